@@ -1,0 +1,27 @@
+#!/usr/bin/env node
+import { CommanderError } from 'commander';
+import { hasCode, messageOf, RelayError } from '../model/errors.js';
+import { note, styled } from './output.js';
+import { buildProgram } from './program.js';
+
+function report(error: unknown): number {
+  // Commander has printed its own message.
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+  note(styled('red', 'relay: '), messageOf(error));
+  if (process.env.RELAY_DEBUG && error instanceof Error) note(error.stack ?? '');
+  if (error instanceof RelayError) {
+    if (error.fix) note(error.fix);
+    return error.exitCode;
+  }
+  note('Run `relay doctor` to check this machine, or set RELAY_DEBUG=1 to see where this came from.');
+  return 3;
+}
+
+// A reader such as `head` may leave before the output ends.
+process.stdout.on('error', (error) => process.exit(hasCode(error, 'EPIPE') ? 0 : report(error)));
+
+try {
+  await buildProgram().parseAsync();
+} catch (error) {
+  process.exitCode = report(error);
+}

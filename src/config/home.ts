@@ -1,0 +1,75 @@
+import { existsSync, readFileSync, realpathSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { InputError } from '../model/errors.js';
+
+export interface HomePaths {
+  dir: string;
+  /** `{ "version": 1, "id": "…" }`. */
+  identity: string;
+  config: string;
+  allowedSigners: string;
+  evidenceKey: string;
+  evidencePub: string;
+  inbox: string;
+  grants: string;
+  evidence: string;
+  database: string;
+  /** Relay's own bare repository. */
+  mirror: string;
+  /** The sandbox driver's workspaces and layers. */
+  sandboxes: string;
+  /** What can be worked out again. */
+  cache: string;
+  /** Locks and heartbeats. */
+  run: string;
+}
+
+export interface Home extends HomePaths {
+  id: string;
+}
+
+export function homePaths(dir: string): HomePaths {
+  const at = (name: string): string => join(dir, name);
+  return {
+    dir,
+    identity: at('home.json'),
+    config: at('relay.yaml'),
+    allowedSigners: at('allowed_signers'),
+    evidenceKey: at('evidence.key'),
+    evidencePub: at('evidence.pub'),
+    inbox: at('inbox'),
+    grants: at('grants'),
+    evidence: at('evidence'),
+    database: at('relay.db'),
+    mirror: at('mirror.git'),
+    sandboxes: at('sandboxes'),
+    cache: at('cache'),
+    run: at('run'),
+  };
+}
+
+export function openHome(dir: string): Home {
+  if (!existsSync(homePaths(dir).identity)) {
+    throw new InputError(`${dir} is not a Relay home.`, { fix: 'Run `relay init` in your repository to make one.' });
+  }
+  const paths = homePaths(realpathSync(dir));
+  return { ...paths, id: JSON.parse(readFileSync(paths.identity, 'utf8')).id };
+}
+
+/** By `--home`, then RELAY_HOME, then `.relay` at or above the current folder. */
+export function locateHome(flag?: string): string | undefined {
+  const named = flag ?? process.env.RELAY_HOME;
+  if (named) return resolve(named);
+  for (let dir = process.cwd(); ; dir = dirname(dir)) {
+    if (existsSync(join(dir, '.relay'))) return join(dir, '.relay');
+    if (dir === dirname(dir)) return undefined;
+  }
+}
+
+export function findHome(flag?: string): Home {
+  const dir = locateHome(flag);
+  if (dir) return openHome(dir);
+  throw new InputError('No Relay home was found here.', {
+    fix: 'Run `relay init` in your repository, or name a home with --home or RELAY_HOME.',
+  });
+}

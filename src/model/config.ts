@@ -1,0 +1,93 @@
+import type { Policy } from './formats.js';
+
+/** relay.yaml as applied: defaults and presets filled in, durations in milliseconds, sizes in bytes. */
+export interface Config {
+  /** The top of the owner's working tree. A project in a subfolder is `policy.folder`. */
+  repo: string;
+  main: string;
+  integration: string;
+  concurrency: number;
+  sandbox: SandboxConfig;
+  policy: Policy;
+  worker: AgentConfig;
+  reviewer: AgentConfig | 'none';
+  /** Default: the worker's agent. */
+  planner: AgentConfig;
+  /** Default: the reviewer's agent. */
+  acceptor: AgentConfig | 'none';
+  limits: Limits;
+  prices: Record<string, Price>;
+  notify: NotifyConfig;
+  forge: ForgeConfig;
+}
+
+export interface SandboxConfig {
+  driver: 'bwrap' | 'docker' | 'kubernetes';
+  image?: string;
+  memoryBytes: number;
+  cpus: number;
+  pids: number;
+  diskBytes: number;
+  /** Host paths, shown read-only at the same path. */
+  mounts: string[];
+  env: Record<string, string>;
+  kubernetes: {
+    context?: string;
+    namespace?: string;
+    nodeSelector?: Record<string, string>;
+    tolerations?: Record<string, string | number>[];
+    runtimeClass?: string;
+  };
+}
+
+export type AgentConfig = { agent: 'command'; run: string } | VendorAgentConfig;
+
+export interface VendorAgentConfig {
+  agent: 'claude' | 'codex' | 'gemini';
+  model?: string;
+  bin?: string;
+  baseUrl?: string;
+  apiKeyEnv?: string;
+  auth: 'api-key' | 'staged-login';
+}
+
+export interface Limits {
+  attempts: number;
+  reviewRounds: number;
+  reviewRetries: number;
+  infraRetries: number;
+  interruptions: number;
+  timeoutMs: number;
+  stallMs: number;
+  usd: number;
+  dailyUsd?: number;
+  /** The cap per spec on tokens that have no known price. */
+  tokens: number;
+  cacheBytes: number;
+}
+
+/** US dollars per million tokens. */
+export interface Price {
+  input: number;
+  output: number;
+  cachedInput?: number;
+  cacheWrite?: number;
+}
+
+export interface NotifyConfig {
+  webhook?: string;
+  /** The daemon's variable that holds the webhook's address, where that is a secret. */
+  webhookEnv?: string;
+  command?: string;
+}
+
+export type ForgeConfig =
+  | { kind: 'none' }
+  | {
+      kind: 'github' | 'gitea';
+      /** The forge's web address. */
+      url: string;
+      /** `owner/name`. */
+      repo: string;
+      tokenEnv: string;
+    };

@@ -1,0 +1,8 @@
+/** One line of `relay doctor`. A `problem` stops launching; a `warning` does not. */
+export interface Diagnosis {
+  topic: string;
+  level: 'ok' | 'warning' | 'problem';
+  message: string;
+  /** The command or the lines that mend it. */
+  fix?: string;
+}

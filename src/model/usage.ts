@@ -1,0 +1,24 @@
+import type { Usage } from './formats.js';
+
+export const NO_USAGE: Usage = { calls: 0, input_tokens: 0, output_tokens: 0, usd: 0, unpriced_tokens: 0 };
+
+export function totalUsage(parts: Iterable<Usage>): Usage {
+  const total = { ...NO_USAGE };
+  for (const part of parts) {
+    for (const field of Object.keys(total) as (keyof Usage)[]) total[field] += part[field];
+  }
+  return total;
+}
+
+export function describeUsage(usage: Usage): string {
+  const tokens = (count: number): string => `${count.toLocaleString('en-US')} tokens`;
+  const unpriced = usage.unpriced_tokens > 0 ? `, ${tokens(usage.unpriced_tokens)} at an unknown price` : '';
+  return `$${usage.usd.toFixed(2)}, ${tokens(usage.input_tokens + usage.output_tokens)}${unpriced}`;
+}
+
+/** The gateway asks before each model call, and reports after it. */
+export interface Spending {
+  /** Why no further call may be made, if that is so. */
+  exhausted(): string | undefined;
+  record(usage: Usage): void;
+}

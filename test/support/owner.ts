@@ -1,0 +1,100 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { stringify } from 'yaml';
+import { FIX_ADD, makeRepo, type TestRepo } from './repo.js';
+import { tempDir } from './temp.js';
+
+export const RELAY_BIN = join(import.meta.dirname, '../../dist/cli/main.js');
+
+export const NODE_POLICY = {
+  test: 'node --test --test-reporter=junit --test-reporter-destination="$RELAY_REPORT"',
+  report: 'junit',
+  tests: ['test/**'],
+};
+
+export const ADD_SPEC = {
+  id: 'fix-add',
+  goal: 'add() adds.',
+  done: ['add(2, 2) is 4'],
+  risk: 'low',
+  scope: ['src/**', 'test/**'],
+};
+
+export function makeKey(dir = tempDir()): string {
+  const key = join(dir, 'key');
+  execFileSync('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-C', 'owner@example.com', '-f', key]);
+  return key;
+}
+
+export function commandAgent(run: string) {
+  return { agent: 'command', run };
+}
+
+/** Drives the built CLI as an owner does, with an empty HOME and none of this process's variables but PATH. */
+export class Owner {
+  readonly dir = tempDir();
+  readonly home = join(this.dir, 'home');
+  readonly key = makeKey(this.dir);
+  env: Record<string, string | undefined> = { PATH: process.env.PATH, HOME: this.dir, RELAY_HOME: this.home };
+
+  constructor(readonly repo: TestRepo) {}
+
+  /** Never rejects; the promise is also the running process. */
+  try(...args: string[]) {
+    const options = { cwd: this.repo.dir, env: this.env, extendEnv: false, reject: false, stdin: 'ignore' } as const;
+    return execa(process.execPath, [RELAY_BIN, ...args], options);
+  }
+
+  /** Standard output of a command that must succeed. */
+  async relay(...args: string[]): Promise<string> {
+    const { exitCode, stdout, stderr } = await this.try(...args);
+    if (exitCode !== 0) throw new Error(`relay ${args.join(' ')} exited ${exitCode}:\n${stdout}\n${stderr}`);
+    return stdout;
+  }
+
+  /** Writes relay.yaml. By default an honest worker mends ADD_PROJECT, unreviewed. */
+  configure(config: object = {}): void {
+    const defaults = { repo: this.repo.dir, policy: NODE_POLICY, worker: commandAgent(FIX_ADD), reviewer: 'none' };
+    writeFileSync(join(this.home, 'relay.yaml'), stringify({ ...defaults, ...config }));
+  }
+
+  /** Puts a spec in the inbox, unsigned, and gives its path. */
+  drop(fields: object = {}): string {
+    const spec = { ...ADD_SPEC, ...fields };
+    const file = join(this.home, 'inbox', `${spec.id}.yaml`);
+    writeFileSync(file, stringify(spec));
+    return file;
+  }
+
+  async approve(fields: object = {}): Promise<string> {
+    const file = this.drop(fields);
+    await this.relay('approve', file, '--key', this.key);
+    return file;
+  }
+
+  async runUntilIdle(): Promise<void> {
+    await this.relay('daemon', '--until-idle');
+  }
+
+  async status(id = ADD_SPEC.id) {
+    return JSON.parse(await this.relay('status', '--json')).specs.find((spec) => spec.id === id);
+  }
+
+  /** A file under evidence/, such as `fix-add/1/launch.json`. */
+  evidence(path: string): string {
+    return readFileSync(join(this.home, 'evidence', path), 'utf8');
+  }
+
+  result(attempt = `${ADD_SPEC.id}/1`) {
+    return JSON.parse(this.evidence(`${attempt}/result.json`));
+  }
+}
+
+export async function makeOwner(config: object = {}, repo: TestRepo = makeRepo()): Promise<Owner> {
+  const owner = new Owner(repo);
+  await owner.relay('init', '--repo', repo.dir, '--signer', `${owner.key}.pub`);
+  owner.configure(config);
+  return owner;
+}
