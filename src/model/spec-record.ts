@@ -1,0 +1,127 @@
+import type { Finding, Outcome, OwnerAnswer, Seed, Usage } from './formats.js';
+import type { Obstructed, Sighting, SuspendCause } from './spec-events.js';
+import { NO_USAGE } from './usage.js';
+
+export const SPEC_STATES = [
+  'invalid',
+  'unapproved',
+  'waiting',
+  'queued',
+  'running',
+  'blocked',
+  'failed',
+  'cancelled',
+  'passed',
+  'merged',
+] as const;
+
+export type SpecState = (typeof SPEC_STATES)[number];
+
+/** All that the journal says of one spec. `state` and `reason` follow from the rest. */
+export interface SpecRecord {
+  id: string;
+  state: SpecState;
+  reason: string | null;
+  updated_at: string;
+  inbox: Sighting;
+  holds: Record<string, string>;
+  attempts: number;
+  open: OpenAttempt | null;
+  /** Why no further attempt starts. */
+  verdict: Verdict | null;
+  budget: Budget;
+  /** What the next attempt starts from. */
+  seed: Seed | null;
+  obstructed: Obstructed | null;
+  question: string | null;
+  answers: OwnerAnswer[];
+  contested: Finding[];
+  /** The latest passed work. */
+  passed_attempt: number | null;
+  base: string | null;
+  commit: string | null;
+  branch: string | null;
+  pull_request: string | null;
+  /** Every commit that Relay has put on the branch, or was about to. */
+  delivered: string[];
+  cost: Record<string, Usage>;
+}
+
+export interface OpenAttempt {
+  attempt: number;
+  sha256: string;
+  step: string | null;
+  cancelling: boolean;
+  suspension: { cause: SuspendCause; reason: string; until: string | null } | null;
+  /** Running time up to `seen_at`. Time spent suspended does not count toward the deadline. */
+  elapsed_ms: number;
+  seen_at: string;
+}
+
+export interface Verdict {
+  state: 'blocked' | 'failed' | 'cancelled' | 'passed' | 'merged';
+  reason: string | null;
+  /** The reason without hidden results. */
+  notice: string | null;
+}
+
+/** What one approved text of a spec has used since its budget was opened. */
+export interface Budget {
+  sha256: string | null;
+  failures: { attempt: number; outcome: Outcome }[];
+  last_failure: { feedback: string; signature: string | null } | null;
+  suspensions: Partial<Record<SuspendCause, number>>;
+  rebuilds: number;
+  revisions: number;
+  spent: Usage;
+}
+
+export function freshBudget(sha256: string | null): Budget {
+  return { sha256, failures: [], last_failure: null, suspensions: {}, rebuilds: 0, revisions: 0, spent: NO_USAGE };
+}
+
+export function unseenSpec(id: string, at: string): SpecRecord {
+  return {
+    id,
+    state: 'unapproved',
+    reason: null,
+    updated_at: at,
+    inbox: { status: 'removed', file: '', sha256: null, reason: null, goal: null, depends_on: [] },
+    holds: {},
+    attempts: 0,
+    open: null,
+    verdict: null,
+    budget: freshBudget(null),
+    seed: null,
+    obstructed: null,
+    question: null,
+    answers: [],
+    contested: [],
+    passed_attempt: null,
+    base: null,
+    commit: null,
+    branch: null,
+    pull_request: null,
+    delivered: [],
+    cost: {},
+  };
+}
+
+/** A spec as `relay status --json` prints it. */
+export interface SpecStatus
+  extends Pick<
+    SpecRecord,
+    'id' | 'state' | 'reason' | 'attempts' | 'commit' | 'branch' | 'pull_request' | 'cost' | 'updated_at'
+  > {
+  goal: string | null;
+  file: string;
+  step: string | null;
+  depends_on: string[];
+}
+
+export function statusOf(record: SpecRecord): SpecStatus {
+  const { id, state, reason, attempts, commit, branch, pull_request, cost, updated_at } = record;
+  const { goal, file, depends_on } = record.inbox;
+  const step = record.open?.step ?? null;
+  return { id, state, reason, attempts, commit, branch, goal, file, step, depends_on, pull_request, cost, updated_at };
+}

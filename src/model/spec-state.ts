@@ -1,0 +1,193 @@
+import { afterAttempt, cancelled } from './attempt-ending.js';
+import { Refusal } from './errors.js';
+import type { EventOf, Sighting, SpecEvent } from './spec-events.js';
+import { freshBudget, type OpenAttempt, type SpecRecord, type SpecState, unseenSpec } from './spec-record.js';
+import { NO_USAGE, totalUsage } from './usage.js';
+
+/** How often passed work may be rebuilt on a moved base, and revised for CI or a maintainer, within one budget. */
+export const MAX_REBUILDS = 20;
+export const MAX_REVISIONS = 3;
+
+/**
+ * The one route for every change to a spec. It throws a Refusal where the event cannot follow, and gives undefined
+ * where nothing is left to remember.
+ */
+export function transition(
+  id: string,
+  before: SpecRecord | undefined,
+  event: SpecEvent,
+  at: string,
+): SpecRecord | undefined {
+  if (!before && event.type !== 'sighted' && event.type !== 'held') throw new Refusal(`There is no spec ${id}.`);
+  const record = withCurrentBudget(applied(before ?? unseenSpec(id, at), event, at));
+  const forgettable = record.inbox.status === 'removed' && record.attempts === 0;
+  if (forgettable && Object.keys(record.holds).length === 0) return undefined;
+  const [state, reason] = standing(record);
+  return { ...record, state, reason, updated_at: at };
+}
+
+function applied(record: SpecRecord, event: SpecEvent, at: string): SpecRecord {
+  switch (event.type) {
+    case 'sighted': {
+      const { type: _type, ...inbox } = event;
+      return sighted(record, inbox);
+    }
+    case 'held':
+      return withHold(record, event.by, event.reason);
+    case 'attempt_started':
+      return started(record, event, at);
+    case 'step_started':
+      return progressed(record, event.attempt, at, { step: event.step });
+    case 'step_finished':
+      return progressed(record, event.attempt, at);
+    case 'spent':
+      return spent(progressed(record, event.attempt, at), event);
+    case 'suspended':
+      return suspended(record, event, at);
+    case 'resumed':
+      demand(record, record.open?.attempt === event.attempt && record.open.suspension !== null, 'resumed');
+      return { ...record, open: { ...(record.open as OpenAttempt), suspension: null, seen_at: at } };
+    case 'delivering':
+      demand(record, !record.open?.cancelling, 'delivered');
+      return { ...progressed(record, event.attempt, at), delivered: [...record.delivered, event.commit] };
+    case 'attempt_finished':
+      demand(record, (event.outcome === 'passed') === (event.passed !== undefined), 'finished');
+      demand(record, !event.passed || record.delivered.includes(event.passed.commit), 'passed undelivered');
+      return afterAttempt(progressed(record, event.attempt, at), event);
+    case 'cancel_requested':
+      if (record.open) return { ...record, open: { ...record.open, cancelling: true } };
+      demandState(record, 'cancelled', 'unapproved', 'waiting', 'queued', 'blocked', 'passed');
+      return { ...record, verdict: cancelled(record.id), budget: { ...record.budget, sha256: record.inbox.sha256 } };
+    case 'retried':
+      demandState(record, 'retried', 'blocked', 'failed', 'cancelled');
+      demand(record, record.inbox.status !== 'removed', 'retried while its file is gone from the inbox');
+      return reopened(record);
+    case 'answered': {
+      demandState(record, 'answered', 'blocked', 'failed');
+      const answer = { question: record.question ?? record.verdict?.notice ?? '', answer: event.answer, at };
+      const unparked = record.state === 'failed' ? reopened(record) : { ...record, verdict: null, question: null };
+      return { ...unparked, contested: [], answers: [...record.answers, answer] };
+    }
+    case 'waived': {
+      const contested = record.contested.filter(({ id }) => id !== event.finding);
+      demand(record, record.state === 'blocked' && contested.length < record.contested.length, 'given that waiver');
+      return contested.length > 0 ? { ...record, contested } : { ...record, contested, verdict: null, question: null };
+    }
+    case 'reseeded':
+      return reseeded(record, event);
+    case 'delivery_noted':
+    case 'escalated':
+    case 'merged':
+      return afterDelivery(record, event);
+    default:
+      return event satisfies never;
+  }
+}
+
+function standing({ inbox, open, verdict, holds, budget }: SpecRecord): [SpecState, string | null] {
+  if (open?.suspension) return ['queued', open.suspension.reason];
+  if (open) return ['running', null];
+  const sameText = inbox.status === 'removed' || inbox.sha256 === budget.sha256;
+  if (verdict && (sameText || verdict.state === 'merged')) return [verdict.state, verdict.reason];
+  if (inbox.status === 'invalid' || inbox.status === 'unapproved') return [inbox.status, inbox.reason];
+  if (inbox.status === 'removed' && inbox.file) return ['cancelled', `${inbox.file} was taken out of the inbox.`];
+  const [hold] = Object.values(holds);
+  return hold ? ['waiting', hold] : ['queued', null];
+}
+
+/** A newly approved edit opens a new budget, once no attempt at the old text is open. */
+function withCurrentBudget(record: SpecRecord): SpecRecord {
+  const { inbox, budget, open, verdict } = record;
+  if (open || inbox.status !== 'admitted' || inbox.sha256 === budget.sha256) return record;
+  return verdict?.state === 'merged' ? record : { ...reopened(record), budget: freshBudget(inbox.sha256) };
+}
+
+function reopened(record: SpecRecord): SpecRecord {
+  const last_failure = record.budget.last_failure && { ...record.budget.last_failure, signature: null };
+  const budget = { ...freshBudget(record.budget.sha256), last_failure };
+  return { ...record, budget, verdict: null, seed: null, question: null, contested: [] };
+}
+
+function sighted(record: SpecRecord, inbox: Sighting): SpecRecord {
+  if (inbox.sha256 === record.inbox.sha256) return { ...record, inbox };
+  // Held from the first moment, so that no process can launch it before its dependencies are looked at.
+  const hold = inbox.depends_on.length > 0 ? `Waits for ${inbox.depends_on.join(', ')}.` : null;
+  return withHold({ ...record, inbox }, 'dependencies', hold);
+}
+
+function withHold(record: SpecRecord, by: string, reason: string | null): SpecRecord {
+  const { [by]: _released, ...others } = record.holds;
+  return { ...record, holds: reason === null ? others : { ...others, [by]: reason } };
+}
+
+function started(record: SpecRecord, { attempt, sha256 }: EventOf<'attempt_started'>, at: string): SpecRecord {
+  const due = record.state === 'queued' && !record.open && attempt === record.attempts + 1;
+  demand(record, due && sha256 === record.inbox.sha256, 'launched');
+  const open = { attempt, sha256, step: null, cancelling: false, suspension: null, elapsed_ms: 0, seen_at: at };
+  return { ...record, attempts: attempt, open };
+}
+
+function progressed(record: SpecRecord, attempt: number, at: string, change: Partial<OpenAttempt> = {}): SpecRecord {
+  demand(record, record.open?.attempt === attempt && record.open.suspension === null, `advanced in attempt ${attempt}`);
+  const open = record.open as OpenAttempt;
+  const elapsed_ms = open.elapsed_ms + Math.max(0, Date.parse(at) - Date.parse(open.seen_at));
+  return { ...record, open: { ...open, elapsed_ms, seen_at: at, ...change } };
+}
+
+function spent(record: SpecRecord, { role, usage }: EventOf<'spent'>): SpecRecord {
+  return {
+    ...record,
+    budget: { ...record.budget, spent: totalUsage([record.budget.spent, usage]) },
+    cost: { ...record.cost, [role]: totalUsage([record.cost[role] ?? NO_USAGE, usage]) },
+  };
+}
+
+function suspended(record: SpecRecord, event: EventOf<'suspended'>, at: string): SpecRecord {
+  const { attempt, cause, reason, until } = event;
+  // An interruption is noticed later than it happened, and the time between was not running time.
+  const stoppedAt = cause === 'interrupted' ? (record.open?.seen_at ?? at) : at;
+  const suspensions = { ...record.budget.suspensions, [cause]: (record.budget.suspensions[cause] ?? 0) + 1 };
+  const stopped = progressed(record, attempt, stoppedAt, { suspension: { cause, reason, until } });
+  return { ...stopped, budget: { ...record.budget, suspensions } };
+}
+
+function reseeded(record: SpecRecord, { seed, reason }: EventOf<'reseeded'>): SpecRecord {
+  if (seed.kind === 'submitted') {
+    demand(record, !record.open, 'given other work');
+    demandState(record, 'given other work', 'queued', 'blocked', 'failed', 'cancelled', 'passed');
+    return { ...reopened(record), seed };
+  }
+  demandState(record, 'rebuilt', 'passed');
+  const [counter, cap] =
+    seed.kind === 'feedback' ? (['revisions', MAX_REVISIONS] as const) : (['rebuilds', MAX_REBUILDS] as const);
+  if (record.budget[counter] >= cap) return blockedOn(record, `${reason} It has had its ${cap} ${counter}.`);
+  return { ...record, seed, verdict: null, budget: { ...record.budget, [counter]: record.budget[counter] + 1 } };
+}
+
+function afterDelivery(record: SpecRecord, event: EventOf<'delivery_noted' | 'escalated' | 'merged'>): SpecRecord {
+  if (event.type === 'merged') {
+    // A person may merge a pull request whatever has become of its spec since.
+    demand(record, !record.open && record.commit !== null && record.state !== 'merged', 'merged');
+    return { ...record, seed: null, verdict: { state: 'merged', reason: event.reason ?? null, notice: null } };
+  }
+  demandState(record, 'delivered', 'passed');
+  if (event.type === 'escalated') return blockedOn(record, event.reason);
+  const pull_request = event.pull_request ?? record.pull_request;
+  return { ...record, pull_request, verdict: { state: 'passed', reason: event.reason, notice: event.reason } };
+}
+
+function blockedOn(record: SpecRecord, finding: string): SpecRecord {
+  const reason = `${finding} \`relay retry ${record.id}\` starts it afresh.`;
+  return { ...record, verdict: { state: 'blocked', reason, notice: reason } };
+}
+
+function demandState(record: SpecRecord, action: string, ...states: SpecState[]): void {
+  demand(record, states.includes(record.state), action);
+}
+
+function demand(record: SpecRecord, holds: boolean, action: string): void {
+  if (holds) return;
+  throw new Refusal(`${record.id} is ${record.state}, so it cannot be ${action}.`, {
+    fix: `\`relay show ${record.id}\` tells where it stands.`,
+  });
+}

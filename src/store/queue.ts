@@ -1,0 +1,52 @@
+import { SPEC_STATES, type SpecRecord, type SpecState, type SpecStatus } from '../model/spec-record.js';
+import type { Database } from './database.js';
+
+const IN_STATES = 'state IN (SELECT value FROM json_each(?))';
+
+/** Reads the specs that the journal has given rise to. */
+export class Queue {
+  constructor(protected readonly database: Database) {}
+
+  spec(id: string): SpecRecord | undefined {
+    const row = this.database.first<{ record: string }>('SELECT record FROM specs WHERE id = ?', id);
+    return row && JSON.parse(row.record);
+  }
+
+  /** In order of arrival. */
+  specs(states: readonly SpecState[] = SPEC_STATES): SpecRecord[] {
+    const sql = `SELECT record FROM specs WHERE ${IN_STATES} ORDER BY first_seq`;
+    return this.database.all<{ record: string }>(sql, JSON.stringify(states)).map(({ record }) => JSON.parse(record));
+  }
+
+  /** In order of arrival, read one at a time: the scheduler needs only the first few of a long queue. */
+  *eachSpec(state: SpecState): Generator<SpecRecord> {
+    const sql = 'SELECT first_seq, record FROM specs WHERE state = ? AND first_seq > ? ORDER BY first_seq LIMIT 1';
+    for (let after = 0; ; ) {
+      const row = this.database.first<{ first_seq: number; record: string }>(sql, state, after);
+      if (!row) return;
+      after = row.first_seq;
+      yield JSON.parse(row.record);
+    }
+  }
+
+  /** The most recently changed first. */
+  latest(states: readonly SpecState[], limit: number): SpecStatus[] {
+    const sql = `SELECT status FROM specs WHERE rowid IN (SELECT rowid FROM specs WHERE ${IN_STATES} ORDER BY last_seq DESC LIMIT ?) ORDER BY last_seq DESC`;
+    return this.database
+      .all<{ status: string }>(sql, JSON.stringify(states), limit)
+      .map(({ status }) => JSON.parse(status));
+  }
+
+  counts(): Partial<Record<SpecState, number>> {
+    const rows = this.database.all<{ state: SpecState; n: number }>(
+      'SELECT state, count(*) AS n FROM specs GROUP BY state',
+    );
+    return Object.fromEntries(rows.map(({ state, n }) => [state, n]));
+  }
+
+  /** Every SpecStatus as a JSON array, joined by SQLite so that none is parsed on the way. */
+  statusJson(): string {
+    const sql = "SELECT group_concat(status, ',' || char(10)) AS joined FROM specs";
+    return `[${this.database.first<{ joined: string | null }>(sql)?.joined ?? ''}]`;
+  }
+}
