@@ -41,7 +41,7 @@ export interface Ending {
 }
 
 /** Why an attempt was put aside unfinished. None of these uses up an attempt. */
-export type SuspendCause = 'interrupted' | 'shutdown' | 'infra' | 'rate_limit' | 'paused';
+export type SuspendCause = 'interrupted' | 'shutdown' | 'infra' | 'rate_limit' | 'bad_key' | 'unfit';
 
 export type SpecEvent =
   | ({ type: 'sighted' } & Sighting)

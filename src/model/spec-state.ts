@@ -61,7 +61,8 @@ function applied(record: SpecRecord, event: SpecEvent, at: string): SpecRecord {
     case 'retried':
       demandState(record, 'retried', 'blocked', 'failed', 'cancelled');
       demand(record, record.inbox.status !== 'removed', 'retried while its file is gone from the inbox');
-      return reopened(record);
+      // Work that was kept through a fault of the reviewer or the machine is not paid for again.
+      return { ...reopened(record), seed: record.state === 'blocked' && !record.question ? record.seed : null };
     case 'answered': {
       demandState(record, 'answered', 'blocked', 'failed');
       const answer = { question: record.question ?? record.verdict?.notice ?? '', answer: event.answer, at };

@@ -1,0 +1,107 @@
+import { isDeepStrictEqual } from 'node:util';
+import { treeOf } from '../git/objects.js';
+import { rebuildOn } from '../git/rebuild.js';
+import { startingCommit } from '../grading/candidate.js';
+import type { Disposition, Finding, Seed } from '../model/formats.js';
+import type { Ending } from '../model/spec-events.js';
+import { listed } from '../model/text.js';
+import { contestedBlockers, dispositionProblem } from '../review/dispositions.js';
+import type { Attempt } from './context.js';
+import { ALREADY_GREEN, contestedEnding, gradeEnding, reviewEnding, workerEnding } from './endings.js';
+import { Gates } from './gates.js';
+import { type Worked, work } from './work.js';
+
+/** What a round starts from. With a tree and no need of a worker, it goes straight to grading. */
+interface Start {
+  tree?: string;
+  needsWorker: boolean;
+  feedback?: string;
+}
+
+/** One attempt, top to bottom. It runs from the top again on resuming; `steps` skips what is done. */
+export async function runSteps(attempt: Attempt): Promise<Ending> {
+  const { steps, launch, spec, bench } = attempt;
+  const { base, seed } = launch;
+  const { reviewer } = attempt.runtime.config;
+  const submitted = seed?.kind === 'submitted';
+  const gates = new Gates(attempt);
+
+  await steps.run('prepare', async () => (await gates.prepared()).hosts);
+  const baseline = await steps.run('baseline', () => gates.baseline());
+  if (baseline.proves === 'already_green') return ALREADY_GREEN;
+
+  let start: Start = seed ? await steps.run('rebuild', () => startFrom(attempt, seed)) : { needsWorker: true };
+  if (submitted && start.needsWorker) return { outcome: 'worker_error', reason: start.feedback as string };
+  let findings: Finding[] = (seed?.findings ?? []).filter(
+    (one) => !launch.waivers.some(({ finding }) => isDeepStrictEqual(finding, one)),
+  );
+  const revisions: Disposition[][] = [];
+
+  for (let round = 1; ; round += 1) {
+    let tree = start.tree as string;
+    let worked: Awaited<ReturnType<typeof work>> | undefined;
+    if (start.needsWorker) {
+      const from = await startingCommit(bench.repository, { base, spec, policy: bench.policy, tree: start.tree });
+      worked = await work(attempt, () => gates.prepared(round > 1 ? from : undefined), {
+        round,
+        start: from,
+        feedback: start.feedback,
+        findings,
+      });
+      if (!worked.imported) return workerEnding(worked);
+      if ('refused' in worked.imported) return { outcome: 'worker_error', reason: worked.imported.refused };
+      tree = worked.imported.tree;
+    }
+
+    const grade = await steps.run(`grade-${round}`, () => gates.grade(round, tree, baseline));
+    if (grade.outcome !== 'passed') return gradeEnding(launch, grade, worked?.run);
+    const graded = await treeOf(bench.repository, grade.candidate);
+
+    if (worked && round > 1) {
+      const problem = revisionProblem(worked, findings, graded !== start.tree);
+      if (problem) return { outcome: 'review_failed', reason: problem, signature: problem };
+      revisions.push(worked.answer?.dispositions ?? []);
+    }
+
+    if (launch.reviewer !== 'none') {
+      if (reviewer === 'none')
+        return { outcome: 'infra_error', reason: 'The reviewer was taken out of relay.yaml in mid-attempt.' };
+      const review = await steps.run(`review-${round}`, () => gates.review(round, reviewer, grade, findings));
+      if (review.verdict !== 'pass') {
+        findings = review.open;
+        const resume: Seed = {
+          kind: submitted ? 'submitted' : 'regrade',
+          author: seed?.author,
+          base,
+          commit: grade.candidate,
+          findings,
+        };
+        const contested = contestedBlockers(findings, revisions);
+        if (review.verdict === 'revise' && contested.length > 0) return contestedEnding(contested, resume);
+        if (review.verdict !== 'revise' || submitted || round >= launch.limits.review_rounds)
+          return reviewEnding(review, round, resume);
+        start = { tree: graded, needsWorker: true };
+        continue;
+      }
+    }
+    return (await steps.run('deliver', () => gates.deliver(grade))).ending;
+  }
+}
+
+/** Existing work, moved onto this attempt's base. A conflict, like feedback, is for a worker to mend. */
+async function startFrom({ bench, launch }: Attempt, seed: Seed): Promise<Start> {
+  const { tree, conflicts } = await rebuildOn(bench.repository, {
+    oldBase: seed.base,
+    commit: seed.commit,
+    newBase: launch.base,
+  });
+  const conflict =
+    conflicts.length > 0 && `The base has moved, and the work conflicts with it in ${listed(conflicts, 50)}.`;
+  const feedback = [seed.feedback, conflict].filter(Boolean).join('\n\n') || undefined;
+  return { tree, needsWorker: feedback !== undefined, feedback };
+}
+
+function revisionProblem({ answer, answerProblem }: Worked, findings: Finding[], changed: boolean): string | undefined {
+  if (answerProblem) return `The revision's answer could not be read: ${answerProblem}.`;
+  return dispositionProblem(findings, answer?.dispositions ?? [], changed);
+}

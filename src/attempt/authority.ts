@@ -1,0 +1,58 @@
+import { authorize } from '../admission/authorize.js';
+import { readInboxFile } from '../admission/inbox.js';
+import { entriesAt } from '../git/objects.js';
+import type { Spec } from '../model/formats.js';
+import type { Sighting } from '../model/spec-events.js';
+import type { Runtime } from './runtime.js';
+
+type Granted = Extract<Awaited<ReturnType<typeof authorize>>, { ok: true }>;
+
+export interface Admitted extends Granted {
+  name: string;
+  bytes: Uint8Array;
+  sha256: string;
+  spec: Spec;
+}
+
+/** What the inbox holds under a name right now, and whether it may run. The file is read once. */
+export async function admit(
+  { home, config, repository }: Pick<Runtime, 'home' | 'config' | 'repository'>,
+  name: string,
+  base: () => Promise<string>,
+): Promise<{ sighting: Sighting; spec?: Spec; admitted?: Admitted }> {
+  const file = await readInboxFile(home, name);
+  const unread = { file: name, sha256: null, goal: null, depends_on: [] };
+  if (!file) return { sighting: { ...unread, status: 'removed', reason: null } };
+  if ('problem' in file) return { sighting: { ...unread, status: 'invalid', reason: file.problem } };
+
+  const { spec, sha256 } = file;
+  const existsInBase = async (paths: string[]): Promise<string[]> => {
+    const { folder } = config.policy;
+    const fromTop = (path: string): string => (folder ? `${folder}/${path}` : path);
+    const entries = await entriesAt(repository, await base(), paths.map(fromTop));
+    return paths.filter((path) => entries.has(fromTop(path)));
+  };
+  const policy = config.policy;
+  const verdict = await authorize({ home, policy, name, sha256, spec, gate: 'launch', now: new Date(), existsInBase });
+  const read = { file: name, sha256, goal: spec.goal, depends_on: spec.depends_on ?? [] };
+  if (!verdict.ok) return { spec, sighting: { ...read, status: 'unapproved', reason: verdict.reason } };
+  return { spec, sighting: { ...read, status: 'admitted', reason: null }, admitted: { ...verdict, ...file } };
+}
+
+/** The gate before launch and before delivery: the inbox still holds these very bytes, under a valid approval or grant. */
+export async function readmit(
+  runtime: Runtime,
+  id: string,
+  sha256: string,
+  base: string,
+): Promise<Admitted | Sighting> {
+  const { store } = runtime;
+  const known = store.spec(id)?.inbox as Sighting;
+  // Only the inbox as a whole shows that two files claim one id.
+  if (store.inbox.claiming(id).length > 1) return known;
+  const { sighting, spec, admitted } = await admit(runtime, known.file, async () => base);
+  if (admitted?.sha256 === sha256) return admitted;
+  const now: Sighting = spec && spec.id !== id ? { ...known, status: 'removed', sha256: null } : sighting;
+  store.apply(id, { type: 'sighted', ...now });
+  return now;
+}

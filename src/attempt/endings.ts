@@ -1,0 +1,75 @@
+import { sha256 } from '../model/digest.js';
+import type { AgentRun, Finding, Grade, Launch, Outcome, Review, Seed } from '../model/formats.js';
+import type { Ending } from '../model/spec-events.js';
+import { describeFinding } from '../model/spec-text.js';
+import { counted, listed } from '../model/text.js';
+import { findingsSignature } from '../review/dispositions.js';
+import { isBlocker } from '../review/verdict.js';
+import type { Worked } from './work.js';
+
+const RUN_OUTCOMES: Partial<Record<AgentRun['ending'], Outcome>> = { stalled: 'stalled', over_budget: 'over_budget' };
+
+export const ALREADY_GREEN: Ending = {
+  outcome: 'blocked',
+  reason:
+    "The spec's own tests and checks already pass on the base, so they would prove nothing. No worker was started.",
+};
+
+/** A worker that left nothing to grade. */
+export function workerEnding({ run, answer }: Worked): Ending {
+  if (run.ending === 'finished' || (run.ending === 'crashed' && answer?.status === 'blocked')) {
+    const question = answer?.question?.trim() || answer?.summary?.trim() || 'It gave no question.';
+    return { outcome: 'blocked', reason: `The worker asks: ${question}`, question, replan: answer?.replan };
+  }
+  return { outcome: RUN_OUTCOMES[run.ending] ?? 'worker_error', reason: withRefusals(run.detail, run) };
+}
+
+export function gradeEnding({ attempt, base }: Launch, grade: Grade, worker?: AgentRun): Ending {
+  const { outcome, reason, feedback, failures, obstacle, candidate } = grade;
+  return {
+    outcome,
+    reason: withRefusals(reason, worker),
+    feedback,
+    signature: sha256(JSON.stringify([outcome, failures.toSorted()])),
+    obstructed: obstacle && { attempt, base, commit: candidate, paths: obstacle.paths },
+  };
+}
+
+/** A review that neither passed nor can be answered by another revision. */
+export function reviewEnding(review: Review, rounds: number, resume: Seed): Ending {
+  const run = review.runs.at(-1) as AgentRun;
+  if (review.verdict === 'revise') {
+    const reason = `After ${counted(rounds, 'round')} the reviewer still finds ${described(review.open)}`;
+    return { outcome: 'review_failed', reason, signature: sha256(findingsSignature(review.open)) };
+  }
+  if (review.verdict === 'blocked') {
+    const question =
+      [...(review.answer?.limitations ?? []), ...review.open.map(describeFinding)].join(' ') || 'It gave no reason.';
+    return { outcome: 'blocked', reason: `The reviewer needs the owner: ${question}`, question, resume };
+  }
+  const problems = listed(review.problems);
+  if (run.ending === 'over_budget') return { outcome: 'over_budget', reason: run.detail };
+  // The reviewer failed, not the work: it is kept, and reviewed again on `relay retry`.
+  if (run.ending !== 'finished')
+    return { outcome: 'infra_error', reason: `No review could be had. ${problems}`, resume };
+  return {
+    outcome: 'review_failed',
+    reason: `The reviewer gave no acceptable answer: ${problems}.`,
+    signature: 'no acceptable review',
+  };
+}
+
+export function contestedEnding(contested: Finding[], resume: Seed): Ending {
+  const question = `The worker has twice declined ${described(contested)}`;
+  return { outcome: 'blocked', reason: question, question, contested, resume };
+}
+
+function described(findings: Finding[]): string {
+  return listed((findings.some(isBlocker) ? findings.filter(isBlocker) : findings).map(describeFinding), 3);
+}
+
+/** A host that the gateway refused is often the real cause of a failure. */
+function withRefusals(reason: string, run: AgentRun | undefined): string {
+  const refusals = (run?.hosts ?? []).flatMap(({ refusal }) => (refusal && !reason.includes(refusal) ? [refusal] : []));
+  return [reason, ...refusals.slice(0, 3)].join(' ');
+}

@@ -1,0 +1,146 @@
+import { deliverBranch } from '../delivery/branch.js';
+import { bundleOf } from '../git/bundle.js';
+import { diffText } from '../git/diff.js';
+import { takeBaseline } from '../grading/baseline.js';
+import { makeCandidate } from '../grading/candidate.js';
+import type { GradeContext } from '../grading/context.js';
+import { gradeCandidate } from '../grading/grade.js';
+import type { AgentConfig } from '../model/config.js';
+import { explain, Refusal } from '../model/errors.js';
+import type { AgentRun, Authority, Baseline, Finding, Grade, Review } from '../model/formats.js';
+import type { Ending } from '../model/spec-events.js';
+import { changeBrief } from '../review/change-brief.js';
+import { runReview } from '../review/review.js';
+import { type Prepared, prepareBase, prepareFor } from '../workspace/prepare.js';
+import { readmit } from './authority.js';
+import { type Attempt, agentEnv, recordOf, sandboxId, spendingOf } from './context.js';
+import { dailyCapReached } from './spending.js';
+import { suspendIfFaultless } from './stops.js';
+
+export interface Delivery {
+  ending: Ending;
+  authority?: Authority;
+}
+
+/** The work of each step but the worker's. Each is harmless to repeat. */
+export class Gates {
+  #prepared: Promise<Prepared> | undefined;
+
+  constructor(private readonly attempt: Attempt) {}
+
+  /** The prepared base, or with a commit, the dependencies that it asks for. Layers are a cache, so a resumed attempt asks again. */
+  async prepared(commit?: string): Promise<Prepared> {
+    const { bench, launch, evidence, signal } = this.attempt;
+    const logs: ReturnType<typeof evidence.stream>[] = [];
+    const log = (): (typeof logs)[number] =>
+      logs[logs.push(evidence.stream('setup.log', { append: true })) - 1] as (typeof logs)[number];
+    const request = { id: sandboxId(this.attempt, 'setup'), log, signal };
+    try {
+      this.#prepared ??= prepareBase(bench, { ...request, base: launch.base });
+      const base = await this.#prepared;
+      return commit ? await prepareFor(bench, base, { ...request, commit }) : base;
+    } finally {
+      await Promise.all(logs.map((stream) => stream.close()));
+    }
+  }
+
+  async baseline(): Promise<Baseline> {
+    return takeBaseline(await this.#gradeContext('baseline', 'baseline'));
+  }
+
+  async grade(round: number, tree: string, baseline: Baseline): Promise<Grade> {
+    const { bench, launch, spec } = this.attempt;
+    const { repository, policy } = bench;
+    const candidate = await makeCandidate(repository, { base: launch.base, spec, policy, tree });
+    const evidence = this.attempt.evidence.within(`round-${round}`);
+    // All three are awaited, so that nothing is still writing evidence when a failure ends the attempt.
+    const [grade, ...kept] = await Promise.allSettled([
+      this.#gradeContext(`round-${round}/grade`, `grade-${round}`).then((context) =>
+        gradeCandidate(context, baseline, candidate),
+      ),
+      diffText(repository, launch.base, candidate).then((diff) => evidence.write('candidate.diff', diff)),
+      bundleOf(repository, { commit: candidate, since: launch.base }).then((bundle) =>
+        evidence.write('candidate.bundle', bundle, { verbatim: true }),
+      ),
+    ]);
+    if (grade.status === 'rejected') throw grade.reason;
+    for (const result of kept) if (result.status === 'rejected') throw result.reason;
+    return grade.value;
+  }
+
+  async review(round: number, agent: AgentConfig, grade: Grade, earlier: Finding[]): Promise<Review> {
+    const { attempt } = this;
+    const { bench, launch, spec, signal } = attempt;
+    const { config, store } = attempt.runtime;
+    const { candidate } = grade;
+    const evidence = attempt.evidence.within(`round-${round}/review`);
+    await evidence.clear();
+    const review = await runReview({
+      bench,
+      prepared: await this.prepared(candidate),
+      config,
+      agent,
+      subject: {
+        brief: changeBrief(spec, launch.answers, grade),
+        sha256: launch.spec_sha256,
+        criteria: spec.done.length,
+        base: launch.base,
+        candidate,
+        diff: await diffText(bench.repository, launch.base, candidate),
+        earlier,
+        waived: launch.waivers.map(({ finding }) => finding),
+      },
+      id: sandboxId(attempt, `review-${round}`),
+      env: agentEnv(attempt, round),
+      evidence,
+      spending: spendingOf(attempt, 'reviewer'),
+      signal,
+    });
+    const last = review.runs.at(-1) as AgentRun;
+    suspendIfFaultless(last);
+    const capped = last.ending === 'over_budget' && dailyCapReached(store, config.limits);
+    if (capped) throw capped;
+    return review;
+  }
+
+  async deliver(grade: Grade): Promise<Delivery> {
+    const { runtime, launch } = this.attempt;
+    const { spec: id, base, attempt } = launch;
+    const commit = grade.candidate;
+    const resume = {
+      ...launch.seed,
+      kind: launch.seed?.kind === 'submitted' ? 'submitted' : 'regrade',
+      base,
+      commit,
+      feedback: undefined,
+      findings: undefined,
+    } as const;
+    const admitted = await readmit(runtime, id, launch.spec_sha256, base);
+    if (!('authority' in admitted)) {
+      const reason = `The work passed, but was not delivered. ${admitted.reason ?? 'Its spec was edited or taken out of the inbox.'}`;
+      return { ending: { outcome: 'cancelled', reason, unauthorized: true, resume } };
+    }
+    const { delivered: ours, open } = recordOf(this.attempt);
+    if (open.cancelling) return { ending: { outcome: 'cancelled', reason: 'Cancelled by the owner.' } };
+    runtime.store.apply(id, { type: 'delivering', attempt, commit });
+    try {
+      const branch = await deliverBranch({ ...runtime, specId: id, commit, ours });
+      return {
+        ending: { outcome: 'passed', reason: grade.reason, feedback: grade.feedback, passed: { base, commit, branch } },
+        authority: admitted.authority,
+      };
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      return {
+        ending: { outcome: 'blocked', reason: `The work passed, but was not delivered. ${explain(error)}`, resume },
+      };
+    }
+  }
+
+  async #gradeContext(folder: string, step: string): Promise<GradeContext> {
+    const { bench, spec, signal } = this.attempt;
+    const evidence = this.attempt.evidence.within(folder);
+    await evidence.clear();
+    return { bench, prepared: await this.prepared(), spec, evidence, id: sandboxId(this.attempt, step), signal };
+  }
+}

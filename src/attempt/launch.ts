@@ -1,0 +1,86 @@
+import { readWaivers } from '../admission/waivers.js';
+import { knownSecrets } from '../agents/secrets.js';
+import { currentBase } from '../delivery/base.js';
+import { attemptDir, openEvidence } from '../evidence/folder.js';
+import { RELAY_VERSION } from '../host/package.js';
+import type { AgentConfig } from '../model/config.js';
+import { sha256 } from '../model/digest.js';
+import type { AgentFacts, Launch, Seed, Spec, WaiverUse } from '../model/formats.js';
+import { matcher } from '../model/globs.js';
+import type { SpecRecord } from '../model/spec-record.js';
+import { checkFormat, orThrow } from '../model/validate.js';
+import { readmit } from './authority.js';
+import type { Runtime } from './runtime.js';
+
+/** Checks the approval once more, stores all that the attempt starts from, and opens it. False if it may not launch. */
+export async function launch(runtime: Runtime, record: SpecRecord): Promise<boolean> {
+  const { home, config, store, driver } = runtime;
+  const [sandbox, base, secrets] = await Promise.all([driver.facts(), currentBase(runtime), knownSecrets(config)]);
+  const admitted = await readmit(runtime, record.id, record.inbox.sha256 as string, base.commit);
+  if (!('authority' in admitted)) return false;
+
+  const attempt = record.attempts + 1;
+  const evidence = openEvidence(attemptDir(home, record.id, attempt), secrets);
+  // A crash may have left the files of a launch that the journal never saw.
+  await evidence.clear();
+  const keep = (name: string, content: string | Uint8Array): Promise<string> =>
+    evidence.write(name, content, { verbatim: true });
+  const now = new Date();
+  const waivers = await readWaivers({ home, specId: record.id, sha256: admitted.sha256, now });
+  const [waiverUses] = await Promise.all([
+    Promise.all(
+      waivers.map(
+        async ({ finding, signed }, index): Promise<WaiverUse> => ({
+          finding,
+          file: await keep(`waiver-${index + 1}`, signed),
+        }),
+      ),
+    ),
+    keep('spec', admitted.bytes),
+    keep(admitted.authority.kind, admitted.signed),
+    keep('allowed_signers', admitted.allowedSigners),
+    evidence.write('policy.json', pretty(config.policy)),
+  ]);
+
+  const { reviewRounds, timeoutMs, stallMs, usd } = config.limits;
+  const launched: Launch = {
+    version: 1,
+    home: home.id,
+    spec: record.id,
+    attempt,
+    launched_at: now.toISOString(),
+    relay_version: RELAY_VERSION,
+    spec_file: admitted.name,
+    spec_sha256: admitted.sha256,
+    authority: admitted.authority,
+    base: base.commit,
+    base_branch: base.branch,
+    sandbox,
+    worker: factsOf(config.worker),
+    reviewer: config.reviewer === 'none' ? 'none' : factsOf(config.reviewer),
+    limits: { review_rounds: reviewRounds, timeout_ms: timeoutMs, stall_ms: stallMs, usd },
+    answers: record.answers,
+    waivers: waiverUses,
+    seed: record.seed ?? regradeSeed(record, admitted.spec),
+    files: await evidence.hashes(),
+  };
+  const text = evidence.redact(pretty(orThrow(checkFormat('launch', launched), 'launch.json')));
+  await keep('launch.json', text);
+  await evidence.sync();
+  store.apply(record.id, { type: 'attempt_started', attempt, sha256: admitted.sha256, launch_sha256: sha256(text) });
+  return true;
+}
+
+/** Work that only a restored or locked file held up is graded again, once the spec lets that file change. */
+function regradeSeed({ obstructed }: SpecRecord, spec: Spec): Seed | undefined {
+  if (!obstructed?.paths.every(matcher(spec.may_change ?? []))) return undefined;
+  return { kind: 'regrade', base: obstructed.base, commit: obstructed.commit };
+}
+
+function factsOf(agent: AgentConfig): AgentFacts {
+  return agent.agent === 'command' ? agent : { agent: agent.agent, model: agent.model, auth: agent.auth };
+}
+
+function pretty(value: unknown): string {
+  return `${JSON.stringify(value, null, 2)}\n`;
+}

@@ -1,0 +1,53 @@
+import { type Logger, pino } from 'pino';
+import type { Home } from '../config/home.js';
+import { loadConfig } from '../config/load.js';
+import { openRepository, type Repository } from '../git/repository.js';
+import { ownIdentity } from '../host/process-identity.js';
+import type { Config } from '../model/config.js';
+import type { Policy } from '../model/formats.js';
+import { openDriver } from '../sandbox/drivers.js';
+import type { SandboxDriver } from '../sandbox/sandbox.js';
+import { openStore, type Store } from '../store/store.js';
+import type { Workbench } from '../workspace/bench.js';
+
+/** What any Relay process needs to run attempts. */
+export interface Runtime {
+  home: Home;
+  config: Config;
+  store: Store;
+  driver: SandboxDriver;
+  repository: Repository;
+  /** This process, as leases and sandbox labels name it. */
+  holder: string;
+  log: Logger;
+}
+
+export async function openRuntime(home: Home, log: Logger = pino({ enabled: false })): Promise<Runtime> {
+  const config = await loadConfig(home);
+  const equipment = await equip(home, config);
+  return { home, config, store: openStore(home.database), ...equipment, holder: ownIdentity(), log };
+}
+
+/** The parts of a runtime that follow from relay.yaml. */
+export async function equip(home: Home, config: Config): Promise<Pick<Runtime, 'driver' | 'repository'>> {
+  const [driver, repository] = await Promise.all([
+    openDriver(config.sandbox, { homeId: home.id, stateDir: home.sandboxes, secluded: [home.dir, config.repo] }),
+    openRepository({ repo: config.repo, mirror: home.mirror }),
+  ]);
+  return { driver, repository };
+}
+
+export async function withRuntime<T>(home: Home, work: (runtime: Runtime) => Promise<T>): Promise<T> {
+  const runtime = await openRuntime(home);
+  try {
+    return await work(runtime);
+  } finally {
+    await runtime.driver.close();
+    runtime.store.close();
+  }
+}
+
+export function benchOf(runtime: Runtime, policy: Policy = runtime.config.policy): Workbench {
+  const { driver, repository, holder, home } = runtime;
+  return { driver, repository, policy, holder, cacheDir: home.cache };
+}

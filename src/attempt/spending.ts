@@ -1,0 +1,49 @@
+import type { Limits } from '../model/config.js';
+import type { Usage } from '../model/formats.js';
+import { NO_USAGE, type Spending, totalUsage } from '../model/usage.js';
+import type { Store } from '../store/store.js';
+import type { Runtime } from './runtime.js';
+import { Suspend } from './stops.js';
+
+const DAY_MS = 24 * 60 * 60 * 1000;
+
+/** Where one spec, plan or thread keeps what it has spent. */
+export interface Account {
+  spent(): Usage;
+  /** Journals the usage. */
+  charge(usage: Usage): void;
+}
+
+/** Holds an account to `limits.usd` and `limits.tokens`, and the whole home to the daily cap. */
+export function spendingOn({ store, config }: Runtime, account: Account): Spending {
+  return {
+    exhausted: () => overBudget(account.spent(), config.limits) ?? dailyCapReached(store, config.limits)?.message,
+    record: (usage) =>
+      store.transaction(() => {
+        account.charge(usage);
+        store.setMark(todayMark(), JSON.stringify(totalUsage([spentToday(store), usage])));
+      }),
+  };
+}
+
+/** Work that meets the daily cap waits for the next day, in UTC. */
+export function dailyCapReached(store: Store, { dailyUsd }: Limits): Suspend | undefined {
+  if (dailyUsd === undefined || spentToday(store).usd < dailyUsd) return undefined;
+  const tomorrow = new Date((Math.floor(Date.now() / DAY_MS) + 1) * DAY_MS);
+  return new Suspend('rate_limit', `Today's cap of $${dailyUsd} (limits.daily_usd) is spent.`, tomorrow);
+}
+
+function overBudget(spent: Usage, { usd, tokens }: Limits): string | undefined {
+  if (spent.usd >= usd) return `$${spent.usd.toFixed(2)} is spent, and limits.usd is ${usd}.`;
+  if (spent.unpriced_tokens < tokens) return undefined;
+  return `${spent.unpriced_tokens} tokens of a model with no known price are spent, and limits.tokens is ${tokens}.`;
+}
+
+function spentToday(store: Store): Usage {
+  const stored = store.mark(todayMark());
+  return stored ? JSON.parse(stored) : NO_USAGE;
+}
+
+function todayMark(): string {
+  return `spent:${new Date().toISOString().slice(0, 10)}`;
+}

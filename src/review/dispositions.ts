@@ -1,0 +1,28 @@
+import type { Disposition, Finding } from '../model/formats.js';
+import { isBlocker } from './verdict.js';
+
+/** What is wrong with a revision's account of itself, if anything. `changed` is Relay's own comparison of the trees. */
+export function dispositionProblem(findings: Finding[], given: Disposition[], changed: boolean): string | undefined {
+  const missing = findings.filter(({ id }) => !given.some(({ finding }) => finding === id));
+  if (missing.length > 0) return `The revision gave no disposition for ${missing.map(({ id }) => id).join(', ')}.`;
+  const claimed = given.find(({ action }) => action !== 'declined');
+  if (claimed && !changed)
+    return `The revision says that ${claimed.finding} was ${claimed.action}, but it changed no code.`;
+  return undefined;
+}
+
+/** Open blockers that were declined in two revisions. Agents cannot settle those. */
+export function contestedBlockers(open: Finding[], revisions: Disposition[][]): Finding[] {
+  const declined = (id: string): Disposition[][] =>
+    revisions.filter((given) => given.some(({ finding, action }) => finding === id && action === 'declined'));
+  return open.filter((finding) => isBlocker(finding) && declined(finding.id).length >= 2);
+}
+
+/** The same for the same faults, whatever words a fresh reviewer finds for them. */
+export function findingsSignature(open: Finding[]): string {
+  const weighty = open.some(isBlocker) ? open.filter(isBlocker) : open;
+  return weighty
+    .map(({ id, file, line }) => (file ? `${file}:${line ?? 0}` : id))
+    .sort()
+    .join('\n');
+}

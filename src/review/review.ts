@@ -1,0 +1,108 @@
+import { programsFor } from '../agents/programs.js';
+import { runAgent } from '../agents/run-agent.js';
+import type { EvidenceFolder } from '../evidence/folder.js';
+import type { AgentConfig, Config } from '../model/config.js';
+import { sha256 } from '../model/digest.js';
+import type { AgentRun, Review } from '../model/formats.js';
+import type { Spending } from '../model/usage.js';
+import type { Workbench } from '../workspace/bench.js';
+import type { Prepared } from '../workspace/prepare.js';
+import { openWorkspace, type Workspace } from '../workspace/workspace.js';
+import { correctionRequest, DIFF_INPUT, reviewPrompt, type Subject } from './prompt.js';
+import { checkAnswer, openFindings } from './verdict.js';
+
+export interface ReviewTask {
+  bench: Workbench;
+  prepared: Prepared;
+  config: Pick<Config, 'prices' | 'limits'>;
+  agent: AgentConfig;
+  role?: 'reviewer' | 'acceptor';
+  subject: Subject;
+  /** The sandbox's id. */
+  id: string;
+  env: Record<string, string>;
+  evidence: EvidenceFolder;
+  spending: Spending;
+  signal: AbortSignal;
+}
+
+/** The reviewer failed, not the work, so another fresh one may try. */
+const RETRIED: AgentRun['ending'][] = ['crashed', 'stalled', 'outage', 'over_limit'];
+
+/**
+ * A fresh agent's verdict on a subject, bound to what it was shown. With no acceptable answer the verdict is `invalid`,
+ * and the last of `runs` tells whether the agent or its answer was at fault. An abort throws the signal's reason.
+ */
+export async function runReview(task: ReviewTask): Promise<Review> {
+  const { subject, bench, prepared, agent } = task;
+  const review: Review = {
+    version: 1,
+    shown: {
+      spec_sha256: subject.sha256,
+      base: subject.base,
+      candidate: subject.candidate,
+      diff_sha256: sha256(subject.diff),
+    },
+    verdict: 'invalid',
+    problems: [],
+    earlier: subject.earlier,
+    open: subject.earlier,
+    waived: subject.waived.map(({ id }) => id),
+    runs: [],
+  };
+  const request = { id: task.id, commit: subject.candidate, programs: programsFor(agent), services: true };
+  let correction = '';
+  for (let retries = 0; ; ) {
+    const workspace = await openWorkspace(bench, prepared, request);
+    const evidence = task.evidence.within(`run-${review.runs.length + 1}`);
+    const { run, answer } = await ask(task, workspace, evidence, correction).finally(() => workspace.destroy());
+    task.signal.throwIfAborted();
+    review.runs.push(run);
+    const answer_file = answer === undefined ? undefined : await evidence.write('answer.json', answer);
+
+    if (run.ending !== 'finished') {
+      retries += 1;
+      if (RETRIED.includes(run.ending) && retries <= task.config.limits.reviewRetries) continue;
+      return { ...review, problems: [run.detail] };
+    }
+    const checked = checkAnswer(answer && evidence.redact(answer), subject);
+    if (checked.ok) {
+      const { value } = checked;
+      return {
+        ...review,
+        verdict: value.verdict,
+        answer: value,
+        answer_file,
+        open: openFindings(value, subject.earlier),
+      };
+    }
+    if (correction) return { ...review, problems: checked.problems, answer_file };
+    correction = correctionRequest(answer, checked.problems);
+  }
+}
+
+async function ask(
+  { agent, role = 'reviewer', subject, env, config, spending, signal }: ReviewTask,
+  workspace: Workspace,
+  evidence: EvidenceFolder,
+  correction: string,
+): Promise<{ run: AgentRun; answer?: string }> {
+  const prompt = reviewPrompt(subject, workspace.folder) + correction;
+  await evidence.write('prompt.md', prompt);
+  const transcript = evidence.stream('transcript.log');
+  return runAgent({
+    agent,
+    role,
+    runner: workspace,
+    cwd: workspace.folder,
+    prompt,
+    env,
+    inputs: { [DIFF_INPUT]: subject.diff },
+    allowHosts: [],
+    transcript,
+    prices: config.prices,
+    spending,
+    stallMs: config.limits.stallMs,
+    signal,
+  }).finally(() => transcript.close());
+}

@@ -1,0 +1,66 @@
+import type { Finding, ReviewAnswer } from '../model/formats.js';
+import { type Checked, parseFormat } from '../model/validate.js';
+
+export interface Expectation {
+  /** How many criteria the reviewer was given. */
+  criteria: number;
+  /** Findings still open, which it had to reassess. */
+  earlier: Finding[];
+}
+
+/** An answer counts only if it fits the schema and its verdict agrees with its own details. */
+export function checkAnswer(text: string | undefined, expected: Expectation): Checked<ReviewAnswer> {
+  if (!text?.trim()) return { ok: false, problems: ['nothing was written to $RELAY_OUTPUT'] };
+  const parsed = parseFormat('review-answer', text);
+  if (!parsed.ok) return parsed;
+  const answer = parsed.value;
+  const problems = [...findingProblems(answer, expected), ...verdictProblems(answer, expected)];
+  return problems.length > 0 ? { ok: false, problems } : parsed;
+}
+
+/** Earlier findings not shown to be resolved, then the new ones. One raised again under its id replaces the old. */
+export function openFindings({ findings = [], prior = [] }: ReviewAnswer, earlier: Finding[]): Finding[] {
+  const unresolved = earlier.filter(({ id }) => !prior.some((entry) => entry.id === id && entry.resolved));
+  const restated = (finding: Finding): Finding =>
+    // Restating an unresolved blocker as something milder does not resolve it.
+    unresolved.some((old) => old.id === finding.id && isBlocker(old)) ? { ...finding, severity: 'blocker' } : finding;
+  return [...unresolved.filter(({ id }) => !findings.some((finding) => finding.id === id)), ...findings.map(restated)];
+}
+
+export function isBlocker(finding: Finding): boolean {
+  return finding.severity === 'blocker';
+}
+
+function findingProblems({ findings = [], prior = [], criteria }: ReviewAnswer, expected: Expectation): string[] {
+  const vague = findings.filter((one) => isBlocker(one) && !(one.file?.trim() && one.line && one.observed?.trim()));
+  return [
+    ...vague.map(({ id }) => `blocker ${id} needs a file, a line and what was observed`),
+    ...repeats(findings.map(({ id }) => id)).map((id) => `two findings have the id ${id}`),
+    ...repeats(prior.map(({ id }) => id)).map((id) => `${id} is reassessed twice`),
+    ...repeats(criteria.map(({ index }) => index)).map((index) => `criterion ${index} is judged twice`),
+    ...criteria.filter(({ index }) => index >= expected.criteria).map(({ index }) => `there is no criterion ${index}`),
+  ];
+}
+
+function verdictProblems(answer: ReviewAnswer, expected: Expectation): string[] {
+  const open = openFindings(answer, expected.earlier);
+  if (answer.verdict === 'blocked') return [];
+  if (answer.verdict === 'revise') return open.length > 0 ? [] : ['a verdict of revise needs an open finding'];
+
+  const problems: string[] = [];
+  for (let index = 0; index < expected.criteria; index += 1) {
+    const criterion = answer.criteria.find((entry) => entry.index === index);
+    if (!criterion?.met) problems.push(`a pass, but criterion ${index} is ${criterion ? 'not met' : 'missing'}`);
+  }
+  for (const { id } of expected.earlier) {
+    if (!answer.prior?.some((entry) => entry.id === id)) problems.push(`a pass, but ${id} is not reassessed in prior`);
+  }
+  for (const { id } of open.filter(isBlocker)) problems.push(`a pass, but blocker ${id} is open`);
+  if (!answer.checked.some((item) => item.trim())) problems.push('a pass, but nothing is listed as checked');
+  return problems;
+}
+
+function repeats<T>(items: T[]): T[] {
+  const seen = new Set<T>();
+  return items.filter((item) => seen.size === seen.add(item).size);
+}
