@@ -1,0 +1,85 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { readIfPresent } from '../host/files.js';
+import { InputError, Refusal } from '../model/errors.js';
+import { oneLine } from '../model/text.js';
+import { readCommit } from './objects.js';
+import { packOf } from './pack.js';
+import { ownerOf, type Repository } from './repository.js';
+import { GitError } from './run.js';
+
+/** What git would read as a revision's suffix, or would not have in a ref. */
+const NOT_A_BRANCH = /^$|[\p{Cc} ~^:?*[\\]|\.\.|@\{/u;
+
+/** A rebase or bisection detaches HEAD, and will return to the branch named in one of these. */
+const BRANCH_IN_USE = ['rebase-merge/head-name', 'rebase-apply/head-name', 'BISECT_START'];
+
+function refOf(branch: string): string {
+  if (NOT_A_BRANCH.test(branch)) throw new InputError(`"${oneLine(branch)}" cannot be the name of a branch.`);
+  return `refs/heads/${branch}`;
+}
+
+export async function ownerTip(repository: Repository, branch: string): Promise<string | undefined> {
+  return (await ownerOf(repository).reader.read(refOf(branch)))?.id;
+}
+
+/** In any of the owner's worktrees. */
+export async function isCheckedOut(repository: Repository, branch: string): Promise<boolean> {
+  const { git, commonDir } = ownerOf(repository);
+  const ref = refOf(branch);
+  const worktrees = (await git(['worktree', 'list', '--porcelain', '-z'])).toString().split('\0');
+  if (worktrees.includes(`branch ${ref}`)) return true;
+  const linked = join(commonDir, 'worktrees');
+  const gitDirs = [commonDir, ...(existsSync(linked) ? readdirSync(linked).map((name) => join(linked, name)) : [])];
+  const files = gitDirs.flatMap((dir) => BRANCH_IN_USE.map((name) => join(dir, name))).filter(existsSync);
+  const names = await Promise.all(files.map(readIfPresent));
+  return names.some((name) => [ref, branch].includes(name?.toString().trim() ?? ''));
+}
+
+/** Compare-and-swap; `from: undefined` creates the branch. Harmless to repeat. */
+export async function moveOwnerBranch(
+  repository: Repository,
+  { branch, to, from }: { branch: string; to: string; from: string | undefined },
+): Promise<void> {
+  if ((await ownerTip(repository, branch)) === to) return;
+  const [checkedOut] = await Promise.all([isCheckedOut(repository, branch), copyToOwner(repository, to)]);
+  if (checkedOut) {
+    throw new Refusal(`${branch} is checked out, and Relay never moves a checked-out branch.`, {
+      fix: 'Switch that worktree to another branch, or run `git switch --detach` in it.',
+    });
+  }
+  try {
+    await ownerOf(repository).git(['update-ref', '--no-deref', '-m', 'relay', refOf(branch), to, from ?? '']);
+  } catch (error) {
+    const tip = await ownerTip(repository, branch);
+    if (tip === to) return;
+    if (tip !== from) {
+      throw new Refusal(`${branch} has moved: it is at ${tip ?? 'no commit'}, not ${from ?? 'absent'}.`, {
+        fix: 'Relay left it alone. Look at the branch, then try again.',
+      });
+    }
+    const obstacle = error instanceof GitError && /'refs\/heads\/(.+?)' exists; cannot create/.exec(error.detail);
+    if (!obstacle) throw error;
+    throw new Refusal(`Git cannot have a branch ${branch} beside ${obstacle[1]}.`, { fix: `Rename ${obstacle[1]}.` });
+  }
+}
+
+async function copyToOwner(repository: Repository, commit: string): Promise<void> {
+  const owner = ownerOf(repository);
+  const { parents } = await readCommit(repository, commit);
+  const hasParents = (await Promise.all(parents.map((parent) => owner.reader.read(parent)))).every(Boolean);
+  const input = await packOf(repository, commit, hasParents ? parents : await sharedTips(repository));
+  await owner.git(hasParents ? ['unpack-objects', '-q'] : ['index-pack', '--stdin'], { input });
+}
+
+/** The owner's tips that the mirror knows. */
+async function sharedTips(repository: Repository): Promise<string[]> {
+  const listing = await ownerOf(repository).git([
+    'for-each-ref',
+    '--format=%(objectname)',
+    'refs/heads',
+    'refs/remotes',
+  ]);
+  const tips = [...new Set(listing.toString().split('\n').filter(Boolean))];
+  return (await Promise.all(tips.map((tip) => repository.reader.read(tip)))).flatMap((known) => known?.id ?? []);
+}

@@ -1,0 +1,65 @@
+import { Refusal } from '../model/errors.js';
+import type { Repository } from './repository.js';
+import { below, childrenOf, type Entry, exactPath, MODE, type RawPath, readTree, type Tree } from './tree.js';
+
+export interface Change {
+  path: string;
+  before?: Entry;
+  after?: Entry;
+}
+
+/** A few small trees can name one another a billion times over. */
+const MAX_DIFFERENCES = 2_000_000;
+
+/** Files, links and submodules that differ, in git's order. A rename is a removal and an addition. */
+export async function changesBetween(repository: Repository, a: string, b: string): Promise<Change[]> {
+  return (await rawChanges(repository, a, b)).map((change) => ({ ...change, path: exactPath(change.path) }));
+}
+
+/** Alike, with raw paths. With no `a`, everything in `b`. Folders that are equal are never read. */
+export async function rawChanges(repository: Repository, a: string | undefined, b: string): Promise<Change[]> {
+  const changes: Change[] = [];
+  let differences = 0;
+  const compare = async (folder: RawPath, older: Tree, newer: Tree): Promise<void> => {
+    for (const name of new Set([...older.keys(), ...newer.keys()])) {
+      const [before, after] = [older.get(name), newer.get(name)];
+      if (before?.id === after?.id && before?.mode === after?.mode) continue;
+      if (++differences > MAX_DIFFERENCES) throw new Refusal(`More than ${MAX_DIFFERENCES} paths differ.`);
+      const path = below(folder, name);
+      const leaves = { ...(isLeaf(before) && { before }), ...(isLeaf(after) && { after }) };
+      if (leaves.before || leaves.after) changes.push({ path, ...leaves });
+      if (before?.mode === MODE.folder || after?.mode === MODE.folder) {
+        await compare(path, ...(await Promise.all([childrenOf(repository, before), childrenOf(repository, after)])));
+      }
+    }
+  };
+  await compare('', a === undefined ? new Map() : await readTree(repository, a), await readTree(repository, b));
+  return changes.sort((x, y) => (x.path < y.path ? -1 : 1));
+}
+
+function isLeaf(entry: Entry | undefined): boolean {
+  return entry !== undefined && entry.mode !== MODE.folder;
+}
+
+/** A patch that depends on the objects alone. `paths` are literal; an empty list gives an empty patch. */
+export async function diffText(
+  repository: Repository,
+  a: string,
+  b: string,
+  paths?: readonly string[],
+): Promise<Buffer> {
+  if (paths?.length === 0) return Buffer.alloc(0);
+  const options = ['-r', '--patch', '--find-renames', '--full-index', '--no-ext-diff', '--no-textconv'];
+  const args = [
+    '-c',
+    'core.quotePath=false',
+    'diff-tree',
+    ...options,
+    '--end-of-options',
+    a,
+    b,
+    '--',
+    ...(paths ?? []),
+  ];
+  return repository.git(args, { env: { GIT_LITERAL_PATHSPECS: '1' } });
+}

@@ -1,0 +1,23 @@
+import { join } from 'node:path';
+import type { Readable } from 'node:stream';
+import { readIfPresent } from '../host/files.js';
+import { readCommit } from './objects.js';
+import type { Repository } from './repository.js';
+import { streamGit } from './run.js';
+
+/** The objects of `commit`'s history, less those of the commits in `known`, and no others. */
+export async function packOf(repository: Repository, commit: string, known: string[]): Promise<Buffer | Readable> {
+  const { id, parents } = await readCommit(repository, commit);
+  const args = ['pack-objects', '--revs', '--stdout', '--quiet', '--delta-base-offset'];
+  const input = `${[id, ...known.map((other) => `^${other}`)].join('\n')}\n`;
+  if (known.length === 0 || parents.join() !== known.join()) {
+    return streamGit([`--git-dir=${repository.mirror}`], args, input);
+  }
+  // A candidate's pack is wanted three times: for the evidence, the grader and the owner.
+  return repository.memo.packs.get(input, () => repository.git([...args, '--threads=1'], { input }));
+}
+
+/** The commits whose parents a shallow clone lacks. */
+export async function shallowCommits(repository: Repository): Promise<string[]> {
+  return (await readIfPresent(join(repository.mirror, 'shallow')))?.toString().split('\n').filter(Boolean) ?? [];
+}
