@@ -4,7 +4,7 @@ import { attemptDir, type EvidenceFolder, openEvidence } from '../evidence/folde
 import { sha256 } from '../model/digest.js';
 import { EnvironmentError } from '../model/errors.js';
 import type { Launch, Spec } from '../model/formats.js';
-import { specSubject } from '../model/journal.js';
+import { type JournalEntry, specSubject } from '../model/journal.js';
 import type { EventOf } from '../model/spec-events.js';
 import type { OpenAttempt, SpecRecord } from '../model/spec-record.js';
 import type { Spending } from '../model/usage.js';
@@ -27,8 +27,8 @@ export interface Attempt {
 
 export async function loadAttempt(runtime: Runtime, id: string, signal: AbortSignal): Promise<Attempt> {
   const { home, store, config } = runtime;
-  const { attempt, launch_sha256 } = store.last({ subject: specSubject(id), type: 'attempt_started' })
-    ?.data as EventOf<'attempt_started'>;
+  const started = store.last({ subject: specSubject(id), type: 'attempt_started' });
+  const { attempt, launch_sha256 } = (started as JournalEntry<EventOf<'attempt_started'>>).data;
   const evidence = openEvidence(attemptDir(home, id, attempt), await knownSecrets(config));
   const intact = async (name: string, hash: string | undefined): Promise<Buffer> => {
     const content = await evidence.read(name);

@@ -12,7 +12,7 @@ import type { Worked } from './work.js';
 export async function finish(attempt: Attempt, ending: Ending): Promise<void> {
   const { runtime, launch, evidence } = attempt;
   const { home, store, config } = runtime;
-  const safe: Ending = JSON.parse(evidence.redact(JSON.stringify(ending)));
+  const safe: Ending = JSON.parse(evidence.redact(JSON.stringify({ ...ending, author: launch.seed?.author })));
   const hashes = await sealAttempt({ home, folder: evidence, launch, result: resultOf(attempt, safe) });
   store.apply(launch.spec, {
     type: 'attempt_finished',

@@ -43,6 +43,7 @@ export async function launch(runtime: Runtime, record: SpecRecord): Promise<bool
   ]);
 
   const { reviewRounds, timeoutMs, stallMs, usd } = config.limits;
+  const seed = record.seed ?? regradeSeed(record, admitted.spec);
   const launched: Launch = {
     version: 1,
     home: home.id,
@@ -61,7 +62,7 @@ export async function launch(runtime: Runtime, record: SpecRecord): Promise<bool
     limits: { review_rounds: reviewRounds, timeout_ms: timeoutMs, stall_ms: stallMs, usd },
     answers: record.answers,
     waivers: waiverUses,
-    seed: record.seed ?? regradeSeed(record, admitted.spec),
+    seed: seed && { author: record.author ?? undefined, ...seed },
     files: await evidence.hashes(),
   };
   const text = evidence.redact(pretty(orThrow(checkFormat('launch', launched), 'launch.json')));

@@ -3,6 +3,7 @@ import { explain } from '../model/errors.js';
 import { specSubject } from '../model/journal.js';
 import type { Ending } from '../model/spec-events.js';
 import type { SpecRecord } from '../model/spec-record.js';
+import { pausedByOwner } from '../store/pause.js';
 import { runSteps } from './attempt.js';
 import { type Attempt, loadAttempt, recordOf, sandboxPrefix } from './context.js';
 import { finish } from './finish.js';
@@ -16,8 +17,8 @@ const CANCELLED: Ending = { outcome: 'cancelled', reason: 'Cancelled by the owne
 
 /** Whether a process that takes the spec's lease would have something to do now. */
 export function isDue({ state, open }: SpecRecord, now: number): boolean {
-  const until = open?.suspension?.until;
-  return (state === 'queued' || state === 'running') && (!until || open.cancelling || Date.parse(until) <= now);
+  if (state !== 'queued' && state !== 'running') return false;
+  return !open?.suspension?.until || open.cancelling || Date.parse(open.suspension.until) <= now;
 }
 
 /**
@@ -31,6 +32,7 @@ export async function runAttempt(runtime: Runtime, id: string, signal: AbortSign
   try {
     const record = store.spec(id);
     if (!record || !isDue(record, Date.now())) return false;
+    if (pausedByOwner(store) && !record.open?.cancelling) return false;
     if (record.open) reopen(runtime, record);
     else if (!(await launch(runtime, record))) return false;
     await drive(runtime, id, signal);
@@ -45,6 +47,7 @@ export async function runToRest(runtime: Runtime, id: string, signal: AbortSigna
   for (let ran = false; ; ) {
     const record = runtime.store.spec(id);
     if (record?.state !== 'queued' && record?.state !== 'running') return record;
+    if (record.state === 'queued' && pausedByOwner(runtime.store)) return record;
     if (signal.aborted || (ran && record.open?.suspension?.until === null)) return record;
     if (isDue(record, Date.now()) && (await runAttempt(runtime, id, signal))) ran = true;
     else await sleep(POLL_MS);

@@ -28,6 +28,7 @@ export function afterAttempt(before: SpecRecord, ending: Finished): SpecRecord {
   const record: SpecRecord = {
     ...before,
     open: null,
+    author: ending.author ?? null,
     seed: ending.resume ?? null,
     question: ending.question ?? null,
     contested: ending.contested ?? [],

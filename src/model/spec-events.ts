@@ -1,4 +1,4 @@
-import type { Finding, Outcome, Seed, Usage } from './formats.js';
+import type { Author, Finding, Outcome, Seed, Usage } from './formats.js';
 
 /** What the inbox holds for a spec. */
 export interface Sighting {
@@ -36,6 +36,7 @@ export interface Ending {
   /** Where to go on from once the owner has acted. */
   resume?: Seed;
   obstructed?: Obstructed;
+  author?: Author;
   /** The approval or grant no longer held at delivery. */
   unauthorized?: boolean;
 }

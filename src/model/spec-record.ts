@@ -1,4 +1,4 @@
-import type { Finding, Outcome, OwnerAnswer, Seed, Usage } from './formats.js';
+import type { Author, Finding, Outcome, OwnerAnswer, Seed, Usage } from './formats.js';
 import type { Obstructed, Sighting, SuspendCause } from './spec-events.js';
 import { NO_USAGE } from './usage.js';
 
@@ -42,6 +42,8 @@ export interface SpecRecord {
   commit: string | null;
   branch: string | null;
   pull_request: string | null;
+  /** Set where the latest attempt's work was built elsewhere. Whatever is made from that work says so too. */
+  author: Author | null;
   /** Every commit that Relay has put on the branch, or was about to. */
   delivered: string[];
   cost: Record<string, Usage>;
@@ -102,6 +104,7 @@ export function unseenSpec(id: string, at: string): SpecRecord {
     commit: null,
     branch: null,
     pull_request: null,
+    author: null,
     delivered: [],
     cost: {},
   };

@@ -1,3 +1,82 @@
 import type { Command } from 'commander';
+import { examples, lazily } from '../command.js';
 
-export function addWorkCommands(_program: Command): void {}
+export function addWorkCommands(program: Command): void {
+  program.commandsGroup('Run:');
+  program
+    .command('run')
+    .description('approve one spec, run it and follow it, with or without a daemon')
+    .argument('<file>', 'the spec')
+    .option('--key <key>', 'the SSH key to sign with')
+    .option('--expires <duration>', 'how long the approval lasts', '7d')
+    .option('--json', 'print the final status as JSON')
+    .addHelpText('after', examples('relay run .relay/inbox/fix-slugs.yaml'))
+    .action(lazily(async () => (await import('./run.js')).run));
+  program
+    .command('daemon')
+    .description('watch the inbox and run what is approved')
+    .option('--until-idle', 'exit once nothing more can run')
+    .addHelpText('after', examples('relay daemon', 'relay daemon --until-idle'))
+    .action(lazily(async () => (await import('./daemon.js')).daemon));
+  program
+    .command('watchdog')
+    .description('start the daemon, and again whenever it is dead or wedged')
+    .option('--once', 'look once, as from a timer')
+    .option('--json', 'print what was found as JSON')
+    .addHelpText('after', examples('relay watchdog', 'relay watchdog --once'))
+    .action(lazily(async () => (await import('./watchdog.js')).watchdog));
+  program
+    .command('submit')
+    .description('put work built elsewhere through the same gates')
+    .argument('<spec>', 'the id of an approved spec')
+    .requiredOption('--commit <rev>', 'the work, in your repository')
+    .option('--author-vendor <vendor>', "the vendor of the agent that wrote it, such as 'anthropic'")
+    .option('--author-model <model>', 'the model that wrote it')
+    .option('--json', 'print the final status as JSON')
+    .addHelpText('after', examples('relay submit fix-slugs --commit my-branch'))
+    .action(lazily(async () => (await import('./submit.js')).submit));
+
+  program.commandsGroup('Watch and steer:');
+  program
+    .command('status')
+    .description('show every spec, and what needs you')
+    .option('--all', 'list every finished spec, not only the latest')
+    .option('--watch', 'keep the table up to date')
+    .option('--json', 'print JSON')
+    .addHelpText('after', examples('relay status', 'relay status --watch', 'relay status --json'))
+    .action(lazily(async () => (await import('./status.js')).status));
+  program
+    .command('logs')
+    .description("print an attempt's setup, agent and test output")
+    .argument('<spec[/n]>', 'a spec, or one attempt of it')
+    .option('-f, --follow', 'go on until the attempt ends')
+    .option('--json', 'print one JSON object a line')
+    .addHelpText('after', examples('relay logs fix-slugs -f', 'relay logs fix-slugs/1'))
+    .action(lazily(async () => (await import('./logs.js')).logs));
+
+  const steering = [
+    ['cancel <spec>', 'stop a spec, running or not', 'relay cancel fix-slugs'],
+    ['retry <spec>', 'open a new budget for a failed, blocked or cancelled spec', 'relay retry fix-slugs'],
+    ['answer <spec> <text>', "answer a blocked spec's question", "relay answer fix-slugs 'Keep the old URLs.'"],
+    ['pause', 'stop all launching; running attempts go on', 'relay pause'],
+    ['resume', 'launch again, after a pause, a bad key or a quarantine', 'relay resume'],
+  ] as const;
+  for (const [usage, description, example] of steering) {
+    const command = program.command(usage);
+    const name = command.name() as 'cancel' | 'retry' | 'answer' | 'pause' | 'resume';
+    command
+      .description(description)
+      .option('--json', 'print JSON')
+      .addHelpText('after', examples(example))
+      .action(lazily(async () => (await import('./steer.js'))[name]));
+  }
+
+  program.commandsGroup('Learn:');
+  program
+    .command('demo')
+    .description('watch a scripted worker cheat, get caught and do the job; needs no key, Docker or network')
+    .option('--keep', 'keep the repository and the home, to look around')
+    .addHelpText('after', examples('relay demo', 'relay demo --keep'))
+    .action(lazily(async () => (await import('./demo.js')).demo));
+  program.commandsGroup('Commands:');
+}

@@ -1,0 +1,94 @@
+import { once } from 'node:events';
+import { createReadStream, readdirSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { readableLine } from '../../agents/transcript.js';
+import { findHome } from '../../config/home.js';
+import { attemptDir } from '../../evidence/folder.js';
+import { InputError } from '../../model/errors.js';
+import type { Launch } from '../../model/formats.js';
+import { openStore } from '../../store/store.js';
+import type { CommonOptions } from '../command.js';
+import { print, printJsonText, styled } from '../output.js';
+import { catchUp, knownSpec } from './current.js';
+
+const POLL_MS = 200;
+
+export async function logs(name: string, options: CommonOptions & { follow?: boolean }): Promise<void> {
+  const home = findHome(options.home);
+  const store = openStore(home.database);
+  await catchUp(home, store);
+  const [id = '', given] = name.split('/');
+  while (options.follow && knownSpec(store, id).attempts === 0 && knownSpec(store, id).state === 'queued')
+    await sleep(POLL_MS);
+  const { attempts } = knownSpec(store, id);
+  const attempt = Number(given ?? attempts);
+  if (!Number.isInteger(attempt) || attempt < 1 || attempt > attempts) {
+    throw new InputError(`${id} has no attempt ${given ?? 'yet'}.`, {
+      fix: `\`relay show ${id}\` tells where it stands.`,
+    });
+  }
+
+  const tail = new LogTail(attemptDir(home, id, attempt), options.json === true);
+  for (let open = true; open; ) {
+    open = options.follow === true && knownSpec(store, id).open?.attempt === attempt;
+    await tail.printNew(!open);
+    if (open) await sleep(POLL_MS);
+  }
+}
+
+/** Prints what each log of an attempt has gained, in the order that the logs began. */
+class LogTail {
+  readonly #printed = new Map<string, number>();
+  readonly #launch: Launch;
+  #heading = '';
+
+  constructor(
+    private readonly dir: string,
+    private readonly json: boolean,
+  ) {
+    this.#launch = JSON.parse(readFileSync(join(dir, 'launch.json'), 'utf8'));
+  }
+
+  async printNew(final: boolean): Promise<void> {
+    const files = readdirSync(this.dir, { recursive: true, encoding: 'utf8' })
+      .filter((file) => file.endsWith('.log'))
+      .flatMap((file) => {
+        const stats = statSync(join(this.dir, file), { throwIfNoEntry: false });
+        return stats ? [{ file, size: stats.size, began: stats.birthtimeMs }] : [];
+      })
+      .sort((a, b) => a.began - b.began);
+    for (const { file, size } of files) await this.#printFrom(file, size, final);
+  }
+
+  async #printFrom(file: string, size: number, final: boolean): Promise<void> {
+    const start = this.#printed.get(file) ?? 0;
+    if (size <= start) return;
+    let ending: Buffer = Buffer.alloc(0);
+    const input = createReadStream(join(this.dir, file), { start, end: size - 1 }).on('data', (chunk) => {
+      ending = chunk as Buffer;
+    });
+    let held: string | undefined;
+    for await (const line of createInterface({ input, crlfDelay: Infinity })) {
+      if (held !== undefined) await this.#printLine(file, held);
+      held = line;
+    }
+    // A line that is still being written waits for its end.
+    const unfinished = !final && !/[\r\n]$/.test(ending.subarray(-1).toString());
+    if (held !== undefined && !unfinished) await this.#printLine(file, held);
+    this.#printed.set(file, unfinished ? Math.max(start, size - Buffer.byteLength(held ?? '')) : size);
+  }
+
+  async #printLine(file: string, line: string): Promise<void> {
+    if (process.stdout.writableNeedDrain) await once(process.stdout, 'drain');
+    if (this.json) return printJsonText(JSON.stringify({ file, line }));
+    const { worker, reviewer } = this.#launch;
+    const { agent } = file.includes('/review/') && reviewer !== 'none' ? reviewer : worker;
+    const text = file.endsWith('transcript.log') ? readableLine(agent, line) : line;
+    if (text === undefined) return;
+    if (this.#heading !== file) print(styled('bold', `== ${file}`));
+    this.#heading = file;
+    print(text);
+  }
+}

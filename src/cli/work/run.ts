@@ -1,0 +1,18 @@
+import { withRuntime } from '../../attempt/runtime.js';
+import { findHome } from '../../config/home.js';
+import { updateDependencyHolds } from '../../daemon/dependencies.js';
+import { refreshInbox } from '../../daemon/inbox.js';
+import type { CommonOptions } from '../command.js';
+import { approveFile } from '../owner/approve.js';
+import { follow } from './follow.js';
+
+export async function run(file: string, options: CommonOptions & { key?: string; expires: string }): Promise<void> {
+  const home = findHome(options.home);
+  await withRuntime(home, async (runtime) => {
+    const from = runtime.store.head().seq;
+    const { id } = await approveFile(home, file, options);
+    await refreshInbox(runtime);
+    updateDependencyHolds(runtime.store);
+    await follow(runtime, id, from, options);
+  });
+}

@@ -1,0 +1,52 @@
+import { findHome } from '../../config/home.js';
+import { daemonStatus } from '../../daemon/heartbeat.js';
+import { InputError } from '../../model/errors.js';
+import type { SpecEvent } from '../../model/spec-events.js';
+import { statusOf } from '../../model/spec-record.js';
+import { setPaused } from '../../store/pause.js';
+import { openStore } from '../../store/store.js';
+import type { CommonOptions } from '../command.js';
+import { note, print, printJson } from '../output.js';
+import { catchUp, knownSpec } from './current.js';
+import { stateSpan } from './status-table.js';
+
+export async function cancel(id: string, options: CommonOptions): Promise<void> {
+  await steer(id, { type: 'cancel_requested' }, options);
+}
+
+export async function retry(id: string, options: CommonOptions): Promise<void> {
+  await steer(id, { type: 'retried' }, options);
+}
+
+export async function answer(id: string, text: string, options: CommonOptions): Promise<void> {
+  if (!text.trim())
+    throw new InputError('The answer is empty.', { fix: `Give it in quotes: relay answer ${id} 'TEXT'` });
+  await steer(id, { type: 'answered', answer: text }, options);
+}
+
+export function pause(options: CommonOptions): void {
+  switchLaunching(true, 'Paused. Running attempts go on; nothing more launches until `relay resume`.', options);
+}
+
+export function resume(options: CommonOptions): void {
+  switchLaunching(false, 'Resumed.', options);
+}
+
+async function steer(id: string, event: SpecEvent, options: CommonOptions): Promise<void> {
+  const home = findHome(options.home);
+  const store = openStore(home.database);
+  await catchUp(home, store);
+  knownSpec(store, id);
+  if (store.apply(id, event)?.open?.cancelling) await (await import('./await-cancel.js')).awaitCancel(home, store, id);
+  const record = knownSpec(store, id);
+  if (options.json) printJson(statusOf(record));
+  else print(`${id} is `, stateSpan(record.state), record.open?.cancelling ? ', and is being cancelled.' : '.');
+  if (record.state === 'queued' && !daemonStatus(home, store).running)
+    note('No daemon is running. `relay daemon` starts one.');
+}
+
+function switchLaunching(paused: boolean, message: string, options: CommonOptions): void {
+  setPaused(openStore(findHome(options.home).database), paused);
+  if (options.json) printJson({ paused });
+  else print(message);
+}

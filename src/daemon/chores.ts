@@ -1,0 +1,35 @@
+import type { Runtime } from '../attempt/runtime.js';
+import { tendDeliveries } from '../landing/tend.js';
+import { explain } from '../model/errors.js';
+import { Chore } from './chore.js';
+import { sendNotices } from './notices.js';
+import { sweep } from './sweep.js';
+
+export interface Chores {
+  /** Work that follows from specs moving on. Each costs next to nothing when it has nothing to do. */
+  tending: Chore[];
+  sweep: Chore;
+  notices: Chore;
+}
+
+const TEND_MS = 30_000;
+const SWEEP_MS = 5 * 60_000;
+
+export function makeChores(current: () => Runtime, signal: AbortSignal, wake: () => void): Chores {
+  const chore = (everyMs: number, work: (runtime: Runtime, signal: AbortSignal) => Promise<unknown>): Chore =>
+    new Chore(
+      everyMs,
+      () => work(current(), signal),
+      (error) => {
+        if (error === undefined) wake();
+        else if (!signal.aborted) current().log.warn({ err: error }, explain(error));
+      },
+    );
+  return {
+    tending: [chore(TEND_MS, tendDeliveries)],
+    sweep: chore(SWEEP_MS, sweep),
+    notices: chore(Infinity, ({ store, config, log }) =>
+      sendNotices(store, config.notify, (message) => log.warn(message)),
+    ),
+  };
+}

@@ -1,0 +1,38 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Home } from '../config/home.js';
+import type { Store } from '../store/store.js';
+
+export const SCAN_MARK = 'inbox-scan';
+const RECENTLY_FINISHED = 50;
+
+/** Changes whenever the file does. Unlike the modification time, the change time cannot be set back. */
+export function fingerprint(path: string): string {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  return stats ? `${stats.ino}:${stats.size}:${stats.ctimeMs}` : '-';
+}
+
+export function specFingerprint(home: Home, name: string): string {
+  return `${fingerprint(join(home.inbox, name))} ${fingerprint(join(home.inbox, `${name}.approval`))}`;
+}
+
+/** Changes with whatever decides, besides its approval, whether a spec may run. */
+export function authorityFingerprint(home: Home): string {
+  return [home.config, home.allowedSigners, home.grants].map(fingerprint).join(' ');
+}
+
+export function homeFingerprint(home: Home): string {
+  return `${authorityFingerprint(home)} ${fingerprint(home.inbox)}`;
+}
+
+/** A quick guess for commands that run with no daemon. It misses an edit in place to a spec that finished long ago. */
+export function inboxLooksChanged(home: Home, store: Store): boolean {
+  if (store.mark(SCAN_MARK) !== homeFingerprint(home)) return true;
+  return [
+    ...store.latest(['invalid', 'unapproved', 'waiting', 'queued', 'blocked'], -1),
+    ...store.latest(['failed', 'cancelled', 'passed'], RECENTLY_FINISHED),
+  ].some(({ file }) => {
+    const indexed = store.inbox.get(file);
+    return indexed !== undefined && indexed.fingerprint !== specFingerprint(home, file);
+  });
+}

@@ -1,0 +1,90 @@
+import { execa } from 'execa';
+import type { NotifyConfig } from '../model/config.js';
+import { messageOf } from '../model/errors.js';
+import { oneLine } from '../model/text.js';
+import type { PendingNotice } from '../store/outbox.js';
+import type { Store } from '../store/store.js';
+
+const TIMEOUT_MS = 15_000;
+/** Doubling from a second, these span about 18 hours. */
+const MAX_TRIES = 16;
+
+interface NoticeBody {
+  id: number;
+  event: string;
+  about: string | null;
+  title: string;
+  message: string;
+  /** What Slack shows. */
+  text: string;
+}
+
+/** Sends what is due, once to each channel. A failure is tried again later and holds up nothing else. */
+export async function sendNotices(store: Store, config: NotifyConfig, warn: (message: string) => void): Promise<void> {
+  const webhook = config.webhookEnv ? (process.env[config.webhookEnv] ?? '') : config.webhook;
+  const channels = new Map<string, (body: NoticeBody) => Promise<void>>();
+  if (webhook !== undefined) channels.set('webhook', (body) => post(webhook, body));
+  if (config.command) channels.set('command', (body) => run(config.command as string, body));
+
+  for (const notice of store.outbox.due(Date.now())) {
+    const subject = `notice:${notice.seq}`;
+    let failed = false;
+    for (const [channel, send] of channels) {
+      if (store.last({ subject, type: `sent_by_${channel}` })) continue;
+      try {
+        await send(bodyOf(notice));
+        store.append(subject, `sent_by_${channel}`, {});
+      } catch (error) {
+        failed = true;
+        warn(`A notice was not sent by ${channel}: ${messageOf(error)}`);
+      }
+    }
+    if (failed && notice.tries + 1 < MAX_TRIES)
+      store.outbox.postpone(notice.seq, Date.now() + 1000 * 2 ** notice.tries);
+    else store.outbox.remove(notice.seq);
+  }
+}
+
+function bodyOf({ seq, event, about, message }: PendingNotice): NoticeBody {
+  const title = oneLine(`Relay: ${about ?? 'the daemon'}: ${event}`);
+  const short = oneLine(message, 900);
+  // Slack reads <…> as a link or a mention.
+  const text = `${title}\n${short}`.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+  return { id: seq, event, about: about ?? null, title, message: short, text };
+}
+
+async function post(address: string, body: NoticeBody): Promise<void> {
+  // The address is a secret, so no error may repeat it.
+  if (!URL.canParse(address)) throw new Error('its address is not set, or is not a URL');
+  const response = await fetch(address, {
+    method: 'POST',
+    // ntfy fills these templates from the body; Slack ignores them.
+    headers: {
+      'content-type': 'application/json',
+      'x-template': 'yes',
+      'x-title': '{{.title}}',
+      'x-message': '{{.message}}',
+    },
+    body: JSON.stringify(body),
+    redirect: 'error',
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+  }).catch(() => {
+    throw new Error('it could not be reached');
+  });
+  await response.body?.cancel();
+  if (!response.ok) throw new Error(`it answered ${response.status}`);
+}
+
+async function run(command: string, body: NoticeBody): Promise<void> {
+  const env = { RELAY_EVENT: body.event, RELAY_ABOUT: body.about ?? '', RELAY_MESSAGE: body.message };
+  const options = {
+    input: `${JSON.stringify(body)}\n`,
+    env,
+    timeout: TIMEOUT_MS,
+    stdout: 'ignore',
+    stderr: 'ignore',
+    reject: false,
+  } as const;
+  const { failed, exitCode } = await execa('sh', ['-c', command], options);
+  if (failed) throw new Error(`it ended with ${exitCode ?? 'a signal'}`);
+}

@@ -1,0 +1,40 @@
+import type { Logger } from 'pino';
+import { openRuntime, type Runtime } from '../attempt/runtime.js';
+import type { Home } from '../config/home.js';
+import { pidOf } from '../host/process-identity.js';
+import { Refusal } from '../model/errors.js';
+import { Daemon, type DaemonOptions } from './daemon.js';
+import { BEAT_MS, DAEMON_LEASE, Heartbeat } from './heartbeat.js';
+import { fenceOut, probeDaemon } from './probe.js';
+
+/** Becomes the home's one daemon, and runs until told to stop or, with `untilIdle`, until nothing more can run. */
+export async function runDaemon(home: Home, log: Logger, options: DaemonOptions): Promise<void> {
+  const runtime = await openRuntime(home, log);
+  const { store, holder } = runtime;
+  await takeOver(runtime);
+  const heartbeat = new Heartbeat(home, holder);
+  const beating = setInterval(() => heartbeat.beat(), BEAT_MS);
+  log.info({ home: home.dir, pid: process.pid }, 'started');
+  try {
+    await new Daemon(runtime, heartbeat, options).run();
+  } finally {
+    clearInterval(beating);
+    heartbeat.close();
+    store.leases.release(DAEMON_LEASE, holder);
+    store.close();
+  }
+}
+
+async function takeOver({ home, store, holder, log }: Runtime): Promise<void> {
+  if (store.leases.acquire(DAEMON_LEASE, holder)) return;
+  const older = await probeDaemon(home, store);
+  if (older.state === 'wedged') {
+    log.warn({ pid: pidOf(older.holder) }, 'ending a wedged daemon');
+    await fenceOut(older.holder);
+  }
+  if (store.leases.acquire(DAEMON_LEASE, holder)) return;
+  const pid = pidOf(store.leases.lastHolder(DAEMON_LEASE) ?? '');
+  throw new Refusal(`A daemon is already running for this home, as process ${pid}.`, {
+    fix: `\`relay status\` shows its work, and \`kill ${pid}\` stops it.`,
+  });
+}

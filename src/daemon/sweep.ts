@@ -1,0 +1,23 @@
+import { sandboxPrefix } from '../attempt/context.js';
+import type { Runtime } from '../attempt/runtime.js';
+import { livenessOf } from '../host/process-identity.js';
+
+/** Ends whatever dead holders left running. Only the workspace of a worker that can still be resumed is kept. */
+export async function reapOrphans({ store, driver, log }: Runtime): Promise<void> {
+  const resumable = (): string[] =>
+    store
+      .specs(['running', 'queued'])
+      .flatMap(({ id, open }) => (open ? [`${sandboxPrefix(id, open.attempt)}work-`] : []));
+  let prefixes: string[] | undefined;
+  await driver.reap(({ id, holder }) => {
+    if (livenessOf(holder) !== 'dead') return 'leave';
+    log.info({ sandbox: id }, 'found the sandbox of a dead process');
+    prefixes ??= resumable();
+    return prefixes.some((prefix) => id.startsWith(prefix)) ? 'stop' : 'destroy';
+  });
+}
+
+export async function sweep(runtime: Runtime): Promise<void> {
+  await reapOrphans(runtime);
+  await runtime.driver.collectLayers(runtime.config.limits.cacheBytes);
+}
