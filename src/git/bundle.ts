@@ -5,7 +5,7 @@ import bytes from 'bytes';
 import { Refusal } from '../model/errors.js';
 import { oneLine } from '../model/text.js';
 import { readCommit } from './objects.js';
-import { packOf, shallowCommits } from './pack.js';
+import { packOf, shallowRoots } from './pack.js';
 import { admitPack } from './quarantine.js';
 import type { Repository } from './repository.js';
 
@@ -30,10 +30,7 @@ export async function bundleOf(
 }
 
 async function missingParents(repository: Repository, commit: string): Promise<string[]> {
-  const shallow = await shallowCommits(repository);
-  if (shallow.length === 0) return [];
-  const roots = (await repository.text(['rev-list', '--max-parents=0', commit])).split('\n');
-  const cut = await Promise.all(roots.filter((id) => shallow.includes(id)).map((id) => readCommit(repository, id)));
+  const cut = await Promise.all((await shallowRoots(repository, commit)).map((id) => readCommit(repository, id)));
   return cut.flatMap(({ id, parents }) => parents.map((parent) => `-${parent} ${CUT} ${id}`));
 }
 

@@ -21,3 +21,11 @@ export async function packOf(repository: Repository, commit: string, known: stri
 export async function shallowCommits(repository: Repository): Promise<string[]> {
   return (await readIfPresent(join(repository.mirror, 'shallow')))?.toString().split('\n').filter(Boolean) ?? [];
 }
+
+/** Those of them where `commit`'s own history is cut short. */
+export async function shallowRoots(repository: Repository, commit: string): Promise<string[]> {
+  const shallow = await shallowCommits(repository);
+  if (shallow.length === 0) return [];
+  const roots = (await repository.text(['rev-list', '--max-parents=0', commit])).split('\n');
+  return roots.filter((id) => shallow.includes(id));
+}

@@ -1,0 +1,88 @@
+import { posix } from 'node:path';
+import { Writable } from 'node:stream';
+import { openGateway } from '../gateway/gateway.js';
+import { textPath } from '../git/tree.js';
+import { TailSink } from '../host/streams.js';
+import { EnvironmentError } from '../model/errors.js';
+import type { HostContact, Policy } from '../model/formats.js';
+import { listed, oneLine, printable } from '../model/text.js';
+import { INSIDE, type RunResult } from '../sandbox/sandbox.js';
+import { configureGit, READY_MARK } from './checkout.js';
+import { type Checkout, findDrift } from './drift.js';
+import { readSections, runScript, ScriptFailure } from './script.js';
+
+export interface SetupResult {
+  /** What setup added to the repository's folder. A folder that is all setup's ends with a slash. */
+  outputs: string[];
+  hosts: HostContact[];
+}
+
+/** The command failed, or left the workspace unusable; the sandbox itself worked. */
+export class SetupFailure extends EnvironmentError {}
+
+/** Runs `policy.setup` on a finished checkout, then puts back what it changed of the commit's own files. */
+export async function runSetup(
+  checkout: Checkout,
+  policy: Policy & { setup: string },
+  { log, signal }: { log: Writable; signal?: AbortSignal },
+): Promise<SetupResult> {
+  const tail = new TailSink(1500);
+  const output = new Writable({
+    write(chunk: Buffer, _encoding, done): void {
+      tail.write(chunk);
+      log.write(chunk, done);
+    },
+  });
+  const gateway = await openGateway({ allowHosts: policy.allow_hosts });
+  const result = await checkout.runner
+    .run({
+      command: policy.setup,
+      cwd: posix.resolve(INSIDE.repo, policy.folder),
+      env: gateway.env,
+      inputs: gateway.inputs,
+      gateway: (connection) => gateway.accept(connection),
+      stdout: output,
+      stderr: output,
+      signal,
+    })
+    .finally(() => gateway.close());
+  await new Promise((resolve) => output.end(resolve));
+  signal?.throwIfAborted();
+  const hosts = gateway.hosts();
+  if (result.exitCode !== 0 || result.stopped) throw failure(policy.setup, result, tail.text(), hosts);
+  try {
+    return { outputs: await tidy(checkout, signal), hosts };
+  } catch (error) {
+    throw error instanceof ScriptFailure ? new SetupFailure(error.message, { fix: 'Correct `policy.setup`.' }) : error;
+  }
+}
+
+function failure(command: string, { exitCode, stopped }: RunResult, output: string, hosts: HostContact[]): Error {
+  const ending = stopped ? `reached the sandbox's ${stopped} limit` : `exited with status ${exitCode}`;
+  const refusals = hosts.flatMap(({ refusal }) => refusal ?? []).slice(0, 5);
+  const message = `Setup (${oneLine(command, 80)}) ${ending}.\n${printable(output).trim()}`.trim();
+  const fix = stopped ? `Raise \`sandbox.${stopped}\` in relay.yaml.` : 'Correct `policy.setup`, or what it installs.';
+  return new SetupFailure(message, { fix: refusals.join(' ') || fix });
+}
+
+/** Hooks and settings that setup gave the git directory go. Its outputs are excluded, so `git add -A` passes them by. */
+async function tidy(checkout: Checkout, signal?: AbortSignal): Promise<string[]> {
+  const { runner, commit } = checkout;
+  const command = `rm -rf .git/hooks .git/info .git/refs .git/packed-refs .git/logs .git/config .git/HEAD
+${configureGit(checkout)}
+echo ${commit} >.git/refs/heads/work
+echo ${commit} >${READY_MARK}
+git read-tree --reset -u ${commit}
+git ls-files -z --others --directory --no-empty-directory`;
+  const [untracked = []] = readSections(await runScript(runner, 'tidy up after setup', { command, signal }));
+  const outputs = untracked.map(textPath);
+  const drifted = await findDrift(checkout, {
+    command: `cat ${INSIDE.input}/exclude >.git/info/exclude`,
+    inputs: { exclude: outputs.map((path) => `/${path.replace(/[\\*?[ ]/g, '\\$&').replace(/\n/g, '?')}\n`).join('') },
+    signal,
+  });
+  if (drifted.length === 0) return outputs;
+  throw new SetupFailure(`Setup changed ${printable(listed(drifted.map(textPath)))} in a way that git cannot undo.`, {
+    fix: 'Make `policy.setup` leave tracked files alone.',
+  });
+}

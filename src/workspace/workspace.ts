@@ -1,0 +1,83 @@
+import { posix } from 'node:path';
+import { textPath } from '../git/tree.js';
+import { INSIDE, type OpenRequest, type Runner, type Sandbox } from '../sandbox/sandbox.js';
+import type { Workbench } from './bench.js';
+import { captureTree } from './capture.js';
+import { checkOut, READY_MARK } from './checkout.js';
+import { type Checkout, findDrift } from './drift.js';
+import { type Prepared, setupOutputs } from './prepare.js';
+import { withServices } from './services.js';
+
+/** One commit, checked out over a prepared base in a sandbox of its own. */
+export interface Workspace extends Runner {
+  /** The project's folder inside the sandbox, where a run starts unless it says otherwise. */
+  folder: string;
+  /** The tree as it now stands, in Relay's repository. A Refusal if it is too large or fails its check. */
+  capture(): Promise<string>;
+  /** The commit's files that have changed or gone, by their path in the repository. */
+  drift(): Promise<string[]>;
+  /** Keeps the workspace for `adoptWorkspace`. */
+  release(): Promise<void>;
+  destroy(): Promise<void>;
+}
+
+export interface WorkspaceRequest {
+  id: string;
+  commit: string;
+  programs?: Record<string, string>;
+  /** Whether the policy's services are up during each run. */
+  services?: boolean;
+}
+
+export async function openWorkspace(
+  bench: Workbench,
+  prepared: Prepared,
+  request: WorkspaceRequest,
+): Promise<Workspace> {
+  const sandbox = await bench.driver.open(sandboxRequest(bench, prepared, request));
+  try {
+    // The layer itself was checked before it was frozen.
+    if (request.commit !== prepared.commit) await checkOut(checkoutOf(bench, prepared, request, sandbox));
+  } catch (error) {
+    await sandbox.destroy();
+    throw error;
+  }
+  return workspaceIn(bench, prepared, request, sandbox);
+}
+
+/** Takes over a workspace that was released or whose holder died, if its checkout was complete. */
+export async function adoptWorkspace(
+  bench: Workbench,
+  prepared: Prepared,
+  request: WorkspaceRequest,
+): Promise<Workspace | undefined> {
+  const sandbox = await bench.driver.adopt(sandboxRequest(bench, prepared, request));
+  if (!sandbox) return undefined;
+  const command = `read -r commit <${READY_MARK} && [ "$commit" = ${request.commit} ]`;
+  if ((await sandbox.run({ command })).exitCode === 0) return workspaceIn(bench, prepared, request, sandbox);
+  await sandbox.destroy();
+  return undefined;
+}
+
+function sandboxRequest({ holder }: Workbench, { layer }: Prepared, { id, programs }: WorkspaceRequest): OpenRequest {
+  return { id, holder, layer, programs };
+}
+
+function checkoutOf(bench: Workbench, prepared: Prepared, { commit }: WorkspaceRequest, runner: Runner): Checkout {
+  return { runner, repository: bench.repository, commit, layerCommit: prepared.commit };
+}
+
+function workspaceIn(bench: Workbench, prepared: Prepared, request: WorkspaceRequest, sandbox: Sandbox): Workspace {
+  const folder = posix.resolve(INSIDE.repo, bench.policy.folder);
+  const services = request.services ? bench.policy.services : [];
+  const checkout = checkoutOf(bench, prepared, request, sandbox);
+  return {
+    folder,
+    run: (run) => sandbox.run({ ...run, cwd: run.cwd ?? folder, command: withServices(services, folder, run.command) }),
+    cpuMs: () => sandbox.cpuMs(),
+    capture: () => captureTree(checkout, setupOutputs(prepared)),
+    drift: async () => (await findDrift(checkout)).map(textPath),
+    release: () => sandbox.release(),
+    destroy: () => sandbox.destroy(),
+  };
+}
