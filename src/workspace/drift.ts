@@ -43,7 +43,9 @@ export async function findDrift(checkout: Checkout, first?: RunRequest): Promise
   if (!layerCommit) return sections[0] ?? [];
 
   const written = takeWritten(sections);
-  const suspects = await (written ? new CommitView(repository, commit).touchedBy(written) : filesOf(repository, commit));
+  const suspects = await (written
+    ? new CommitView(repository, commit).touchedBy(written)
+    : filesOf(repository, commit));
   for (const path of known.keys()) suspects.delete(path);
   const drifted = sections[0] ?? [];
   if (suspects.size === 0) return drifted;

@@ -42,7 +42,8 @@ export async function prepareBase(bench: Workbench, request: PrepareRequest & { 
   const stages = new StageList(bench.cacheDir, recipe);
   const stage = await findOrMake(bench, stages, base, request, async () => {
     const near = await nearestStage(bench, await stages.read(), base);
-    if (!near && bench.policy.setup) return setUp(bench, recipe, await bareCheckout(bench, base, request), base, request);
+    if (!near && bench.policy.setup)
+      return setUp(bench, recipe, await bareCheckout(bench, base, request), base, request);
     const key = sha256(`${near?.layer ?? recipe} ${base}`);
     await makeLayer(bench, near, base, key, request, (checkout) => checkOut(checkout, { exclusive: true, ...request }));
     return { outputs: [], hosts: [], ...near, commit: base, layer: key, moves: near ? near.moves + 1 : 0 };
@@ -137,8 +138,15 @@ async function changesSetup(
   });
 }
 
-async function bareCheckout(bench: Workbench, base: string, request: PrepareRequest): Promise<Pick<Stage, 'commit' | 'layer'>> {
-  const { layer } = await prepareBase({ ...bench, policy: { ...bench.policy, setup: undefined } }, { ...request, base });
+async function bareCheckout(
+  bench: Workbench,
+  base: string,
+  request: PrepareRequest,
+): Promise<Pick<Stage, 'commit' | 'layer'>> {
+  const { layer } = await prepareBase(
+    { ...bench, policy: { ...bench.policy, setup: undefined } },
+    { ...request, base },
+  );
   return { commit: base, layer: layer.key };
 }
 
