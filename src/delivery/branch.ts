@@ -13,14 +13,24 @@ export async function deliverBranch(request: {
   commit: string;
   ours: readonly string[];
 }): Promise<string> {
-  const { repository, commit, ours } = request;
   const branch = branchOf(request.specId);
-  const from = await ownerTip(repository, branch);
-  if (from && from !== commit && !ours.includes(from)) {
-    throw new Refusal(`${branch} is at ${from}, a commit that Relay did not put there.`, {
-      fix: `Rename or delete that branch, then run \`relay retry ${request.specId}\`.`,
-    });
-  }
-  await moveOwnerBranch(repository, { branch, to: commit, from });
+  await moveOwnBranch(request.repository, branch, request.commit, request.ours);
   return branch;
+}
+
+export async function moveOwnBranch(
+  repository: Repository,
+  branch: string,
+  commit: string,
+  ours: readonly string[],
+): Promise<void> {
+  const from = await ownerTip(repository, branch);
+  if (from && from !== commit && !ours.includes(from)) throw foreignCommit(branch, from);
+  await moveOwnerBranch(repository, { branch, to: commit, from });
+}
+
+export function foreignCommit(branch: string, commit: string): Refusal {
+  return new Refusal(`${branch} is at ${commit}, a commit that Relay did not put there.`, {
+    fix: 'Relay will neither merge nor discard it. Rename or delete that branch.',
+  });
 }

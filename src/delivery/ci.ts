@@ -1,0 +1,28 @@
+import { listed, oneLine } from '../model/text.js';
+import type { Check, Ci } from './forge.js';
+import type { Requirement } from './forge-api.js';
+
+/** The name of Relay's own commit status. */
+export const OWN_STATUS = 'relay';
+
+export function isOwn({ name }: { name: string }): boolean {
+  return name.toLowerCase() === OWN_STATUS;
+}
+
+/** Green only if someone other than Relay passed a required check, and none is missing, pending or red. */
+export function judgeCi(target: string, required: Requirement[], reported: Check[]): Ci {
+  const requirements = required.filter((requirement) => !isOwn(requirement));
+  const checks = reported.filter((check) => !isOwn(check) && requirements.some(({ matches }) => matches(check)));
+  const named = (items: { name: string }[]): string => listed(items.map(({ name }) => oneLine(name, 100)));
+  const inState = (state: Check['state']): Check[] => checks.filter((check) => check.state === state);
+  const waiting = (reason: string): Ci => ({ state: 'waiting', reason, checks });
+
+  if (requirements.length === 0) {
+    return waiting(`${target} requires no check, so CI cannot be green. Require one in its branch protection.`);
+  }
+  if (inState('red').length > 0) return { state: 'red', reason: `CI is red: ${named(inState('red'))}.`, checks };
+  const outstanding = [...requirements.filter(({ matches }) => !checks.some(matches)), ...inState('pending')];
+  if (outstanding.length > 0) return waiting(`CI has not finished: ${named(outstanding)}.`);
+  if (inState('green').length === 0) return waiting(`Every required check was skipped: ${named(checks)}.`);
+  return { state: 'green', reason: `CI is green: ${named(inState('green'))}.`, checks };
+}

@@ -1,0 +1,75 @@
+import { isAncestor, mergeBase } from '../git/base.js';
+import { treeOf } from '../git/objects.js';
+import { rebuildOn } from '../git/rebuild.js';
+import type { Repository } from '../git/repository.js';
+import { Refusal } from '../model/errors.js';
+
+/** `main` and `integration` as one tree. Conflicts leave their markers in it. */
+export async function combine(
+  repository: Repository,
+  main: string,
+  integration: string,
+): Promise<{ tree: string; conflicts: string[] }> {
+  const shared = async (): Promise<string | undefined> => {
+    const onMain = await commitsIn(repository, [main, `^${integration}`]);
+    return (await copiedCommit(repository, main, integration, onMain)) ?? mergeBase(repository, main, integration);
+  };
+  const answer = await repository.memo.answers.get(`combine ${main} ${integration}`, async () => {
+    const oldBase = await shared();
+    if (!oldBase) throw new Refusal(`${main} and ${integration} share no history.`);
+    return JSON.stringify(await rebuildOn(repository, { oldBase, commit: main, newBase: integration }));
+  });
+  return JSON.parse(answer);
+}
+
+/** Whether `main` has all that `integration` has, though a squash or a rebase gave it other commits. */
+export async function contains(repository: Repository, main: string, integration: string): Promise<boolean> {
+  if (await isAncestor(repository, integration, main)) return true;
+  const wanted = await treeOf(repository, main);
+  if (await isAncestor(repository, main, integration)) return wanted === (await treeOf(repository, integration));
+  const { tree, conflicts } = await combine(repository, main, integration);
+  return conflicts.length === 0 && tree === wanted;
+}
+
+/** The commits of `integration` that `main` has in no form, newest first. */
+export async function unpromoted(repository: Repository, main: string, integration: string): Promise<Summary[]> {
+  const copied = await copiedCommit(repository, main, integration, [{ tree: await treeOf(repository, main) }]);
+  return commitsIn(repository, [integration, `^${main}`, ...(copied ? [`^${copied}`] : [])]);
+}
+
+/** Whether `tip` holds the change that `commit` made to `base`, as that commit or as a copy. */
+export async function holdsChange(
+  repository: Repository,
+  tip: string,
+  { base, commit }: { base: string; commit: string },
+): Promise<boolean> {
+  if (await isAncestor(repository, commit, tip)) return true;
+  const { tree, conflicts } = await rebuildOn(repository, { oldBase: base, commit, newBase: tip });
+  return conflicts.length === 0 && tree === (await treeOf(repository, tip));
+}
+
+export interface Summary {
+  id: string;
+  tree: string;
+  parents: number;
+}
+
+/** The newest commit of `integration` whose tree is that of one of `copies`: the last that was promoted. */
+async function copiedCommit(
+  repository: Repository,
+  main: string,
+  integration: string,
+  copies: { tree: string }[],
+): Promise<string | undefined> {
+  const trees = new Set(copies.map(({ tree }) => tree));
+  return (await commitsIn(repository, [integration, `^${main}`])).find(({ tree }) => trees.has(tree))?.id;
+}
+
+async function commitsIn(repository: Repository, range: string[]): Promise<Summary[]> {
+  const lines = await repository.text(['log', '--topo-order', '--format=%H %T %P', ...range, '--']);
+  return lines
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => line.trim().split(' '))
+    .map(([id = '', tree = '', ...parents]) => ({ id, tree, parents: parents.length }));
+}

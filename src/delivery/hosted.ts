@@ -1,0 +1,83 @@
+import type { Repository } from '../git/repository.js';
+import { EnvironmentError, Refusal } from '../model/errors.js';
+import { oneLine } from '../model/text.js';
+import { judgeCi, OWN_STATUS } from './ci.js';
+import type { Forge, Proposal, Pull } from './forge.js';
+import type { ForgeApi, HostedConfig } from './forge-api.js';
+import { Remote } from './remote.js';
+import { hasStatus, Transport } from './transport.js';
+
+/** A rate limit outlasts any one piece of work, so what is known of it is kept with the configuration. */
+const transports = new WeakMap<HostedConfig, Transport>();
+
+export async function openApi(config: HostedConfig, signal?: AbortSignal): Promise<ForgeApi> {
+  const transport = transports.get(config) ?? new Transport();
+  transports.set(config, transport);
+  const open =
+    config.kind === 'github' ? (await import('./github.js')).githubApi : (await import('./gitea.js')).giteaApi;
+  return open(config, tokenOf(config), transport, signal);
+}
+
+export async function hostedForge(config: HostedConfig, repository: Repository, signal?: AbortSignal): Promise<Forge> {
+  const api = await openApi(config, signal);
+  const remote = new Remote(repository, config, tokenOf(config));
+  const updateOpen = async (proposal: Proposal): Promise<Pull | undefined> => {
+    const [open] = await api.pulls(proposal, 'open');
+    return open && api.update(open.number, proposal);
+  };
+  return {
+    hosted: true,
+    async tips(...branches) {
+      const tips = await remote.peek(...branches);
+      for (const tip of tips) if (tip) await remote.fetch(tip);
+      return tips;
+    },
+    push: (branch, commit, ours) => remote.push(branch, commit, ours),
+    async propose(proposal) {
+      try {
+        return (await updateOpen(proposal)) ?? (await api.create(proposal));
+      } catch (error) {
+        // Someone opened one in between. Gitea calls that 409, and GitHub 422.
+        const duplicate = hasStatus(error, 409, 422) && (await updateOpen(proposal));
+        if (duplicate) return duplicate;
+        throw error;
+      }
+    },
+    async findEnded(proposal, stamp) {
+      const ended = (await api.pulls(proposal, 'closed')).filter(({ body }) => body.includes(stamp));
+      return ended.sort((a, b) => b.number - a.number)[0];
+    },
+    async pull({ number, head }) {
+      const pull = await api.pull(number);
+      // A pull request hears of a push a little later than its branch does.
+      return pull.state === 'open' ? { ...pull, head, commit: (await remote.peek(head))[0] } : { ...pull, head };
+    },
+    vouch: (commit, description) =>
+      api.setStatus(commit, { context: OWN_STATUS, description: oneLine(description, 140) }),
+    ci: async (commit, target) => judgeCi(target, await api.requirements(target), await api.checks(commit)),
+    changeRequests: ({ number }) => api.changeRequests(number),
+    async merge(merge) {
+      const { number, target } = merge.pull;
+      // The forge's merge call can pin the head, but not the target.
+      const [tip] = await remote.peek(target);
+      if (tip !== merge.from) throw new Refusal(`${target} moved to ${tip} just now.`, { fix: 'Try again.' });
+      const failure = await api.merge(merge).catch((error: unknown) => error);
+      // Whatever the reply was, or if it was lost, the pull request knows what happened.
+      const { mergeCommit } = await api.pull(number);
+      if (mergeCommit) {
+        await remote.fetch(mergeCommit);
+        return mergeCommit;
+      }
+      if (hasStatus(failure, 403, 405, 409, 422)) throw new Refusal(`The forge would not merge: ${failure.detail}`);
+      throw failure ?? new EnvironmentError(`The forge accepted the merge, but pull request ${number} is not merged.`);
+    },
+  };
+}
+
+function tokenOf({ tokenEnv }: HostedConfig): string {
+  const token = process.env[tokenEnv]?.trim();
+  if (token) return token;
+  throw new EnvironmentError(`${tokenEnv} is not set, and the forge needs a token.`, {
+    fix: 'Export it where Relay runs, or name another variable as forge.token_env in relay.yaml.',
+  });
+}
