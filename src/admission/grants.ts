@@ -1,0 +1,59 @@
+import type { Home } from '../config/home.js';
+import type { Grant, GrantGate, Risk, Spec } from '../model/formats.js';
+import { matcher } from '../model/globs.js';
+import { listed } from '../model/text.js';
+import { isWithin } from './glob-relations.js';
+import { readSignedFiles } from './signed-files.js';
+import { readSigners } from './signers.js';
+import { type Authorization, authorityOf, type Opened, openStatement } from './statement.js';
+
+/** What a grant is asked to cover. Paths and globs are relative to the project. */
+export interface Wanted {
+  gate: GrantGate;
+  risk: Risk;
+  paths: readonly string[];
+  globs?: readonly string[];
+}
+
+export type GrantFile = { name: string; signed: Buffer } & (Opened<'grant'> | { problem: string });
+
+/** A spec's tests are delivered too, so they must lie within the grant as its scope does. */
+export function wantedBy(spec: Spec, gate: GrantGate, risk: Risk): Wanted {
+  return { gate, risk, globs: spec.scope, paths: (spec.tests ?? []).map(({ path }) => path) };
+}
+
+/** The first grant, by name, that covers all of it. */
+export async function findGrant({ home, now, ...wanted }: Wanted & { home: Home; now: Date }): Promise<Authorization> {
+  if (wanted.risk === 'high') return { ok: false, reason: 'No grant covers high-risk work.' };
+  const allowedSigners = await readSigners(home);
+  const reasons: string[] = [];
+  for (const file of await readGrants(home, allowedSigners, now)) {
+    const problem = 'problem' in file ? file.problem : grantProblem(file.statement, wanted);
+    if (problem) reasons.push(`${file.name} ${problem}`);
+    else if ('statement' in file) {
+      return { ok: true, authority: authorityOf(file, file.signed, wanted.risk), signed: file.signed, allowedSigners };
+    }
+  }
+  const detail = reasons.length > 0 ? `: ${listed(reasons, 3)}` : '';
+  return { ok: false, reason: `No grant opens the ${wanted.gate} gate${detail}.` };
+}
+
+export async function readGrants(home: Home, allowedSigners: Uint8Array, at: Date): Promise<GrantFile[]> {
+  const grants: GrantFile[] = [];
+  for (const file of await readSignedFiles(home.grants, '.grant')) {
+    const opened = await openStatement('grant', file.signed, { allowedSigners, homeId: home.id, at });
+    // Otherwise a stray copy would keep a deleted grant alive.
+    const renamed = 'statement' in opened && opened.statement.name !== file.name;
+    grants.push({ ...file, ...(renamed ? { problem: `was signed under the name ${opened.statement.name}` } : opened) });
+  }
+  return grants;
+}
+
+/** Why a well-signed grant does not cover what is wanted, as a predicate. */
+export function grantProblem(grant: Grant, { gate, risk, paths, globs = [] }: Wanted): string | undefined {
+  if (!grant.gates.includes(gate)) return `does not name the ${gate} gate`;
+  if (!grant.risk.some((allowed) => allowed === risk)) return `does not cover ${risk} risk`;
+  const inScope = matcher(grant.scope);
+  const outside = globs.find((glob) => !isWithin(glob, grant.scope)) ?? paths.find((path) => !inScope(path));
+  return outside === undefined ? undefined : `does not cover ${outside}`;
+}

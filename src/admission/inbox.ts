@@ -1,0 +1,57 @@
+import { constants } from 'node:fs';
+import { open } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import type { HomePaths } from '../config/home.js';
+import { parseSpec } from '../config/spec.js';
+import { MAX_FILE_BYTES, tooLarge } from '../config/typed/source.js';
+import { sha256 } from '../model/digest.js';
+import { explain, hasCode, InputError, messageOf } from '../model/errors.js';
+import type { Spec } from '../model/formats.js';
+
+export interface SpecFile {
+  name: string;
+  bytes: Uint8Array;
+  sha256: string;
+  spec: Spec;
+}
+
+/** Editors' swap, lock and backup files either start with one of these marks or end in something else. */
+export function isSpecFile(name: string): boolean {
+  return /^[^.#~].*\.(ya?ml|json)$/is.test(name);
+}
+
+/** One reading, whose bytes are the ones hashed and parsed. Undefined if the file is gone. */
+export async function readSpecFile(path: string, shownAs = basename(path)): Promise<SpecFile | undefined> {
+  const bytes = await readSmallFile(path);
+  return bytes && { name: basename(path), bytes, sha256: sha256(bytes), spec: parseSpec(bytes, shownAs) };
+}
+
+export async function readInboxFile(
+  home: Pick<HomePaths, 'inbox'>,
+  name: string,
+): Promise<SpecFile | { problem: string } | undefined> {
+  try {
+    return await readSpecFile(join(home.inbox, name));
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    return { problem: explain(error) };
+  }
+}
+
+/** Never waits on a pipe, and never takes in a file past the limit. */
+export async function readSmallFile(path: string): Promise<Buffer | undefined> {
+  const handle = await open(path, constants.O_RDONLY | constants.O_NONBLOCK).catch((error: unknown) => {
+    if (hasCode(error, 'ENOENT', 'ENOTDIR')) return undefined;
+    if (!hasCode(error, 'EACCES', 'ELOOP', 'ENXIO', 'ENAMETOOLONG')) throw error;
+    throw new InputError(`${basename(path)} cannot be read: ${messageOf(error)}.`);
+  });
+  if (!handle) return undefined;
+  try {
+    const stats = await handle.stat();
+    if (!stats.isFile()) throw new InputError(`${basename(path)} is not a regular file.`);
+    if (stats.size > MAX_FILE_BYTES) throw tooLarge(basename(path));
+    return await handle.readFile();
+  } finally {
+    await handle.close();
+  }
+}

@@ -1,0 +1,47 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Authority, Finding, GrantGate, Policy, Spec } from '../model/formats.js';
+import { approvalProblem } from './approvals.js';
+import { grantProblem, wantedBy } from './grants.js';
+import { assessRisk } from './risk.js';
+import { authorityOf, openStatement, type Trust } from './statement.js';
+import { isFor } from './waivers.js';
+
+/** What the evidence holds. `at` is when the gate opened, so that a statement which has since expired still verifies. */
+interface Recorded extends Trust {
+  signed: Uint8Array;
+  spec: Spec;
+  sha256: string;
+}
+
+/** Judges a recorded approval or grant again from the evidence alone, and lists what is wrong. */
+export async function recheckAuthority(
+  recorded: Recorded & { authority: Authority; policy: Policy; gate?: GrantGate },
+): Promise<string[]> {
+  const { authority, signed, spec, sha256, policy, gate = 'launch' } = recorded;
+  const opened = await openStatement(authority.kind, signed, recorded);
+  if ('problem' in opened) return [`The ${authority.kind} ${opened.problem}.`];
+  const { statement } = opened;
+  const assessment = await assessRisk(spec, policy);
+  const approval = statement.kind === 'approval';
+  const problem = approval
+    ? approvalProblem(statement, { id: spec.id, sha256 }, assessment)
+    : grantProblem(statement, wantedBy(spec, gate, assessment.risk));
+  if (problem) return [`The ${authority.kind} ${problem}.`];
+  if (approval && gate !== 'launch') return [`An approval does not open the ${gate} gate.`];
+  // A key may be listed under several names, and any of them is a true record.
+  const { signer, ...expected } = authorityOf(opened, signed, approval ? statement.risk : assessment.risk);
+  const { signer: named, ...claimed } = authority;
+  const listed = named === signer || Buffer.from(recorded.allowedSigners).includes(named);
+  return listed && isDeepStrictEqual(claimed, expected)
+    ? []
+    : [`The record of the ${authority.kind} differs from what was signed.`];
+}
+
+export async function recheckWaiver(recorded: Recorded & { finding: Finding }): Promise<string[]> {
+  const { finding, signed, spec, sha256 } = recorded;
+  const opened = await openStatement('waiver', signed, recorded);
+  const subject = `The waiver of ${finding.id}`;
+  if ('problem' in opened) return [`${subject} ${opened.problem}.`];
+  if (!isFor(opened.statement, spec.id, sha256)) return [`${subject} is for another spec, or another version of it.`];
+  return isDeepStrictEqual(opened.statement.finding, finding) ? [] : [`${subject} was signed for another finding.`];
+}

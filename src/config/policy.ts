@@ -1,0 +1,126 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Policy, PolicySection, Suite, SuiteSection } from '../model/formats.js';
+import { escapeGlob } from '../model/globs.js';
+import { shellQuote } from '../model/text.js';
+import { loadPreset, type Preset } from './presets.js';
+import type { Place } from './typed/read.js';
+import { readGlobs, readPath } from './typed/values.js';
+
+type GlobList = 'setup_inputs' | 'tests' | 'locked' | 'high_risk' | 'generated';
+
+/** A preset, and the folder that it describes. */
+interface Applied {
+  preset: Preset;
+  folder: string;
+}
+
+/** Fills in presets and defaults. The project is `folder` within the working tree `repo`. */
+export function applyPolicy(section: PolicySection, place: Place, repo: string, folder: string): Policy {
+  const top = section.preset && loadPreset(section.preset);
+  const applied: Applied[] = top ? [{ preset: top, folder: '' }] : [];
+  const listed = (section.suites ?? []).map((written, index) => {
+    const here = place.at('suites', index);
+    const own = written.preset && loadPreset(written.preset);
+    const suite = applySuite(written, here, own ?? (written.test || written.command ? undefined : top));
+    if (own) applied.push({ preset: own, folder: suite.folder });
+    return suite;
+  });
+  // Adding a lint suite must not turn the preset's tests off.
+  const runsAtTop = section.test || listed.length === 0 || (top?.test && listed.every(isJudgedByExit));
+  const { test, report, reports } = section;
+  const suites = runsAtTop ? [applySuite({ name: 'tests', test, report, reports }, place, top), ...listed] : listed;
+
+  const globs = (key: GlobList): string[] =>
+    readGlobs(section[key] ?? [], place.at(key)).map((glob) =>
+      isFolder(join(repo, folder, glob)) ? `${glob}/**` : glob,
+    );
+  const extended = (key: 'setup_inputs' | 'tests' | 'locked'): string[] => [
+    ...new Set([...applied.flatMap((one) => one.preset[key].map((glob) => within(one.folder, glob))), ...globs(key)]),
+  ];
+  const orGeneric = (key: 'setup_inputs' | 'tests'): string[] =>
+    applied.length > 0 || section[key] ? extended(key) : loadPreset('generic')[key];
+  const setup = unlessNone(section.setup ?? combinedSetup(applied));
+  const build = unlessNone(section.build);
+  return {
+    folder,
+    ...(setup && { setup }),
+    setup_inputs: setup ? orGeneric('setup_inputs') : [],
+    ...(build && { build }),
+    allow_hosts: (section.allow_hosts ?? []).map((host, index) => readHost(host, place.at('allow_hosts', index))),
+    suites: withDistinctNames(suites),
+    tests: orGeneric('tests'),
+    locked: extended('locked'),
+    known_failing: section.known_failing ?? [],
+    flaky: section.flaky ?? [],
+    flaky_reruns: section.flaky_reruns ?? 2,
+    high_risk: globs('high_risk'),
+    generated: globs('generated'),
+    services: (section.services ?? []).map((service, index) => ({ name: `service-${index + 1}`, ...service })),
+  };
+}
+
+function applySuite(written: SuiteSection, place: Place, preset: Preset | undefined): Suite {
+  if (written.test && written.command) throw place.at('command').problem('is another name for test. Give one of them.');
+  const test = written.test ?? written.command ?? preset?.test;
+  if (!test) throw place.at('test').problem('is missing. Give a test command, or a preset that has one.');
+  const folder = readPath(written.folder ?? '', place.at('folder'));
+  const reports = readGlobs(written.reports ?? [], place.at('reports'));
+  const writesReport = reports.length > 0 || test.includes('RELAY_REPORT');
+  return {
+    name: written.name ?? (folder || written.preset || 'suite'),
+    folder,
+    test,
+    report: written.report ?? preset?.report ?? (writesReport ? 'junit' : 'exit-code'),
+    reports,
+  };
+}
+
+function withDistinctNames(suites: Suite[]): Suite[] {
+  const taken = new Set<string>();
+  return suites.map((suite) => {
+    let { name } = suite;
+    for (let count = 2; taken.has(name); count++) name = `${suite.name}-${count}`;
+    taken.add(name);
+    return { ...suite, name };
+  });
+}
+
+/** A workspace's packages share the install at its top, so a setup that already runs there is not repeated. */
+function combinedSetup(applied: Applied[]): string | undefined {
+  const needed = applied.filter(
+    ({ preset: { setup }, folder }, index) =>
+      setup && !applied.slice(0, index).some((one) => one.preset.setup === setup && ['', folder].includes(one.folder)),
+  );
+  if (needed.length === 1 && needed[0]?.folder === '') return needed[0].preset.setup;
+  return needed
+    .map(({ preset, folder }) => `(\ncd ${shellQuote(`./${folder}`)} || exit\n${preset.setup}\n) || exit`)
+    .join('\n');
+}
+
+/** A pasted address stands for its host. */
+function readHost(text: string, place: Place): string {
+  const host = text.includes('://') && URL.canParse(text) ? new URL(text).host : text.trim().replace(/\/$/, '');
+  if (!/^[\w*.:[\]-]+$/.test(host)) throw place.problem('must be one host, such as example.com or example.com:8443.');
+  return host.toLowerCase();
+}
+
+function isJudgedByExit({ report }: Suite): boolean {
+  return report === 'exit-code';
+}
+
+function unlessNone(command: string | undefined): string | undefined {
+  return command?.trim().toLowerCase() === 'none' ? undefined : command;
+}
+
+function within(folder: string, glob: string): string {
+  return folder ? `${escapeGlob(folder)}/${glob}` : glob;
+}
+
+export function isFolder(path: string): boolean {
+  try {
+    return statSync(path).isDirectory();
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,101 @@
+import { homedir } from 'node:os';
+import { resolve } from 'node:path';
+import type { AgentConfig, ForgeConfig, Limits, NotifyConfig, Price, SandboxConfig } from '../model/config.js';
+import type { AgentSection, ConfigFile } from '../model/formats.js';
+import type { Place } from './typed/read.js';
+import { readDuration, readSize, readUrl } from './typed/values.js';
+
+/** Node's timers fire at once when set beyond about 24.8 days. */
+const MAX_TIMER_MS = 24 * 24 * 3600 * 1000;
+
+/** A path on the host: `~` is the owner's home folder, and a relative one starts at `base`. */
+export function hostPath(text: string, base: string): string {
+  return resolve(base, text.replace(/^~(?=\/|$)/, homedir));
+}
+
+export function applySandbox(section: ConfigFile['sandbox'] = {}, place: Place, base: string): SandboxConfig {
+  const { context, namespace, node_selector, tolerations, runtime_class } = section.kubernetes ?? {};
+  return {
+    driver: section.driver ?? 'bwrap',
+    image: section.image,
+    memoryBytes: readSize(section.memory ?? '4GB', place.at('memory')),
+    cpus: section.cpus ?? 2,
+    pids: section.pids ?? 2048,
+    diskBytes: readSize(section.disk ?? '20GB', place.at('disk')),
+    mounts: (section.mounts ?? []).map((path, index) => {
+      if (path.includes(':/')) throw place.at('mounts', index).problem('must be one path: it keeps that path inside.');
+      return hostPath(path, base);
+    }),
+    env: section.env ?? {},
+    kubernetes: { context, namespace, nodeSelector: node_selector, tolerations, runtimeClass: runtime_class },
+  };
+}
+
+export function applyAgent(section: AgentSection, place: Place, base: string): AgentConfig {
+  const { agent, run, ...vendor } = section;
+  if (agent === 'command') {
+    const [stray] = Object.keys(vendor);
+    if (stray) throw place.at(stray).problem('is for claude, codex and gemini, not for the command agent.');
+    if (!run) throw place.at('run').problem('is missing. The command agent needs a command.');
+    return { agent, run };
+  }
+  if (run) throw place.at('run').problem(`is for the command agent, not for ${agent}.`);
+  return {
+    agent,
+    model: vendor.model,
+    bin: vendor.bin?.includes('/') ? hostPath(vendor.bin, base) : vendor.bin,
+    baseUrl: vendor.base_url && readUrl(vendor.base_url, place.at('base_url')),
+    apiKeyEnv: vendor.api_key_env,
+    auth: vendor.auth ?? 'api-key',
+  };
+}
+
+export function applyLimits(section: ConfigFile['limits'] = {}, place: Place): Limits {
+  const timer = (key: 'timeout' | 'stall', fallback: string): number => {
+    const duration = readDuration(section[key] ?? fallback, place.at(key));
+    if (duration > MAX_TIMER_MS) throw place.at(key).problem('may be 24d at most.');
+    return duration;
+  };
+  return {
+    attempts: section.attempts ?? 3,
+    reviewRounds: section.review_rounds ?? 3,
+    reviewRetries: section.review_retries ?? 2,
+    infraRetries: section.infra_retries ?? 3,
+    interruptions: section.interruptions ?? 3,
+    timeoutMs: timer('timeout', '2h'),
+    stallMs: timer('stall', '10m'),
+    usd: section.usd ?? 10,
+    dailyUsd: section.daily_usd,
+    tokens: section.tokens ?? 20_000_000,
+    cacheBytes: readSize(section.cache ?? '20GB', place.at('cache')),
+  };
+}
+
+export function applyPrices(section: ConfigFile['prices'] = {}): Record<string, Price> {
+  return Object.fromEntries(
+    Object.entries(section).map(([model, { input, output, cached_input, cache_write }]) => [
+      model,
+      { input, output, cachedInput: cached_input, cacheWrite: cache_write },
+    ]),
+  );
+}
+
+export function applyNotify({ webhook, webhook_env, command }: ConfigFile['notify'] = {}, place: Place): NotifyConfig {
+  if (webhook && webhook_env) throw place.at('webhook_env').problem('stands in for webhook. Give one of them.');
+  return { webhook: webhook && readUrl(webhook, place.at('webhook')), webhookEnv: webhook_env, command };
+}
+
+export function applyForge(section: ConfigFile['forge'] = 'none', place: Place): ForgeConfig {
+  if (section === 'none' || section.kind === 'none') return { kind: 'none' };
+  const kind = section.kind === 'github' ? 'github' : 'gitea';
+  const url = section.url ?? (kind === 'github' ? 'https://github.com' : undefined);
+  if (!url) throw place.at('url').problem("is missing. Give the forge's web address.");
+  const repo = section.repo?.replace(/\.git$/, '') ?? '';
+  if (!/^[\w-][\w.-]*\/(?!\.+$)[\w.-]+$/.test(repo)) throw place.at('repo').problem('must be owner/name.');
+  return {
+    kind,
+    url: readUrl(url, place.at('url')).replace(/\/+$/, ''),
+    repo,
+    tokenEnv: section.token_env ?? (kind === 'github' ? 'GITHUB_TOKEN' : 'GITEA_TOKEN'),
+  };
+}

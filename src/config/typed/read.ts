@@ -1,0 +1,56 @@
+import type { ErrorObject } from 'ajv';
+import { InputError } from '../../model/errors.js';
+import type { Formats } from '../../model/formats.js';
+import { schemas } from '../../model/generated/schemas.js';
+import { schemaErrors } from '../../model/validate.js';
+import { type Path, Reader } from './reader.js';
+import type { Shape } from './scalars.js';
+import { parseSource } from './source.js';
+
+/** Points at a part of a typed file. A predicate follows the part's name: "must be a number." */
+export class Place {
+  constructor(
+    private readonly reader: Pick<Reader, 'problem'>,
+    private readonly path: Path = [],
+  ) {}
+
+  at(...path: Path): Place {
+    return new Place(this.reader, [...this.path, ...path]);
+  }
+
+  problem(predicate: string): InputError {
+    return this.reader.problem(this.path, predicate);
+  }
+}
+
+/** For a value from the command line, which has a flag in place of a line. */
+export function flagPlace(flag: string): Place {
+  return new Place({ problem: (_, predicate) => new InputError(`${flag} ${predicate}`) });
+}
+
+/** Reads a file that a person typed. Whatever is wrong is an InputError with the file, the line and the cause. */
+export function readTyped<Name extends 'spec' | 'relay'>(
+  format: Name,
+  bytes: Uint8Array,
+  fileName: string,
+): { value: Formats[Name]; place: Place } {
+  const reader = new Reader(parseSource(bytes, fileName), schemas[format] as Shape);
+  const value = reader.read();
+  const place = new Place(reader);
+  const [error] = schemaErrors(format, value);
+  if (error) throw describe(error, place);
+  return { value: value as Formats[Name], place };
+}
+
+function describe({ instancePath, keyword, params, message, propertyName }: ErrorObject, top: Place): InputError {
+  const parts = instancePath.split('/').slice(1);
+  const place = top.at(...parts.map((part) => (/^\d+$/.test(part) ? Number(part) : part.replaceAll('~1', '/'))));
+  if (keyword === 'required') return place.at(params.missingProperty).problem('is missing.');
+  if (keyword === 'minItems' || keyword === 'minLength') return place.problem('is empty.');
+  if (keyword !== 'pattern') return place.problem(`${message}.`);
+  if (instancePath === '/id') {
+    return place.problem('names a branch, so it takes only letters, digits, "-", "_" and inner dots, as in fix-slugs.');
+  }
+  // The value is left out: someone may have pasted the key itself here.
+  return (propertyName ? place.at(propertyName) : place).problem("must be a variable's name, such as MY_KEY.");
+}

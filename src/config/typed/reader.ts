@@ -1,0 +1,141 @@
+import { isAlias, isMap, isNode, isScalar, isSeq, type Node, visit, type YAMLMap } from 'yaml';
+import { InputError } from '../../model/errors.js';
+import { oneLine } from '../../model/text.js';
+import { isBlank, readScalar, type Shape, splitMidPhrase } from './scalars.js';
+import { MAX_DEPTH, MAX_FILE_BYTES, type Source } from './source.js';
+import { folded, suggest } from './suggest.js';
+
+export const MAX_ALIASES = 100;
+
+export type Path = readonly (string | number)[];
+
+/** Turns a parsed file into the value that its schema describes, and remembers where each part was written. */
+export class Reader {
+  readonly #offsets = new Map<string, number>();
+  readonly #targets = new Map<Node, Node>();
+  #aliases = 0;
+  #aliasedBytes = 0;
+
+  constructor(
+    readonly source: Source,
+    readonly schema: Shape,
+  ) {
+    const anchors = new Map<string, Node>();
+    visit(source.document, {
+      Node: (_, node) => {
+        const target = isAlias(node) && anchors.get(node.source);
+        if (target) this.#targets.set(node, target);
+        if (node.anchor) anchors.set(node.anchor, node);
+      },
+    });
+  }
+
+  read(): unknown {
+    return this.#value(this.source.document.contents, this.schema, []);
+  }
+
+  /** An error at the line of `path`, or of the nearest thing around it that was written. */
+  problem(path: Path, predicate: string): InputError {
+    const written = path.map((_, index) => this.#offsets.get(path.slice(0, path.length - index).join('/')));
+    const name = path.map((part) => (typeof part === 'number' ? `[${part}]` : `.${oneLine(part, 60)}`)).join('');
+    return this.source.problemAt(
+      written.find((at) => at !== undefined) ?? 0,
+      `${name.slice(1) || 'The file'} ${predicate}`,
+    );
+  }
+
+  #value(written: unknown, wanted: Shape, path: Path): unknown {
+    const node = this.#resolve(written, path);
+    if (!node || (isScalar(node) && isBlank(node))) return undefined;
+    const shape = this.#shapeFor(node, wanted);
+    if (shape.type === 'array') return this.#list(node, shape.items as Shape, path);
+    if (shape.type === 'object') return this.#object(node, shape, path);
+    if (isMap(node)) throw this.problem(path, 'must be text. Text that holds ": " or starts with "{" needs quotes.');
+    if (!isScalar(node))
+      throw this.problem(path, 'must be one value, not a list. Text that starts with "[" needs quotes.');
+    try {
+      return readScalar(node, shape);
+    } catch (error) {
+      throw error instanceof InputError ? this.problem(path, error.message) : error;
+    }
+  }
+
+  #shapeFor(node: Node, shape: Shape): Shape {
+    if (shape.$ref) return this.schema.definitions?.[shape.$ref.split('/').at(-1) as string] as Shape;
+    if (!shape.anyOf) return shape;
+    const word = isScalar(node) && shape.anyOf.find((one) => one.enum?.includes(folded(String(node.value))));
+    return this.#shapeFor(node, word || (shape.anyOf[0] as Shape));
+  }
+
+  #list(node: Node, shape: Shape, path: Path): unknown[] {
+    const values: unknown[] = [];
+    for (const item of isSeq(node) ? node.items : [node]) {
+      const here = [...path, values.length];
+      this.#mark(here, item);
+      if (isSeq(node) && node.flow && isScalar(item) && splitMidPhrase(item)) {
+        throw this.problem(
+          here,
+          `ends at a comma, after "${oneLine(String(item.value), 60)}". Put the text in quotes.`,
+        );
+      }
+      const value = this.#value(item, shape, here);
+      if (value !== undefined) values.push(value);
+    }
+    return values;
+  }
+
+  #object(node: Node, shape: Shape, path: Path): object {
+    const known = Object.keys(shape.properties ?? {});
+    if (!isMap(node)) {
+      // `worker: claude` and `checks: [make lint]` give just the one key that is needed.
+      const [only, ...others] = shape.required ?? [];
+      if (only && others.length === 0 && isScalar(node)) {
+        return { [only]: this.#value(node, shape.properties?.[only] as Shape, [...path, only]) };
+      }
+      throw this.problem(path, `must be "key: value" lines${known.length > 0 ? ` (${known.join(', ')})` : ''}.`);
+    }
+    const entries = new Map<string, unknown>();
+    for (const [name, { key, value }] of this.#pairs(node, known, path, 0)) {
+      const here = [...path, name];
+      this.#mark(here, key);
+      const inner = known.includes(name) ? shape.properties?.[name] : shape.additionalProperties;
+      if (!inner) throw this.problem(here, `is not a known key. ${suggest(name, known)}`);
+      const read = this.#value(value, inner, here);
+      if (read !== undefined) entries.set(name, read);
+    }
+    return Object.fromEntries(entries);
+  }
+
+  /** By the schema's spelling of each key, with `<<` merged in. */
+  #pairs(map: YAMLMap, known: string[], path: Path, depth: number): Map<string, { key: unknown; value: unknown }> {
+    const own = new Map<string, { key: unknown; value: unknown }>();
+    for (const { key, value } of map.items) {
+      const typed = isScalar(key) ? String(key.value) : String(key);
+      const name = known.find((one) => folded(one) === folded(typed)) ?? typed;
+      if (own.has(name)) {
+        this.#mark([...path, name], key);
+        throw this.problem([...path, name], 'is given twice.');
+      }
+      own.set(name, { key, value });
+    }
+    const merged = this.#resolve(own.get('<<')?.value, path);
+    if (!isMap(merged) || depth > MAX_DEPTH) return own;
+    own.delete('<<');
+    return new Map([...this.#pairs(merged, known, path, depth + 1), ...own]);
+  }
+
+  #resolve(node: unknown, path: Path): Node | undefined {
+    if (!isAlias(node)) return isNode(node) ? node : undefined;
+    const target = this.#targets.get(node);
+    if (!target) throw this.problem(path, 'starts with "*", which YAML takes for an alias. Put it in quotes.');
+    this.#aliasedBytes += (target.range?.[1] ?? 0) - (target.range?.[0] ?? 0);
+    if (++this.#aliases > MAX_ALIASES || this.#aliasedBytes > MAX_FILE_BYTES) {
+      throw this.problem(path, `goes past the limit on aliases: ${MAX_ALIASES} uses, and 2 MB in all.`);
+    }
+    return target;
+  }
+
+  #mark(path: Path, node: unknown): void {
+    if (isNode(node) && node.range) this.#offsets.set(path.join('/'), node.range[0]);
+  }
+}

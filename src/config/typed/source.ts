@@ -1,0 +1,63 @@
+import { Composer, type Document, Lexer, LineCounter, Parser, type YAMLError } from 'yaml';
+import { InputError } from '../../model/errors.js';
+
+export const MAX_FILE_BYTES = 2 * 1024 * 1024;
+export const MAX_DEPTH = 32;
+export const MAX_TOKENS = 200_000;
+
+export interface Source {
+  text: string;
+  document: Document.Parsed;
+  /** An error that names the file and the line of `offset`. */
+  problemAt(offset: number, message: string): InputError;
+}
+
+export function decodeText(bytes: Uint8Array, fileName: string): string {
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes).replace(/\r\n?/g, '\n');
+  } catch (cause) {
+    throw new InputError(`${fileName} is not UTF-8 text.`, { fix: 'Save it as UTF-8.', cause });
+  }
+}
+
+/** Parses YAML or JSON with every scalar left as text: only the schema knows whether `007` is a number. */
+export function parseSource(bytes: Uint8Array, fileName: string): Source {
+  if (bytes.length > MAX_FILE_BYTES) throw tooLarge(fileName);
+  const text = decodeText(bytes, fileName);
+  const lines = new LineCounter();
+  lines.addNewLine(0);
+  const problemAt = (offset: number, message: string): InputError =>
+    new InputError(`${fileName}:${lines.linePos(offset).line}: ${message}`);
+  if (text.includes('\0')) throw new InputError(`${fileName} is not UTF-8 text.`, { fix: 'Save it as UTF-8.' });
+
+  const parser = new Parser(lines.addNewLine);
+  const tokens = [];
+  let count = 0;
+  for (const lexeme of new Lexer().lex(text)) {
+    tokens.push(...parser.next(lexeme));
+    if (parser.stack.length > MAX_DEPTH) throw problemAt(parser.offset, `It nests more than ${MAX_DEPTH} deep.`);
+    if (++count > MAX_TOKENS) throw problemAt(parser.offset, `It has more than ${MAX_TOKENS} YAML tokens.`);
+  }
+  tokens.push(...parser.end());
+
+  // The library's own check for repeated keys is quadratic, so the reader makes that check.
+  const documents = [...new Composer({ schema: 'failsafe', uniqueKeys: false }).compose(tokens, true, text.length)];
+  const error = documents.flatMap(({ errors }) => errors)[0];
+  if (error) throw problemAt(error.pos[0], `This is not valid YAML: ${describe(error)}`);
+  const [document, second] = documents.filter(({ contents }) => contents && contents.range[1] > contents.range[0]);
+  if (!document) throw new InputError(`${fileName} is empty.`);
+  if (second) throw problemAt(second.range[0], 'A second document starts here. A file holds one.');
+  return { text, document, problemAt };
+}
+
+export function tooLarge(fileName: string): InputError {
+  return new InputError(`${fileName} is larger than 2 MB.`, {
+    fix: 'Commit large fixtures to the repository instead.',
+  });
+}
+
+function describe({ code, message }: YAMLError): string {
+  if (code === 'TAB_AS_INDENT') return 'indent with spaces, not tabs.';
+  if (code === 'BLOCK_AS_IMPLICIT_KEY') return 'text that holds ": " needs quotes, or this line is indented wrongly.';
+  return `${message}. Check the indentation, and put text with special characters in quotes.`;
+}
