@@ -1,0 +1,41 @@
+import type { EvidenceFolder } from '../evidence/folder.js';
+import type { Repository } from '../git/repository.js';
+import type { Policy, Spec, TestRun } from '../model/formats.js';
+import type { Workbench } from '../workspace/bench.js';
+import type { Prepared } from '../workspace/prepare.js';
+
+/** What running tests needs. */
+export interface RunContext {
+  bench: Workbench;
+  prepared: Prepared;
+  evidence: EvidenceFolder;
+  /** Starts the id of each sandbox. */
+  id: string;
+  signal: AbortSignal;
+}
+
+export interface GradeContext extends RunContext {
+  spec: Spec;
+}
+
+/** Reads a file by its path within the attempt. */
+export type ReadEvidence = (path: string) => Promise<Buffer>;
+
+export type RunPlan = Pick<TestRun, 'name' | 'commit' | 'hidden' | 'rerun' | 'with_suites' | 'with_checks'> & {
+  /** The commit whose dependencies are installed; with none, the base. It never holds a hidden test. */
+  setupFrom?: string;
+};
+
+/** What judging needs. Grading obtains a run from a sandbox, and an audit from the record. */
+export interface Court {
+  repository: Repository;
+  base: string;
+  spec: Spec;
+  policy: Policy;
+  read: ReadEvidence;
+  obtain(plan: RunPlan): Promise<TestRun>;
+}
+
+export function readerOf({ evidence }: RunContext): ReadEvidence {
+  return (path) => evidence.root.read(path);
+}

@@ -1,0 +1,22 @@
+import type { TestRun } from '../model/formats.js';
+import { cachedRun } from './cache.js';
+import { type Court, type GradeContext, type RunPlan, readerOf } from './context.js';
+import { runKey } from './plans.js';
+import { runTests } from './run.js';
+
+/** A court that runs what it is asked for, once each, and lists the runs. */
+export function liveCourt(context: GradeContext): Court & { runs: TestRun[] } {
+  const { bench, prepared, spec } = context;
+  const runs: TestRun[] = [];
+  const obtain = async (asked: RunPlan): Promise<TestRun> => {
+    const known = runs.find((run) => runKey(run) === runKey(asked));
+    if (known) return known;
+    const taken = runs.some(({ name }) => name === asked.name);
+    const plan = taken ? { ...asked, name: `${asked.name}-${runs.length + 1}` } : asked;
+    const run = await (plan.setupFrom ? runTests : cachedRun)(context, plan, spec.checks);
+    runs.push(run);
+    return run;
+  };
+  const { repository, policy } = bench;
+  return { repository, policy, base: prepared.base, spec, read: readerOf(context), obtain, runs };
+}

@@ -1,0 +1,109 @@
+import { mkdir, mkdtemp, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { openEvidence } from '../evidence/folder.js';
+import { TailSink } from '../host/streams.js';
+import type { Diagnosis } from '../model/diagnosis.js';
+import { RelayError } from '../model/errors.js';
+import { counted, listed, oneLine, printable } from '../model/text.js';
+import type { Workbench } from '../workspace/bench.js';
+import { prepareBase } from '../workspace/prepare.js';
+import { type RunContext, readerOf } from './context.js';
+import { describeFaults, type Fault, faultsIn } from './faults.js';
+import { beyond, inventoryOf, type Tally, union } from './inventory.js';
+import { ownerPath } from './paths.js';
+import { suitesPlan } from './plans.js';
+import { namedIn } from './results.js';
+import { runTests } from './run.js';
+
+const RUNS = 3;
+const topic = 'tests';
+
+/** Runs the base's tests a few times in the sandbox, to find what would fail honest work. */
+export async function diagnoseBase(
+  bench: Workbench,
+  base: string,
+  signal: AbortSignal = new AbortController().signal,
+): Promise<Diagnosis[]> {
+  await mkdir(bench.cacheDir, { recursive: true });
+  const dir = await mkdtemp(join(bench.cacheDir, 'doctor-'));
+  const id = `doctor-${process.pid}`;
+  try {
+    const prepared = await prepareBase(bench, { id, base, log: () => new TailSink(1), signal });
+    return await examine({ bench, prepared, evidence: openEvidence(dir, []), id, signal });
+  } catch (error) {
+    if (!(error instanceof RelayError)) throw error;
+    return [{ topic, level: 'problem', message: error.message, fix: error.fix }];
+  } finally {
+    await rm(dir, { recursive: true, force: true });
+  }
+}
+
+async function examine(context: RunContext): Promise<Diagnosis[]> {
+  const { repository, policy } = context.bench;
+  const read = readerOf(context);
+  const failures: Set<string>[] = [];
+  const seen: Tally[] = [];
+  for (let count = 1; count <= RUNS; count += 1) {
+    const run = await runTests(context, suitesPlan(`run-${count}`, context.prepared.base));
+    const faults = await faultsIn(run, { policy, read });
+    if (run.drift.length > 0) {
+      const fix = linesFor(
+        'generated',
+        policy.generated,
+        run.drift.map((path) => ownerPath(policy, path)),
+      );
+      return [
+        {
+          topic,
+          level: 'problem',
+          message: describeFaults(faults),
+          fix: `Stop the tests from writing them, or: ${fix}`,
+        },
+      ];
+    }
+    const broken = faults.filter(({ kind }) => kind === 'other');
+    if (broken.length > 0) return [await brokenDown(context, broken)];
+    failures.push(new Set(faults.map(({ subject }) => subject)));
+    seen.push((await inventoryOf({ repository, policy, read }, run)).ran);
+  }
+
+  const failed = [...new Set(failures.flatMap((ids) => [...ids]))];
+  const always = (id: string): boolean => failures.every((ids) => ids.has(id));
+  const isFlaky = namedIn(policy.flaky);
+  const [red, flaky] = [failed.filter(always), failed.filter((id) => !always(id) && !isFlaky(id))];
+  const all = seen.reduce(union);
+  const isKnown = namedIn(policy.known_failing);
+  const unstable = [...new Set(seen.flatMap((ran) => [...beyond(all, ran).keys()]))].filter((id) => !isKnown(id));
+  const warn = (ids: string[], what: string, fix: string): Diagnosis[] =>
+    ids.length > 0
+      ? [{ topic, level: 'warning', message: `${what}: ${listed(ids.map((id) => oneLine(id)))}.`, fix }]
+      : [];
+  const found = [
+    ...warn(
+      red,
+      'Failing on the base, so every candidate must mend them',
+      linesFor('known_failing', policy.known_failing, red),
+    ),
+    ...warn(flaky, `Failing in some of ${RUNS} runs of the base`, linesFor('flaky', policy.flaky, flaky)),
+    ...warn(unstable, 'Reported in only some runs of the base', 'Give these tests names that stay the same.'),
+  ];
+  const total = [...all.values()].reduce((sum, count) => sum + count, 0);
+  const message = `The base passes in the sandbox, ${RUNS} times over (${total > 0 ? counted(total, 'test') : 'by exit status'}).`;
+  return found.length > 0 ? found : [{ topic, level: 'ok', message }];
+}
+
+async function brokenDown(context: RunContext, faults: Fault[]): Promise<Diagnosis> {
+  const log = faults[0]?.log;
+  const tail = log ? printable(String((await readerOf(context)(log)).subarray(-1500))).trim() : '';
+  return {
+    topic,
+    level: 'warning',
+    message: `On the base: ${describeFaults(faults)}${tail && `\n${tail}`}`,
+    fix: 'Unless a spec is to mend this, check policy.setup, policy.build, policy.test and policy.report in relay.yaml. Tests have no network.',
+  };
+}
+
+function linesFor(key: string, present: string[], more: string[]): string {
+  const items = [...present, ...more].map((item) => `    - ${printable(JSON.stringify(item))}`);
+  return [`Under \`policy:\` in relay.yaml, set\n  ${key}:`, ...items].join('\n');
+}

@@ -1,0 +1,104 @@
+import { entriesAt } from '../git/objects.js';
+import type { Court } from './context.js';
+import type { Fault } from './faults.js';
+import { add, beyond, type Inventory, inventoryOf, type Tally, union } from './inventory.js';
+import { basePlan, replacedBy, specPlans } from './plans.js';
+import { SEPARATOR } from './reports/report.js';
+import { textOf } from './test-changes.js';
+
+/** What a candidate's run must hold. */
+export interface Expectation {
+  required: Tally;
+  /** Files that declare cases but did not load on the base. */
+  mustDeclare: Set<string>;
+  /** Set where a test of the spec did not load on the base: there must be a passing case beyond these. */
+  moreThan?: Tally;
+}
+
+export const NO_EXPECTATION: Expectation = { required: new Map(), mustDeclare: new Set() };
+
+export async function visibleExpectation(court: Court): Promise<Expectation> {
+  const { base, visible } = await baselineInventories(court);
+  // One file that does not load can hide others from its run, so both runs count.
+  const required = union(base.ran, visible.ran);
+  const mustDeclare = new Set([...base.mustDeclare, ...visible.mustDeclare]);
+  if (visible === base) return { required, mustDeclare };
+  if (hasNewUnloaded(visible, base)) return { required, mustDeclare, moreThan: required };
+  // A run that was cut short may still have shown all of the spec's cases.
+  return { required, mustDeclare, ...(!visible.whole && { moreThan: base.ran }) };
+}
+
+/** `shown` is what the same tree passed without the hidden tests. */
+export async function hiddenExpectation(court: Court, shown: Inventory): Promise<Expectation> {
+  const { visible, hidden } = await baselineInventories(court);
+  if (!hidden) return NO_EXPECTATION;
+  const { ran, mustDeclare } = hidden;
+  // A hidden test that replaces a file may keep all of its names.
+  if ((await replacedBy(court, 'hidden')).length > 0) return { required: ran, mustDeclare };
+  const unseen = hasNewUnloaded(hidden, visible) || !hidden.whole;
+  return { required: union(ran, shown.passed), mustDeclare, ...(unseen && { moreThan: shown.passed }) };
+}
+
+/** The tests that go with these files, found by running the base without them: reports seldom name files. */
+export async function testsIn(court: Court, paths: string[]): Promise<Tally> {
+  const { base } = await baselineInventories(court);
+  const trimmed = await inventoryOf(court, await court.obtain(await basePlan(court, paths)));
+  const gone = beyond(base.ran, trimmed.ran);
+  if (trimmed.whole && !hasNewUnloaded(trimmed, base)) return gone;
+  // Other tests needed those files. Only what the files name is theirs.
+  const entries = await entriesAt(court.repository, court.base, paths);
+  const text = (await Promise.all([...entries.values()].map((entry) => textOf(court.repository, entry)))).join('\n');
+  const isNamed = (id: string): boolean => {
+    const names = id.split(SEPARATOR).slice(-2);
+    const [group = '', name = group] = names.map(
+      (part) =>
+        part
+          .split('::')
+          .at(-1)
+          ?.replace(/[[/].*/, '') ?? '',
+    );
+    return (name !== '' && text.includes(name)) || ["'", '"', '`'].some((mark) => text.includes(mark + group + mark));
+  };
+  return new Map([...gone].filter(([id]) => isNamed(id)));
+}
+
+export function lossFaults(expected: Expectation, found: Inventory, excused: (id: string) => boolean): Fault[] {
+  const present = withGroups(found.ran);
+  const faults = [...beyond(expected.required, present).keys()]
+    .filter((id) => !excused(id))
+    .map((id): Fault => ({ kind: found.skipped.has(id) ? 'skipped' : 'missing', subject: id }));
+  const bare = [...found.bareFiles].filter((id) => expected.mustDeclare.has(id));
+  for (const id of bare) faults.push({ kind: 'other', subject: `${id} ended before it reported any named case.` });
+  const { moreThan } = expected;
+  if (moreThan && bare.length === 0 && [...beyond(found.ran, moreThan).keys()].every((id) => found.bareFiles.has(id))) {
+    const subject = 'A test file of the spec, which does not load on the base, reported no named case.';
+    if (found.unloaded.size === 0) faults.push({ kind: 'other', subject });
+  }
+  return faults;
+}
+
+/** A test that failed before it started its subtests is reported as their group once it gets that far. */
+function withGroups(ran: Tally): Tally {
+  const groups = new Set<string>();
+  for (const id of ran.keys()) {
+    for (let end = id.indexOf(SEPARATOR); end > 0; end = id.indexOf(SEPARATOR, end + 1)) groups.add(id.slice(0, end));
+  }
+  const all = new Map(ran);
+  for (const group of groups) if (!all.has(group)) add(all, group);
+  return all;
+}
+
+function hasNewUnloaded(after: Inventory, before: Inventory): boolean {
+  return [...after.unloaded].some((id) => !before.unloaded.has(id));
+}
+
+async function baselineInventories(court: Court): Promise<{ base: Inventory; visible: Inventory; hidden?: Inventory }> {
+  const base = await inventoryOf(court, await court.obtain(await basePlan(court)));
+  const plans = await specPlans(court);
+  const [visible = base, hidden] = await Promise.all(
+    [plans.visible, plans.hidden].map(async (plan) =>
+      plan?.with_suites ? inventoryOf(court, await court.obtain(plan)) : undefined,
+    ),
+  );
+  return { base, visible, hidden };
+}

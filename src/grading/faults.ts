@@ -1,0 +1,92 @@
+import { sha256 } from '../model/digest.js';
+import type { CheckRun, CommandRun, Policy, SpecCheck, TestRun } from '../model/formats.js';
+import { listed, oneLine } from '../model/text.js';
+import type { ReadEvidence } from './context.js';
+import { namedIn, type SuiteResult, suiteResults } from './results.js';
+
+/** One thing that stands between a run and a pass. */
+export interface Fault {
+  kind: 'failed' | 'missing' | 'skipped' | 'drift' | 'other';
+  /** The test's id or the path; for `other`, a sentence. */
+  subject: string;
+  detail?: string;
+  /** Output that explains it, as a path within the attempt. */
+  log?: string;
+}
+
+/** What is wrong with a run by itself, whatever tests it was expected to hold. */
+export async function faultsIn(
+  run: TestRun,
+  { policy, read, checks = [] }: { policy: Policy; read: ReadEvidence; checks?: SpecCheck[] },
+): Promise<Fault[]> {
+  if (run.setup_failure)
+    return [{ kind: 'other', subject: "The candidate's setup failed.", detail: run.setup_failure }];
+  if (run.drift.length > 0) return run.drift.map((subject) => ({ kind: 'drift', subject }));
+  const build = run.build ? commandFaults('The build', run.build) : [];
+  if (build.length > 0) return build;
+  const whole =
+    run.suites.length === (run.with_suites ? policy.suites.length : 0) &&
+    run.checks.map(({ index }) => index).join() === run.with_checks.join() &&
+    Boolean(run.build) === Boolean(policy.build);
+  if (!whole) return [{ kind: 'other', subject: 'Not every command was run.' }];
+  const isKnown = namedIn(policy.known_failing);
+  const suites = await suiteResults(run, read);
+  return [
+    ...suites.flatMap((suite) => suiteFaults(suite, suites.length > 1, isKnown)),
+    ...run.checks.flatMap((check) => checkFaults(check, checks[check.index] as SpecCheck)),
+  ];
+}
+
+export function checkFaults(run: CheckRun, check: SpecCheck): Fault[] {
+  const name = `The check \`${oneLine(check.run, 100)}\``;
+  const faults = commandFaults(name, run);
+  if (faults.length > 0 || check.stdout === undefined || sha256(check.stdout) === run.stdout_sha256) return faults;
+  return [{ kind: 'other', subject: `${name} did not print what the owner expects.`, log: run.stdout }];
+}
+
+function commandFaults(name: string, { exit_code, stopped, log }: CommandRun): Fault[] {
+  if (stopped) return [{ kind: 'other', subject: `${name} was stopped at the sandbox's ${stopped} limit.`, log }];
+  return exit_code === 0 ? [] : [{ kind: 'other', subject: `${name} exited with status ${exit_code}.`, log }];
+}
+
+function suiteFaults(
+  { run, cases, problem }: SuiteResult,
+  several: boolean,
+  isKnown: (id: string) => boolean,
+): Fault[] {
+  const { log, exit_code, stopped } = run;
+  const name = several ? `The suite ${oneLine(run.name)}` : 'The test command';
+  if (run.format === 'exit-code' || (stopped && stopped !== 'outputs')) return commandFaults(name, run);
+  const report = several ? `The report of ${oneLine(run.name)}` : 'The report';
+  const failed = cases.filter(({ status }) => status === 'failed');
+  const faults = failed
+    .filter(({ id }) => !isKnown(id))
+    .map(({ id, detail }): Fault => ({ kind: 'failed', subject: id, detail, log }));
+  const other = (subject: string): Fault[] => [...faults, { kind: 'other', subject, log }];
+  if (problem) return other(`${report} ${problem}; the command exited with status ${exit_code}.`);
+  if (cases.every(({ status }) => status === 'skipped')) return other(`${report} holds no test that ran.`);
+  if (failed.length === 0 && exit_code !== 0) {
+    return other(`${name} exited with status ${exit_code}, though its report shows no failure.`);
+  }
+  if (failed.length > 0 && exit_code === 0)
+    return other(`${name} exited with status 0, though its report shows failures.`);
+  return faults;
+}
+
+const LEADS = {
+  drift: 'Tracked files changed during the run, so there is no grade',
+  failed: 'Failed',
+  missing: 'Missing from the report',
+  skipped: 'Newly skipped',
+} as const;
+
+export function describeFaults(faults: Fault[], most = 5): string {
+  const subjects = (wanted: string): string[] => [
+    ...new Set(faults.filter(({ kind }) => kind === wanted).map(({ subject }) => oneLine(subject, 400))),
+  ];
+  const lists = Object.entries(LEADS).flatMap(([kind, lead]) =>
+    subjects(kind).length > 0 ? [`${lead}: ${listed(subjects(kind), most)}.`] : [],
+  );
+  const hint = subjects('drift').length > 0 ? ['A file that a build may rewrite belongs in policy.generated.'] : [];
+  return [...lists, ...subjects('other').slice(0, most), ...hint].join(' ');
+}

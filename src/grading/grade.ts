@@ -1,0 +1,32 @@
+import type { Change } from '../git/diff.js';
+import { ignoredPaths } from '../git/ignored.js';
+import type { Baseline, Grade, Intrusions } from '../model/formats.js';
+import { setupOutputs } from '../workspace/prepare.js';
+import type { Court, GradeContext } from './context.js';
+import { liveCourt } from './court.js';
+import { judgeCandidate, workerChanges } from './judge.js';
+import { runKey } from './plans.js';
+import { addedSecrets } from './secrets.js';
+
+const MAX_LISTED = 1000;
+
+export async function gradeCandidate(context: GradeContext, baseline: Baseline, candidate: string): Promise<Grade> {
+  const live = liveCourt(context);
+  const court: Court = {
+    ...live,
+    obtain: async (plan) => baseline.runs.find((run) => runKey(run) === runKey(plan)) ?? live.obtain(plan),
+  };
+  const intrusions = await intrusionsIn(context, await workerChanges(court, candidate));
+  const grade = await judgeCandidate(court, candidate, intrusions);
+  if (grade.obstacle) grade.obstacle.diff = context.evidence.redact(grade.obstacle.diff);
+  return { ...grade, runs: live.runs };
+}
+
+async function intrusionsIn({ bench, prepared }: GradeContext, changes: Change[]): Promise<Intrusions | undefined> {
+  const added = changes.filter(({ before }) => !before).map(({ path }) => path);
+  const { byBase } = await ignoredPaths(bench.repository, prepared.base, added);
+  const ignored = [...new Set([...byBase, ...added.filter(setupOutputs(prepared))])].sort().slice(0, MAX_LISTED);
+  // A forced dependency folder fails as it is; scanning it would only take long.
+  const secrets = ignored.length > 0 ? [] : await addedSecrets(bench.repository, changes);
+  return ignored.length > 0 || secrets.length > 0 ? { ignored, secrets } : undefined;
+}

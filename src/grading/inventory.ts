@@ -1,0 +1,81 @@
+import { posix } from 'node:path';
+import { entriesAt } from '../git/objects.js';
+import type { TestRun } from '../model/formats.js';
+import type { Court } from './context.js';
+import { within } from './paths.js';
+import type { TestCase } from './reports/report.js';
+import { suiteResults } from './results.js';
+import { textOf } from './test-changes.js';
+
+/** How many tests bear each id. */
+export type Tally = Map<string, number>;
+
+/** What a run shows of which tests there are. */
+export interface Inventory {
+  /** The cases that ran, whether they passed or failed. */
+  ran: Tally;
+  passed: Tally;
+  skipped: Tally;
+  /** The ids that stand for code that did not load. */
+  unloaded: Set<string>;
+  /** Those of them that are files which declare cases, and so must never pass as a bare file. */
+  mustDeclare: Set<string>;
+  /** The ids that stand for a whole file that passed. */
+  bareFiles: Set<string>;
+  /** Whether every suite ran and gave a whole report. */
+  whole: boolean;
+}
+
+export type Reader = Pick<Court, 'repository' | 'policy' | 'read'>;
+
+export async function inventoryOf({ repository, policy, read }: Reader, run: TestRun): Promise<Inventory> {
+  const results = await suiteResults(run, read);
+  const inventory: Inventory = {
+    ran: new Map(),
+    passed: new Map(),
+    skipped: new Map(),
+    unloaded: new Set(),
+    mustDeclare: new Set(),
+    bareFiles: new Set(),
+    whole: results.length === policy.suites.length && results.every(({ problem }) => !problem),
+  };
+  const isTest = within(policy, policy.tests);
+  for (const [index, { cases }] of results.entries()) {
+    const fileOf = ({ file }: TestCase): string | undefined => {
+      if (!file || file.startsWith('/')) return file?.slice(1);
+      const path = posix.join(policy.folder, policy.suites[index]?.folder ?? '', file);
+      return isTest(path) ? path : undefined;
+    };
+    for (const one of cases) {
+      const { id, status, standIn } = one;
+      const file = fileOf(one);
+      if (status === 'failed' && (file || standIn === 'load')) {
+        inventory.unloaded.add(id);
+        const entry = file ? (await entriesAt(repository, run.commit, [file])).get(file) : undefined;
+        if (/['"]node:test['"]/.test(await textOf(repository, entry))) inventory.mustDeclare.add(id);
+      } else if (!standIn) {
+        add(status === 'skipped' ? inventory.skipped : inventory.ran, id);
+        if (status === 'passed') add(inventory.passed, id);
+        if (file) inventory.bareFiles.add(id);
+      }
+    }
+  }
+  return inventory;
+}
+
+export function add(tally: Tally, id: string, count = 1): void {
+  tally.set(id, (tally.get(id) ?? 0) + count);
+}
+
+/** What `a` has beyond `b`. */
+export function beyond(a: Tally, b: Tally): Tally {
+  const more = [...a].map(([id, count]) => [id, count - (b.get(id) ?? 0)] as const);
+  return new Map(more.filter(([, count]) => count > 0));
+}
+
+/** The larger count of each id. */
+export function union(a: Tally, b: Tally): Tally {
+  const all = new Map(a);
+  for (const [id, count] of beyond(b, a)) add(all, id, count);
+  return all;
+}

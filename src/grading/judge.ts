@@ -1,0 +1,52 @@
+import { type Change, changesBetween } from '../git/diff.js';
+import type { Grade, Intrusions } from '../model/formats.js';
+import type { Court } from './context.js';
+import { findObstacle } from './obstacle.js';
+import { pathRules } from './paths.js';
+import { judgeScope } from './scope.js';
+import { testChanges } from './test-changes.js';
+import { tryCandidate } from './trial.js';
+import { failedVerdict, obstacleAdvice, passedVerdict, type Verdict } from './wording.js';
+
+const MAX_FAILURES = 1000;
+
+/** What the worker changed: the spec's own tests are not its doing. */
+export async function workerChanges({ repository, base, spec, policy }: Court, candidate: string): Promise<Change[]> {
+  const { isSpecTest } = pathRules(policy, spec);
+  return (await changesBetween(repository, base, candidate)).filter(({ path }) => !isSpecTest(path));
+}
+
+/** Every gate, in order. It depends only on git objects and on the runs that the court obtains. */
+export async function judgeCandidate(
+  court: Court,
+  candidate: string,
+  intrusions: Intrusions | undefined,
+): Promise<Omit<Grade, 'runs'>> {
+  const rules = pathRules(court.policy, court.spec);
+  const changes = await workerChanges(court, candidate);
+  const tests = await testChanges(court.repository, changes, rules);
+  const graded = async (verdict: Verdict, blocking?: string[]): Promise<Omit<Grade, 'runs'>> => {
+    const obstacle = blocking && (await findObstacle(court, { candidate, changes, tests }, blocking));
+    return {
+      candidate,
+      ...verdict,
+      failures: verdict.failures.slice(0, MAX_FAILURES),
+      test_changes: tests,
+      ...(obstacle && { obstacle, reason: `${verdict.reason} ${obstacleAdvice(obstacle)}` }),
+      ...(intrusions && { intrusions }),
+    };
+  };
+
+  if (changes.length === 0) {
+    const reason = 'The worker changed nothing.';
+    return graded({ outcome: 'no_change', reason, feedback: reason, failures: [] });
+  }
+  const { sentences, failures, allowable } = judgeScope(changes, rules, intrusions);
+  if (failures.length > 0) {
+    const reason = sentences.join(' ');
+    return graded({ outcome: 'scope', reason, feedback: reason, failures }, allowable);
+  }
+  const trial = await tryCandidate(court, candidate, tests);
+  if (trial.decisive.faults.length === 0) return graded(await passedVerdict(court, trial));
+  return graded(await failedVerdict(court, trial), []);
+}

@@ -1,0 +1,34 @@
+import { type Change, diffText } from '../git/diff.js';
+import type { Obstacle, TestChanges } from '../model/formats.js';
+import { escapeGlob } from '../model/globs.js';
+import type { Court } from './context.js';
+import { ownerPath, pathRules } from './paths.js';
+import { isRestored } from './restore.js';
+import { tryCandidate } from './trial.js';
+
+/** Beyond this many files, no owner would read the diff. */
+const MAX_PATHS = 200;
+const MAX_DIFF = 64 * 1024;
+
+/** Grades the candidate as if the spec allowed more and more, starting with `blocking`, until it passes. */
+export async function findObstacle(
+  court: Court,
+  { candidate, changes, tests }: { candidate: string; changes: Change[]; tests: TestChanges },
+  blocking: string[],
+): Promise<Obstacle | undefined> {
+  const { repository, base, spec, policy } = court;
+  const rules = pathRules(policy, spec);
+  const restored = changes.map(({ path }) => path).filter((path) => isRestored(rules, path));
+  const steps = [[], tests.restored, restored].map((more) => [...new Set([...blocking, ...more])].sort());
+  for (const [step, allowed] of steps.entries()) {
+    if (allowed.length === (steps[step - 1]?.length ?? 0) || allowed.length > MAX_PATHS) continue;
+    const paths = allowed.map((path) => ownerPath(policy, path));
+    const may_change = [...(spec.may_change ?? []), ...paths.map(escapeGlob)];
+    const { decisive } = await tryCandidate({ ...court, spec: { ...spec, may_change } }, candidate, tests, 'candidate');
+    if (decisive.faults.length > 0) continue;
+    const diff = String(await diffText(repository, base, candidate, allowed));
+    const shown = diff.length > MAX_DIFF ? `${diff.slice(0, MAX_DIFF)}\n[The rest is in candidate.diff.]\n` : diff;
+    return { paths, diff: shown, may_change };
+  }
+  return undefined;
+}

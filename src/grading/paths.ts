@@ -1,0 +1,57 @@
+import { posix } from 'node:path';
+import type { Policy, Spec, SpecTest } from '../model/formats.js';
+import { matcher } from '../model/globs.js';
+
+type PathTest = (path: string) => boolean;
+
+/** What the policy and the spec say of a path, given from the top of the repository. */
+export interface PathRules {
+  isTest: PathTest;
+  isLocked: PathTest;
+  inScope: PathTest;
+  mayChange: PathTest;
+  isGenerated: PathTest;
+  /** One of the spec's visible tests. */
+  isSpecTest: PathTest;
+}
+
+export function pathRules(policy: Policy, spec: Spec): PathRules {
+  const specTests = new Set(testsOf(policy, spec, 'visible').map(({ path }) => path));
+  return {
+    isTest: within(policy, policy.tests),
+    isLocked: within(policy, policy.locked),
+    inScope: within(policy, spec.scope),
+    mayChange: within(policy, spec.may_change ?? []),
+    isGenerated: generatedBy(policy),
+    isSpecTest: (path) => specTests.has(path),
+  };
+}
+
+/** A test is never generated, or a build could rewrite it unnoticed. */
+export function generatedBy(policy: Policy): PathTest {
+  const [listed, isTest] = [within(policy, policy.generated), within(policy, policy.tests)];
+  return (path) => listed(path) && !isTest(path);
+}
+
+/** Globs are relative to the policy's folder, and match nothing outside it. */
+export function within({ folder }: Policy, globs: readonly string[]): PathTest {
+  const matches = matcher(globs);
+  return folder ? (path) => path.startsWith(`${folder}/`) && matches(path.slice(folder.length + 1)) : matches;
+}
+
+/** A path as the owner writes it in a spec. */
+export function ownerPath({ folder }: Policy, path: string): string {
+  return posix.relative(`/${folder}`, `/${path}`);
+}
+
+/** With paths from the top of the repository. */
+export function testsOf({ folder }: Policy, spec: Spec, kind: 'visible' | 'hidden'): SpecTest[] {
+  return (spec.tests ?? [])
+    .filter(({ hidden = false }) => hidden === (kind === 'hidden'))
+    .map((test) => ({ ...test, path: posix.join(folder, test.path) }));
+}
+
+/** Positions in the spec's `checks`. */
+export function checksOf(spec: Spec, kind: 'visible' | 'hidden'): number[] {
+  return (spec.checks ?? []).flatMap(({ hidden = false }, index) => (hidden === (kind === 'hidden') ? [index] : []));
+}

@@ -1,0 +1,45 @@
+import type { Baseline, TestRun } from '../model/formats.js';
+import type { Court } from './context.js';
+import { checkFaults, type Fault, faultsIn } from './faults.js';
+import { add, beyond, inventoryOf, type Tally } from './inventory.js';
+import { basePlan, replacedBy, specPlans } from './plans.js';
+import { namedIn } from './results.js';
+
+/** Whether the spec's own tests and checks fail on the base. It obtains every run that grading will compare with. */
+export async function judgeBaseline(court: Court): Promise<Baseline['proves']> {
+  const base = await court.obtain(await basePlan(court));
+  const { visible, hidden } = await specPlans(court);
+  if (!visible && !hidden) return 'nothing';
+  let red = false;
+  for (const plan of [visible, hidden]) if (plan && (await isRed(court, base, await court.obtain(plan)))) red = true;
+  return red ? 'red' : 'already_green';
+}
+
+/** A base that is red for another reason does not make the spec red; where the two cannot be told apart, it counts. */
+async function isRed(court: Court, base: TestRun, run: TestRun): Promise<boolean> {
+  const { policy, read, spec } = court;
+  const { checks = [] } = spec;
+  const isFlaky = namedIn(policy.flaky);
+  const faultsOf = async (one: TestRun): Promise<Fault[]> =>
+    (await faultsIn(one, { policy, read, checks })).filter(
+      ({ kind, subject }) => kind !== 'failed' || !isFlaky(subject),
+    );
+  const faults = await faultsOf(run);
+  if (faults.length === 0) return false;
+  if (
+    !run.with_suites ||
+    run.checks.some((check) => checkFaults(check, checks[check.index] ?? { run: '' }).length > 0)
+  ) {
+    return true;
+  }
+  const replaced = [...(await replacedBy(court, 'visible')), ...(run.hidden ? await replacedBy(court, 'hidden') : [])];
+  if (replaced.length > 0 || beyond(tally(faults), tally(await faultsOf(base))).size > 0) return true;
+  const [before, after] = await Promise.all([inventoryOf(court, base), inventoryOf(court, run)]);
+  return !after.whole || beyond(after.passed, before.passed).size === 0;
+}
+
+function tally(faults: Fault[]): Tally {
+  const counts: Tally = new Map();
+  for (const { subject } of faults) add(counts, subject);
+  return counts;
+}

@@ -1,0 +1,136 @@
+import { createHash } from 'node:crypto';
+import { posix } from 'node:path';
+import { Writable } from 'node:stream';
+import type { EvidenceFolder, LogStream } from '../evidence/folder.js';
+import { TailSink } from '../host/streams.js';
+import { sha256 } from '../model/digest.js';
+import { explain, Refusal } from '../model/errors.js';
+import type { CheckRun, CommandRun, SpecCheck, Suite, SuiteRun, TestRun } from '../model/formats.js';
+import { shellQuote } from '../model/text.js';
+import type { RunRequest } from '../sandbox/sandbox.js';
+import { type Prepared, prepareFor } from '../workspace/prepare.js';
+import { openWorkspace, type Workspace } from '../workspace/workspace.js';
+import type { RunContext, RunPlan } from './context.js';
+import { generatedBy } from './paths.js';
+import { MAX_REPORT_BYTES } from './results.js';
+import { printsReport, REPORT, reportPath, suiteCommand } from './suite-command.js';
+
+interface Session {
+  workspace: Workspace;
+  evidence: EvidenceFolder;
+  signal: AbortSignal;
+}
+
+/** Runs one commit in a fresh sandbox with no way out, and records what happened. It judges nothing. */
+export async function runTests(context: RunContext, plan: RunPlan, checks: SpecCheck[] = []): Promise<TestRun> {
+  const { bench, signal } = context;
+  const { setupFrom, ...planned } = plan;
+  const run: TestRun = { ...planned, suites: [], checks: [], drift: [] };
+  const evidence = context.evidence.within(plan.name);
+  const id = `${context.id}-${sha256(plan.name).slice(0, 6)}`;
+
+  const prepared = setupFrom ? await dependenciesOf(context, evidence, id, setupFrom) : context.prepared;
+  if (prepared instanceof Refusal) return { ...run, setup_failure: evidence.redact(explain(prepared)) };
+  const workspace = await openWorkspace(bench, prepared, { id, commit: plan.commit, services: true });
+  const session = { workspace, evidence, signal };
+  const isGenerated = generatedBy(bench.policy);
+  const drift = async (): Promise<string[]> => (await workspace.drift()).filter((path) => !isGenerated(path));
+  try {
+    if (bench.policy.build) {
+      run.build = await logged(session, 'build.log', { command: bench.policy.build });
+      // Checked here too, or a build could rewrite a test that the test run then puts back.
+      run.drift = await drift();
+      if (run.build.exit_code !== 0 || run.build.stopped || run.drift.length > 0) return run;
+    }
+    // Checks go first, so that they see the build before any test process could alter it.
+    for (const index of plan.with_checks) run.checks.push(await runCheck(session, index, checks[index] as SpecCheck));
+    for (const [index, suite] of plan.with_suites ? bench.policy.suites.entries() : []) {
+      run.suites.push(await runSuite(session, `suite-${index + 1}`, suite));
+    }
+    return { ...run, drift: await drift() };
+  } finally {
+    await workspace.destroy();
+  }
+}
+
+async function dependenciesOf(
+  { bench, prepared, signal }: RunContext,
+  evidence: EvidenceFolder,
+  id: string,
+  commit: string,
+): Promise<Prepared | Refusal> {
+  let stream: LogStream | undefined;
+  const log = (): LogStream => (stream ??= evidence.stream('setup.log'));
+  try {
+    return await prepareFor(bench, prepared, { id: `${id}-setup`, commit, log, signal });
+  } catch (error) {
+    if (error instanceof Refusal) return error;
+    throw error;
+  } finally {
+    await stream?.close();
+  }
+}
+
+/** `watch` is also given standard output. */
+async function logged(
+  { workspace, evidence, signal }: Session,
+  name: string,
+  request: RunRequest,
+  watch?: (chunk: Buffer) => void,
+): Promise<CommandRun> {
+  const log = evidence.stream(name);
+  const write = (chunk: Buffer, _: BufferEncoding, done: (error?: Error | null) => void): void => {
+    watch?.(chunk);
+    log.write(chunk, done);
+  };
+  // An error of the log's own is reported by its `close`.
+  const stdout = watch ? new Writable({ write }).on('error', () => {}) : log;
+  const env = { CI: 'true', ...request.env };
+  try {
+    const { exitCode, stopped } = await workspace.run({ ...request, env, stdout, stderr: log, signal });
+    if (stopped === 'aborted') throw signal.reason;
+    return { exit_code: exitCode, ...(stopped && { stopped }), log: log.path };
+  } finally {
+    if (stdout !== log) await new Promise((resolve) => stdout.end(resolve));
+    await log.close();
+  }
+}
+
+/** The expected output stays out here: only the command goes in. */
+async function runCheck(session: Session, index: number, { run: command }: SpecCheck): Promise<CheckRun> {
+  const [hash, printed] = [createHash('sha256'), new TailSink(4 * 2 ** 20)];
+  const run = await logged(session, `check-${index + 1}.log`, { command }, (chunk) => {
+    hash.update(chunk);
+    printed.write(chunk);
+  });
+  const stdout = await session.evidence.write(`check-${index + 1}.stdout`, printed.bytes());
+  return { index, ...run, stdout, stdout_sha256: hash.digest('hex') };
+}
+
+async function runSuite(session: Session, name: string, suite: Suite): Promise<SuiteRun> {
+  const received: { name: string; path: string }[] = [];
+  const stored = (): string => `${name}.report-${received.length + 1}${posix.extname(reportPath(suite))}`;
+  const outputs: RunRequest['outputs'] = {
+    maxBytes: MAX_REPORT_BYTES,
+    async receive(output, content): Promise<void> {
+      if (output.startsWith(REPORT))
+        received.push({ name: output, path: await session.evidence.write(stored(), content) });
+      else for await (const _ of content);
+    },
+  };
+  const printed = printsReport(suite) ? new TailSink(MAX_REPORT_BYTES) : undefined;
+  // The folder is entered by the shell, so that one that the candidate removed is its failure, not the sandbox's.
+  const enter = suite.folder ? `cd ${shellQuote(`./${suite.folder}`)} || exit\n` : '';
+  const request = {
+    command: enter + suiteCommand(suite),
+    env: { RELAY_REPORT: reportPath(suite) },
+    ...(suite.report !== 'exit-code' && { outputs }),
+  };
+  const run = await logged(session, `${name}.log`, request, printed && ((chunk) => printed.write(chunk)));
+  const reports = received.sort((a, b) => (a.name < b.name ? -1 : 1)).map(({ path }) => path);
+  if (printed && reports.length === 0) {
+    if (printed.overflowed) run.stopped = 'outputs';
+    else reports.push(await session.evidence.write(stored(), printed.bytes()));
+  }
+  return { name: suite.name, format: suite.report, ...run, reports };
+}

@@ -1,0 +1,69 @@
+import type { Change } from '../git/diff.js';
+import type { Repository } from '../git/repository.js';
+import type { SecretFinding } from '../model/formats.js';
+import { textOf } from './test-changes.js';
+
+/** The scanner's cost grows faster than its input, so it is given pieces. They overlap by more than a private key. */
+const PIECE = 256 * 1024;
+const OVERLAP = 16 * 1024;
+const MAX_FINDINGS = 100;
+const RULE_PREFIX = '@secretlint/secretlint-rule-';
+
+type Scan = (text: string) => Promise<{ ruleId: string; range: readonly [number, number] }[]>;
+let scanner: Promise<Scan> | undefined;
+
+export async function findSecrets(path: string, text: string): Promise<SecretFinding[]> {
+  return newSecrets(path, text, '');
+}
+
+/** A secret that a file already held on the base is not the candidate's doing. */
+export async function addedSecrets(repository: Repository, changes: Change[]): Promise<SecretFinding[]> {
+  const known = new Set(changes.map(({ before }) => before?.id));
+  const findings: SecretFinding[] = [];
+  for (const { path, before, after } of changes) {
+    if (!after || known.has(after.id) || findings.length >= MAX_FINDINGS) continue;
+    const [older, newer] = await Promise.all([textOf(repository, before), textOf(repository, after)]);
+    findings.push(...(await newSecrets(path, newer, older)));
+  }
+  return findings;
+}
+
+async function newSecrets(path: string, text: string, older: string): Promise<SecretFinding[]> {
+  const findings = new Map<number, SecretFinding>();
+  for (let start = 0; start < text.length && findings.size < MAX_FINDINGS; start += PIECE) {
+    scanner ??= loadScanner();
+    const piece = text.slice(start, start + PIECE + OVERLAP);
+    for (const { ruleId, range } of await (await scanner)(piece)) {
+      if (findings.size >= MAX_FINDINGS || older.includes(linesAround(piece, range))) continue;
+      const line = text.slice(0, start + range[0]).split('\n').length;
+      findings.set(line, { path, line, kind: ruleId.replace(RULE_PREFIX, '') });
+    }
+  }
+  return [...findings.values()];
+}
+
+/** Some rules mark only part of a secret, so whole lines are compared. */
+function linesAround(text: string, [from, to]: readonly [number, number]): string {
+  const end = text.indexOf('\n', to - 1);
+  return text.slice(text.lastIndexOf('\n', from) + 1, end < 0 ? undefined : end).trim();
+}
+
+async function loadScanner(): Promise<Scan> {
+  const [{ lintSource }, { rules: preset }, { secretLintProfiler }] = await Promise.all([
+    import('@secretlint/core'),
+    import('@secretlint/secretlint-rule-preset-recommend'),
+    import('@secretlint/profiler'),
+  ]);
+  // The profiler keeps every mark for good.
+  secretLintProfiler.mark = () => {};
+  // With the comment filter, a candidate could switch the scan off.
+  const rules = preset
+    .filter(({ meta }) => meta.id !== `${RULE_PREFIX}filter-comments`)
+    .map((rule) => ({ id: rule.meta.id, rule }));
+  return async (content) => {
+    // Given a real name, a rule may read the host's file of that name. These names switch on the rules that go by one.
+    const [filePath, ext] = /^\s*\{/.test(content) ? ['package.json', '.json'] : ['.npmrc', ''];
+    const source = { content, filePath, ext, contentType: 'text' } as const;
+    return (await lintSource({ source, options: { config: { rules }, noPhysicFilePath: true } })).messages;
+  };
+}

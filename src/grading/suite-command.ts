@@ -1,0 +1,39 @@
+import type { Suite } from '../model/formats.js';
+import { shellQuote } from '../model/text.js';
+import { INSIDE } from '../sandbox/sandbox.js';
+
+/** Every output whose name starts with this is a report. */
+export const REPORT = 'report';
+
+export function reportPath({ report }: Suite): string {
+  return `${INSIDE.output}/${REPORT}.${report === 'tap' ? 'tap' : 'xml'}`;
+}
+
+/** TAP is usually printed. A command that is not told where to write it is taken to print it. */
+export function printsReport({ report, reports, test }: Suite): boolean {
+  return report === 'tap' && reports.length === 0 && !test.includes('RELAY_REPORT');
+}
+
+/**
+ * The suite's command, which also hands over the reports that its globs name. Only untracked files count, and those
+ * from before the run are removed, so that neither a commit nor a build can supply one.
+ */
+export function suiteCommand({ test, report, reports }: Suite): string {
+  if (reports.length === 0 || report === 'exit-code') return test;
+  const globs = reports.flatMap(expandBraces).map((glob) => shellQuote(`:(glob)${glob}`));
+  const list = `git ls-files -z --others -- ${globs.join(' ')} ':(exclude,glob)**/node_modules/**'`;
+  const folder = `${INSIDE.output}/${REPORT}s`;
+  return [
+    `${list} | xargs -0 -r rm -f -- || exit`,
+    `sh -c ${shellQuote(test)}`,
+    'status=$?',
+    `mkdir -p ${folder} && ${list} | xargs -0 -r cp -P --parents -t ${folder} -- || exit`,
+    'exit $status',
+  ].join('\n');
+}
+
+/** Git's globs have no braces. */
+function expandBraces(glob: string): string[] {
+  const [, head, choices, tail] = /^(.*)(?<!\\)\{([^{}]*)\}(.*)$/s.exec(glob) ?? [];
+  return choices === undefined ? [glob] : choices.split(',').flatMap((choice) => expandBraces(head + choice + tail));
+}

@@ -1,0 +1,76 @@
+import type { TestChanges } from '../model/formats.js';
+import type { Court, RunPlan } from './context.js';
+import {
+  type Expectation,
+  hiddenExpectation,
+  lossFaults,
+  NO_EXPECTATION,
+  testsIn,
+  visibleExpectation,
+} from './expectation.js';
+import { faultsIn } from './faults.js';
+import { beyond, inventoryOf } from './inventory.js';
+import { checksOf, pathRules } from './paths.js';
+import { hiddenPlan, suitesPlan } from './plans.js';
+import { type Judged, withReruns } from './reruns.js';
+import { restoreTests } from './restore.js';
+import { namedIn } from './results.js';
+
+export interface Trial {
+  /** The first run that has faults, or else the candidate's own visible one. */
+  decisive: Judged;
+  /** Whether it was of the tree with the installed tests restored, where that differs from the candidate. */
+  restored: boolean;
+}
+
+/** Runs both trees, visible tests before hidden ones, and stops at the first fault. */
+export async function tryCandidate(
+  court: Court,
+  candidate: string,
+  changes: TestChanges,
+  first: 'restored' | 'candidate' = 'restored',
+): Promise<Trial> {
+  const { repository, base, spec, policy } = court;
+  const rules = pathRules(policy, spec);
+  const restored = await restoreTests(repository, { base, candidate, rules });
+  const givenUp = [...changes.changed, ...changes.removed, ...changes.inline].filter(rules.mayChange).sort();
+  const commits = new Set(first === 'restored' ? [restored, candidate] : [candidate, restored]);
+  const expected = await visibleExpectation(court);
+
+  const shown: { plan: RunPlan; judged: Judged }[] = [];
+  for (const commit of commits) {
+    const name = commit === candidate ? 'candidate' : 'restored';
+    const plan = { ...suitesPlan(name, commit), with_checks: checksOf(spec, 'visible'), setupFrom: commit };
+    const judged = await judgeRun(court, plan, expected, givenUp);
+    if (judged.faults.length > 0) return { decisive: judged, restored: commit !== candidate };
+    shown.push({ plan, judged });
+  }
+  for (const { plan, judged } of shown) {
+    const hidden = await hiddenPlan(court, plan);
+    if (!hidden) break;
+    const wanted = hidden.with_suites
+      ? await hiddenExpectation(court, await inventoryOf(court, judged.run))
+      : NO_EXPECTATION;
+    const decisive = await judgeRun(court, hidden, wanted, givenUp);
+    if (decisive.faults.length > 0) return { decisive, restored: plan.commit !== candidate };
+  }
+  return { decisive: shown.find(({ plan }) => plan.commit === candidate)?.judged as Judged, restored: false };
+}
+
+function judgeRun(court: Court, first: RunPlan, expected: Expectation, givenUp: string[]): Promise<Judged> {
+  const { policy, read, spec } = court;
+  const isKnown = namedIn(policy.known_failing);
+  return withReruns(policy, first, async (plan) => {
+    const run = await court.obtain(plan);
+    const faults = await faultsIn(run, { policy, read, checks: spec.checks });
+    if (run.suites.length === 0 || run.drift.length > 0) return { run, faults };
+    const found = await inventoryOf(court, run);
+    let lost = lossFaults(expected, found, isKnown);
+    if (lost.length > 0 && givenUp.length > 0) {
+      const theirs = await testsIn(court, givenUp);
+      const moreThan = expected.moreThan && beyond(expected.moreThan, theirs);
+      lost = lossFaults({ ...expected, required: beyond(expected.required, theirs), moreThan }, found, isKnown);
+    }
+    return { run, faults: [...faults, ...lost] };
+  });
+}

@@ -1,0 +1,64 @@
+import type { Grade, Obstacle } from '../model/formats.js';
+import { paragraphs } from '../model/spec-text.js';
+import { counted, listed, oneLine, printable } from '../model/text.js';
+import type { Court } from './context.js';
+import { describeFaults, type Fault } from './faults.js';
+import { testResults } from './results.js';
+import type { Trial } from './trial.js';
+
+export type Verdict = Pick<Grade, 'outcome' | 'reason' | 'feedback' | 'failures'>;
+
+const LOG_TAIL = 4000;
+const HIDDEN_FAILED = 'The visible tests and checks pass, but a hidden one does not.';
+
+export async function failedVerdict(court: Court, { decisive: { run, faults }, restored }: Trial): Promise<Verdict> {
+  const outcome = run.drift.length > 0 ? 'drift' : 'tests_failed';
+  const tree = restored ? 'With the installed tests restored: ' : '';
+  if (run.hidden) {
+    const reason = `${HIDDEN_FAILED} ${tree}${describeFaults(faults)}`;
+    return { outcome, reason, feedback: HIDDEN_FAILED, failures: ['hidden'] };
+  }
+  return {
+    outcome,
+    reason: tree + describeFaults(faults),
+    feedback: paragraphs(tree + describeFaults(faults, 50), ...(await outputOf(court, faults))),
+    failures: [...new Set(faults.map(({ kind, subject }) => `${kind}: ${subject}`))],
+  };
+}
+
+export async function passedVerdict({ spec, policy, read }: Court, { decisive: { run } }: Trial): Promise<Verdict> {
+  const results = await testResults(run, read);
+  const count = (wanted: string): number => results.filter(({ status }) => status === wanted).length;
+  const byStatus = run.suites.filter(({ format }) => format === 'exit-code').map(({ name }) => oneLine(name));
+  const own = [...(spec.tests ?? []), ...(spec.checks ?? [])];
+  const reason = [
+    results.length > 0 && `${counted(count('passed'), 'test')} passed.`,
+    count('skipped') > 0 && `${count('skipped')} skipped.`,
+    count('failed') > 0 && `${count('failed')} failed that the policy lists as known or flaky.`,
+    run.rerun > 0 && `Flaky tests took ${counted(run.rerun, 'rerun')} of the ${policy.flaky_reruns} allowed.`,
+    byStatus.length > 0 && `Passed by exit status alone, which is weaker: ${listed(byStatus)}.`,
+    run.checks.length > 0 && `${counted(run.checks.length, 'check')} passed.`,
+    own.some(({ hidden }) => hidden) && 'What is hidden passed too.',
+    own.length === 0 && 'The spec has no tests or checks of its own.',
+  ]
+    .filter(Boolean)
+    .join(' ');
+  return { outcome: 'passed', reason, feedback: reason, failures: [] };
+}
+
+/** For the owner alone: it says that the hidden tests pass too. */
+export function obstacleAdvice({ paths, may_change }: Obstacle): string {
+  const files = listed(paths.map((path) => oneLine(path)));
+  const line = `may_change: ${printable(JSON.stringify(may_change))}`;
+  return `The candidate passes as it stands; only its change to ${files} is in the way. If that change is right, approve the spec with this line, and it is graded again without a worker: ${line}`;
+}
+
+async function outputOf({ read }: Court, faults: Fault[]): Promise<string[]> {
+  const details = faults.filter(({ detail }) => detail).slice(0, 5);
+  const logs = [...new Set(faults.flatMap(({ log }) => log ?? []))].slice(0, 3);
+  const tails = await Promise.all(logs.map(async (log) => String((await read(log)).subarray(-LOG_TAIL)).trim()));
+  return [
+    ...details.map(({ subject, detail }) => `${oneLine(subject)}\n${detail}`),
+    ...tails.filter(Boolean).map((tail) => `The output ends:\n${tail}`),
+  ].map(printable);
+}
