@@ -1,0 +1,193 @@
+import { existsSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { ownIdentity } from '../../host/process-identity.js';
+import type { SandboxConfig } from '../../model/config.js';
+import type { Diagnosis } from '../../model/diagnosis.js';
+import { sha256 } from '../../model/digest.js';
+import { messageOf } from '../../model/errors.js';
+import type { DockerWorkspace, SandboxFacts } from '../../model/formats.js';
+import { LayerStore } from '../container/layers.js';
+import { checkImage, containerFacts, diagnoseWith, probeId } from '../container/probe.js';
+import type { DriverPlace, Layer, OpenRequest, Sandbox, SandboxDriver, SandboxLabel } from '../sandbox.js';
+import { type Abilities, claimedAbilities } from './abilities.js';
+import { Engine } from './engine.js';
+import { findImage, type Image } from './image.js';
+import { Janitor } from './janitor.js';
+import { LABEL, labelsFor } from './labels.js';
+import { DockerSandbox } from './sandbox.js';
+import { Toolbox } from './toolbox.js';
+import { makeOpenFolder, treeIn, Workspaces } from './workspaces.js';
+
+const EMPTY_LAYER = sha256('');
+
+interface Ground {
+  image: Image;
+  abilities: Abilities;
+}
+
+class DockerDriver implements SandboxDriver {
+  readonly #engine = new Engine();
+  readonly #dir: string;
+  readonly #janitor: Janitor;
+  readonly #layers: LayerStore;
+  readonly #workspaces: Workspaces;
+  readonly #toolbox: Toolbox;
+  readonly #opened = new Set<Sandbox>();
+  #finding: Promise<Image> | undefined;
+  #probed: { digest: string; abilities: Promise<Abilities> } | undefined;
+
+  constructor(
+    private readonly config: SandboxConfig,
+    private readonly place: DriverPlace,
+  ) {
+    this.#dir = join(place.stateDir, 'docker');
+    this.#janitor = new Janitor(this.#engine, this.#dir, place.homeId, () => this.#image());
+    this.#layers = new LayerStore(join(this.#dir, 'layers'), (folder) => this.#janitor.discard(folder));
+    this.#workspaces = new Workspaces(join(this.#dir, 'workspaces'));
+    this.#toolbox = new Toolbox(join(this.#dir, 'tools'), config.mounts, place.secluded);
+  }
+
+  async facts(): Promise<SandboxFacts> {
+    const { image, abilities } = await this.#ground();
+    const found = { driver: 'docker', toolchain: { image: image.digest }, copy_on_write: abilities.overlay } as const;
+    return containerFacts(this.config, found, abilities.enforcement);
+  }
+
+  diagnose(): Promise<Diagnosis[]> {
+    this.#probed = undefined;
+    return diagnoseWith(() => this.facts());
+  }
+
+  findLayer(key: string): Promise<Layer | undefined> {
+    return this.#layers.find(key);
+  }
+
+  async open(request: OpenRequest): Promise<Sandbox> {
+    return this.#create(request, await this.#ground());
+  }
+
+  async adopt(request: OpenRequest): Promise<Sandbox | undefined> {
+    const record = await this.#workspaces.read(request.id);
+    if (!record) return undefined;
+    await this.#stop(request.id);
+    return this.#start({ ...record, holder: request.holder }, request, await this.#ground());
+  }
+
+  async reap(verdict: (label: SandboxLabel) => 'leave' | 'stop' | 'destroy'): Promise<SandboxLabel[]> {
+    await this.#janitor.sweep();
+    const containers = await this.#engine.list(labelsFor(this.place.homeId));
+    const holders = new Map(containers.map(({ Labels }) => [Labels[LABEL.id], Labels[LABEL.holder] ?? '']));
+    for (const { id, holder } of await this.#workspaces.list()) holders.set(id, holder);
+    const reaped: SandboxLabel[] = [];
+    for (const [id, holder] of holders) {
+      const fate = id === undefined ? 'leave' : verdict({ id, holder });
+      if (id === undefined || fate === 'leave') continue;
+      await (fate === 'stop' ? this.#stop(id) : this.#destroy(id));
+      reaped.push({ id, holder });
+    }
+    return reaped;
+  }
+
+  async collectLayers(maxBytes: number): Promise<void> {
+    const inUse = (await this.#workspaces.list()).flatMap(({ below }) => below);
+    await this.#layers.collect(maxBytes, inUse);
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled([...this.#opened].map((sandbox) => sandbox.release()));
+    await this.#janitor.sweep();
+  }
+
+  #image(): Promise<Image> {
+    this.#finding ??= findImage(this.#engine, this.config.image).finally(() => {
+      this.#finding = undefined;
+    });
+    return this.#finding;
+  }
+
+  /** Asks the engine each time, so that an engine that is down or a tag that has moved is noticed. */
+  async #ground(): Promise<Ground> {
+    const image = await this.#image();
+    if (this.#probed?.digest !== image.digest) {
+      this.#probed = { digest: image.digest, abilities: this.#probe(image) };
+      this.#probed.abilities.catch(() => {
+        this.#probed = undefined;
+      });
+    }
+    return { image, abilities: await this.#probed.abilities };
+  }
+
+  async #probe(image: Image): Promise<Abilities> {
+    await mkdir(this.#dir, { recursive: true, mode: 0o700 });
+    const label = { id: probeId(), holder: ownIdentity() };
+    if (!(await this.#layers.find(EMPTY_LAYER))) {
+      const draft = this.#workspaces.folder(label.id);
+      await makeOpenFolder(treeIn(draft));
+      await this.#layers.add(EMPTY_LAYER, draft, { bytes: 0, below: [] });
+    }
+    const abilities = await claimedAbilities(this.#engine, this.config);
+    const sandbox = await this.#create({ ...label, layer: { key: EMPTY_LAYER } }, { image, abilities }).catch(
+      (error) => {
+        if (!/mount local volume/.test(messageOf(error))) throw error;
+        abilities.overlay = false;
+        return this.#create(label, { image, abilities });
+      },
+    );
+    await checkImage(sandbox, image.name).finally(() => sandbox.destroy());
+    return abilities;
+  }
+
+  async #create(request: OpenRequest, ground: Ground): Promise<Sandbox> {
+    const { id, holder, layer } = request;
+    const folder = this.#workspaces.folder(id);
+    if (existsSync(folder)) await this.#destroy(id);
+    try {
+      await makeOpenFolder(treeIn(folder));
+      const record: DockerWorkspace = { version: 1, id, holder, below: [], copied_bytes: 0 };
+      if (layer) {
+        const { below, bytes } = await this.#layers.require(layer.key);
+        if (ground.abilities.overlay || below.length > 0) {
+          record.below = [layer.key, ...below];
+        } else {
+          await this.#janitor.copy(treeIn(this.#layers.folder(layer.key)), treeIn(folder));
+          record.copied_bytes = bytes;
+        }
+      }
+      return await this.#start(record, request, ground);
+    } catch (error) {
+      await this.#janitor.discard(folder);
+      throw error;
+    }
+  }
+
+  async #start(record: DockerWorkspace, { programs = {} }: OpenRequest, ground: Ground): Promise<Sandbox> {
+    await this.#workspaces.write(record);
+    const sandbox = new DockerSandbox({
+      ...ground,
+      engine: this.#engine,
+      janitor: this.#janitor,
+      layers: this.#layers,
+      config: this.config,
+      homeId: this.place.homeId,
+      record,
+      folder: this.#workspaces.folder(record.id),
+      mounts: await this.#toolbox.mounts(programs),
+    });
+    return sandbox.start(this.#opened);
+  }
+
+  async #stop(id: string): Promise<void> {
+    const containers = await this.#engine.list({ ...labelsFor(this.place.homeId), [LABEL.id]: id });
+    await Promise.all(containers.map(({ Id }) => this.#engine.remove(Id)));
+  }
+
+  async #destroy(id: string): Promise<void> {
+    await this.#stop(id);
+    await this.#janitor.discard(this.#workspaces.folder(id));
+  }
+}
+
+export async function openDockerDriver(config: SandboxConfig, place: DriverPlace): Promise<SandboxDriver> {
+  return new DockerDriver(config, place);
+}

@@ -1,0 +1,94 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { chmod, mkdir, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { dirname, join, relative } from 'node:path';
+import type { MountSettings } from 'dockerode';
+import { sha256 } from '../../model/digest.js';
+import { EnvironmentError, hasCode } from '../../model/errors.js';
+import { realFolders } from '../container/programs.js';
+import type { Provision } from '../container/provision.js';
+import { isWithin, outermost } from '../programs.js';
+import { INSIDE } from '../sandbox.js';
+
+export function bind(source: string, target: string, access: 'ro' | 'rw' = 'ro'): MountSettings {
+  // Mounts below a read-only one would stay writable.
+  const BindOptions = { Propagation: 'rprivate', NonRecursive: true } as const;
+  return { Type: 'bind', Source: source, Target: target, ReadOnly: access === 'ro', BindOptions };
+}
+
+/** Like `mkdir -p`, but readable whatever the owner's umask. */
+export async function makeReadableFolder(path: string): Promise<void> {
+  const first = await mkdir(path, { recursive: true });
+  for (let dir = path; first && dir.length >= first.length; dir = dirname(dir)) await chmod(dir, 0o755);
+}
+
+/** Writes a tree once, under `cacheDir`, with an empty place for each host file or folder, and mounts it at `top`. */
+export async function provisionMounts(
+  cacheDir: string,
+  top: string,
+  provisions: Provision[],
+): Promise<MountSettings[]> {
+  const recipe = provisions.map((it) => [it.path, 'source' in it ? it.source : sha256(it.content)]);
+  const root = join(cacheDir, sha256(JSON.stringify(recipe)));
+  if (!existsSync(root)) {
+    const draft = `${root}.${randomUUID()}`;
+    await makeReadableFolder(draft);
+    for (const provision of provisions) await place(join(draft, relative(top, provision.path)), provision);
+    await rename(draft, root).catch(async (error) => {
+      if (!hasCode(error, 'ENOTEMPTY', 'EEXIST')) throw error;
+      await rm(draft, { recursive: true });
+    });
+  }
+  return [bind(root, top), ...provisions.flatMap((it) => ('source' in it ? [bind(it.source, it.path)] : []))];
+}
+
+async function place(path: string, provision: Provision): Promise<void> {
+  if ('source' in provision && (await stat(provision.source)).isDirectory()) return makeReadableFolder(path);
+  const { content = '', mode = 0o644 } = 'content' in provision ? provision : {};
+  await makeReadableFolder(dirname(path));
+  await writeFile(path, content, { flush: true });
+  await chmod(path, mode);
+}
+
+/** `sandbox.mounts`, with an empty folder over each secluded one that lies within. */
+export async function ownerMounts(paths: string[], secluded: string[]): Promise<MountSettings[]> {
+  const hidden = outermost(await realFolders(secluded));
+  const fix = 'Take it out of sandbox.mounts in relay.yaml.';
+  const mounts: MountSettings[] = [];
+  for (const path of paths) {
+    const real = await realpath(path).catch((cause) => {
+      throw new EnvironmentError(`The mount ${path} does not exist.`, { fix, cause });
+    });
+    const around = hidden.find((folder) => isWithin(real, folder));
+    if (around) throw new EnvironmentError(`The mount ${path} is in ${around}, which no sandbox may see.`, { fix });
+    const covers = hidden.filter((folder) => isWithin(folder, real) && existsSync(folder));
+    mounts.push(bind(real, path), ...covers.map((folder) => emptyFolder(join(path, relative(real, folder)))));
+  }
+  return mounts;
+}
+
+export function emptyFolder(target: string): MountSettings {
+  return { Type: 'tmpfs', Source: '', Target: target, ReadOnly: true };
+}
+
+interface Overlay {
+  lower: string[];
+  upper: string;
+  work: string;
+  volatile: boolean;
+}
+
+/** An anonymous volume, which goes with its container. The engine mounts it, so the owner needs no privilege. */
+export function overlayMount({ lower, upper, work, volatile }: Overlay, labels: Record<string, string>): MountSettings {
+  const quote = (path: string): string => path.replace(/[\\,:]/g, '\\$&');
+  const options = [
+    `lowerdir=${lower.map(quote).join(':')},upperdir=${quote(upper)},workdir=${quote(work)}`,
+    // The upper folder must hold all that changed, whole: it is read as $RELAY_WRITTEN, and may become a layer.
+    'index=off,metacopy=off,redirect_dir=off',
+    // Unmounting would otherwise sync the whole disk.
+    ...(volatile ? ['volatile'] : []),
+  ];
+  const DriverConfig = { Name: 'local', Options: { type: 'overlay', device: 'overlay', o: options.join(',') } };
+  const VolumeOptions = { NoCopy: true, Labels: labels, DriverConfig };
+  return { Type: 'volume', Source: '', Target: INSIDE.workspace, VolumeOptions };
+}
