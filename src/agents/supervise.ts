@@ -1,0 +1,122 @@
+import { Writable } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import { openGateway } from '../gateway/gateway.js';
+import type { ModelAccess } from '../gateway/model-route.js';
+import { TailSink } from '../host/streams.js';
+import type { HostContact } from '../model/formats.js';
+import { oneLine } from '../model/text.js';
+import { INSIDE, type RunResult } from '../sandbox/sandbox.js';
+import { StallWatch } from './stall.js';
+import type { AgentTask, Ending } from './task.js';
+
+const ANSWER_FILE = 'answer.json';
+const MAX_ANSWER_BYTES = 4 * 1024 * 1024;
+const STDOUT_TAIL_BYTES = 1024 * 1024;
+const STDERR_TAIL_BYTES = 4096;
+
+const OVER_LIMIT: Record<Exclude<RunResult['stopped'], 'aborted' | undefined>, string> = {
+  memory: 'used more memory than sandbox.memory allows',
+  pids: 'started more processes than sandbox.pids allows',
+  disk: 'wrote more than sandbox.disk allows',
+  outputs: `left an answer of more than ${MAX_ANSWER_BYTES} bytes`,
+};
+
+export interface Process {
+  command: string;
+  env?: Record<string, string>;
+  inputs?: Record<string, string>;
+  model?: ModelAccess;
+  /** Ends the run early, for a reason that the caller knows. */
+  stop?: AbortSignal;
+}
+
+export interface Observed {
+  /** As far as the process alone tells. */
+  ending: Ending;
+  answer?: string;
+  hosts: HostContact[];
+  /** The end of its standard output. */
+  stdout: string;
+  usedGateway: boolean;
+}
+
+/** Runs an agent's process behind a gateway of its own, and ends it if it stalls. */
+export async function supervise(task: AgentTask, process: Process): Promise<Observed> {
+  const stopping = new AbortController();
+  const stop = (): void => stopping.abort();
+  let stalled = false;
+  let usedGateway = false;
+  let answer: string | undefined;
+  const watch = new StallWatch(task.runner, task.stallMs, () => {
+    stalled = true;
+    stop();
+  });
+  const onTraffic = (): void => {
+    usedGateway = true;
+    watch.sign();
+  };
+  const [stdout, stderr] = [new TailSink(STDOUT_TAIL_BYTES), new TailSink(STDERR_TAIL_BYTES)];
+  let unrecorded: Error | undefined;
+  const recorded = (tail: TailSink): Writable =>
+    new Writable({
+      write(chunk: Buffer, _encoding, done) {
+        watch.sign();
+        tail.write(chunk);
+        task.transcript.write(chunk, (error) => {
+          unrecorded ??= error ?? undefined;
+          if (error) stop();
+          done();
+        });
+      },
+    });
+
+  const gateway = await openGateway({ allowHosts: task.allowHosts, model: process.model, onTraffic });
+  const signals = [task.signal, process.stop];
+  for (const signal of signals) signal?.addEventListener('abort', stop);
+  if (task.signal.aborted) stop();
+  watch.start();
+  let result: RunResult;
+  try {
+    result = await task.runner.run({
+      command: gateway.prelude + process.command,
+      cwd: task.cwd,
+      env: { ...gateway.env, ...task.env, ...process.env, RELAY_OUTPUT: `${INSIDE.output}/${ANSWER_FILE}` },
+      stdin: task.prompt,
+      inputs: { ...gateway.inputs, ...task.inputs, ...process.inputs },
+      stdout: recorded(stdout),
+      stderr: recorded(stderr),
+      outputs: {
+        maxBytes: MAX_ANSWER_BYTES,
+        async receive(name, content) {
+          const received = await text(content);
+          if (name === ANSWER_FILE) answer = received;
+        },
+      },
+      gateway: gateway.accept,
+      signal: stopping.signal,
+    });
+  } finally {
+    watch.stop();
+    for (const signal of signals) signal?.removeEventListener('abort', stop);
+    await gateway.close();
+  }
+  if (unrecorded) throw unrecorded;
+  const ending = endingOf(task, result, stalled, stderr.text());
+  return { ending, answer, hosts: gateway.hosts(), stdout: stdout.text(), usedGateway };
+}
+
+function endingOf({ role, stallMs }: AgentTask, result: RunResult, stalled: boolean, stderr: string): Ending {
+  const { stopped, exitCode } = result;
+  if (stopped === 'aborted' && stalled) {
+    const detail = `The ${role} showed no output, gateway traffic or CPU progress for ${stallMs / 1000}s (limits.stall).`;
+    return { ending: 'stalled', detail };
+  }
+  if (stopped === 'aborted') return { ending: 'aborted', detail: `The ${role} was stopped.` };
+  if (stopped) return { ending: 'over_limit', detail: `The ${role} ${OVER_LIMIT[stopped]}.` };
+  if (exitCode === 0) return { ending: 'finished', detail: `The ${role} finished.` };
+  const lastWords = oneLine(stderr.trimEnd().split('\n').slice(-3).join('\n'), 300);
+  return {
+    ending: 'crashed',
+    detail: `The ${role} exited with status ${exitCode}${lastWords ? `: ${lastWords}` : '.'}`,
+  };
+}

@@ -1,0 +1,47 @@
+import { Denial } from '../http.js';
+import { anyWithin, countAt, FETCH_REFUSAL, type ModelApi, objectAt, objectsIn, without } from './api.js';
+
+const PATH = /^\/v1(?:beta|alpha)?\/models\/([\w.-]+):(generateContent|streamGenerateContent|countTokens)$/;
+
+/** Google's Gemini API, which takes each field's name in camel case or in snake case. */
+export const google: ModelApi = {
+  route(path) {
+    const [, model, method] = PATH.exec(path) ?? [];
+    return model ? { model, free: method === 'countTokens' } : undefined;
+  },
+  query: 'alt=sse',
+  headers: /^x-goog-api-client$/,
+  authorize: (key) => ({ 'x-goog-api-key': key }),
+
+  confine(request) {
+    const opaque = ['args', 'response', 'tools', 'generationConfig'];
+    if (anyWithin(request, (part) => 'fileData' in part || 'file_data' in part, opaque)) {
+      throw new Denial(400, FETCH_REFUSAL);
+    }
+    const tools = objectsIn(request.tools).flatMap((tool) => {
+      const functionDeclarations = tool.functionDeclarations ?? tool.function_declarations;
+      return functionDeclarations ? [{ functionDeclarations }] : [];
+    });
+    // Cached content brings tools of its own.
+    const rest = without(request, 'tools', 'cachedContent', 'cached_content');
+    return tools.length > 0 ? { ...rest, tools } : rest;
+  },
+
+  read(event) {
+    if (event.error) {
+      const { code, message } = objectAt(event.error);
+      return { failure: { status: countAt(code) ?? 500, message: String(message) } };
+    }
+    const usage = objectAt(event.usageMetadata);
+    const count = (name: string): number => countAt(usage[name]) ?? 0;
+    const cachedInput = Math.min(count('cachedContentTokenCount'), count('promptTokenCount'));
+    const tokens = {
+      input: count('promptTokenCount') - cachedInput + count('toolUsePromptTokenCount'),
+      cachedInput,
+      output: count('candidatesTokenCount') + count('thoughtsTokenCount'),
+    };
+    const finished = objectsIn(event.candidates).some(({ finishReason }) => finishReason);
+    const last = finished || Boolean(objectAt(event.promptFeedback).blockReason);
+    return { tokens: 'promptTokenCount' in usage ? tokens : undefined, last };
+  },
+};

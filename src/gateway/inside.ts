@@ -1,0 +1,55 @@
+import { INSIDE } from '../sandbox/sandbox.js';
+import type { AllowList } from './allow-list.js';
+import { CARGO_INPUT } from './settings/cargo.js';
+import type { Settings } from './settings/settings.js';
+
+export const GATEWAY_ORIGIN = `http://127.0.0.1:${INSIDE.gatewayPort}`;
+export const MODEL_PATH = '/model';
+
+const CA_INPUT = 'ca-bundle.pem';
+const PROXY_VARIABLES = ['http_proxy', 'https_proxy', 'HTTP_PROXY', 'HTTPS_PROXY'];
+const CA_VARIABLES = [
+  'SSL_CERT_FILE',
+  'NODE_EXTRA_CA_CERTS',
+  'REQUESTS_CA_BUNDLE',
+  'CURL_CA_BUNDLE',
+  'GIT_SSL_CAINFO',
+  'PIP_CERT',
+  'CARGO_HTTP_CAINFO',
+];
+
+/** What a run needs to use the gateway. None of it is secret. */
+export interface Inside {
+  env: Record<string, string>;
+  inputs: Record<string, string | Uint8Array>;
+  /** Shell to put before the run's command, for settings that have no form as variables. Usually empty. */
+  prelude: string;
+}
+
+export function proxyOnly(allowList: AllowList): Inside {
+  // A loopback name means the sandbox's own, unless the owner listed it: then it means the host's.
+  const direct = ['localhost', '127.0.0.1', '::1'].filter((host) => !allowList.lists(host)).join(',');
+  const env = { ...allSetTo(PROXY_VARIABLES, GATEWAY_ORIGIN), ...allSetTo(['no_proxy', 'NO_PROXY'], direct) };
+  return { env, inputs: {}, prelude: '' };
+}
+
+export function withRegistries(allowList: AllowList, settings: Settings, bundle: string): Inside {
+  const cargoHome = '"${CARGO_HOME:-$HOME/.cargo}"';
+  return {
+    env: {
+      ...proxyOnly(allowList).env,
+      // Yarn 2 and later read only their own.
+      ...allSetTo(['YARN_HTTP_PROXY', 'YARN_HTTPS_PROXY'], GATEWAY_ORIGIN),
+      ...allSetTo(CA_VARIABLES, `${INSIDE.input}/${CA_INPUT}`),
+      ...settings.env,
+    },
+    inputs: { ...settings.files, [CA_INPUT]: bundle },
+    prelude: settings.files[CARGO_INPUT]
+      ? `mkdir -p ${cargoHome} && cat ${INSIDE.input}/${CARGO_INPUT} >${cargoHome}/config.toml\n`
+      : '',
+  };
+}
+
+function allSetTo(names: string[], value: string): Record<string, string> {
+  return Object.fromEntries(names.map((name) => [name, value]));
+}
