@@ -1,0 +1,176 @@
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { SandboxConfig } from '../../model/config.js';
+import { EnvironmentError } from '../../model/errors.js';
+import type { RunRequest, RunResult } from '../sandbox.js';
+import { INSIDE } from '../sandbox.js';
+import type { CgroupParents } from './cgroup-parents.js';
+import { Cgroup, removeCgroups } from './cgroups.js';
+import type { DiskMeter } from './disk-meter.js';
+import { OWNER_IS_ROOT } from './keeper.js';
+import { type Launched, launch } from './launch.js';
+import type { Layers } from './layers.js';
+import { endNamespace, usageOf } from './processes.js';
+import { RunFolder } from './run-folder.js';
+import { namesIn, readRecord, type State, writeRecord } from './state.js';
+import type { View } from './view.js';
+
+const POLL_MS = 200;
+const WRITTEN = '/run/relay/written';
+const KILLED = 137;
+
+/** What all sandboxes of a driver share, as its probe found it. */
+export interface Host {
+  config: SandboxConfig;
+  state: State;
+  layers: Layers;
+  view: View;
+  cgroups: CgroupParents;
+  overlay: 'volatile' | 'synced' | 'none';
+}
+
+export interface RunPlace {
+  dir: string;
+  /** The layers under `dir/files`, nearest first. With none, that folder is the whole workspace. */
+  stack: string[];
+  viewArgs: string[];
+  disk: DiskMeter;
+}
+
+/** Written before the command is sent, so that another process can end whatever this one leaves. */
+interface RunRecord {
+  init?: string;
+  cgroups: string[];
+}
+
+/** One command in one set of namespaces. */
+export class Run {
+  readonly #cgroup: Cgroup;
+  readonly #folder: RunFolder;
+  readonly #over = new AbortController();
+  #launched: Launched | undefined;
+  #init: string | undefined;
+  #stopped: RunResult['stopped'];
+
+  constructor(
+    readonly host: Host,
+    readonly place: RunPlace,
+    readonly request: RunRequest,
+  ) {
+    this.#cgroup = new Cgroup(host.cgroups);
+    this.#folder = new RunFolder(place.dir);
+  }
+
+  async result(): Promise<RunResult> {
+    const { signal, outputs } = this.request;
+    if (signal?.aborted) return { exitCode: KILLED, stopped: 'aborted' };
+    signal?.addEventListener('abort', () => this.stop('aborted'), { signal: this.#over.signal });
+    try {
+      const exitCode = await this.#execute();
+      const delivered = !outputs || (await this.#folder.deliverOutputs(outputs, this.host.state.keeper));
+      const stopped = this.#stopped ?? (delivered ? undefined : 'outputs');
+      return stopped ? { exitCode, stopped } : { exitCode };
+    } finally {
+      this.#over.abort();
+      await Promise.all([this.#folder.closeGateway(), removeCgroups(this.#cgroup.folders)]);
+      await this.host.state.discard(this.#folder.dir);
+    }
+  }
+
+  stop(reason: NonNullable<RunResult['stopped']>): void {
+    if (this.#over.signal.aborted) return;
+    this.#stopped ??= reason;
+    // A failure to end it is met again, and reported, when the run winds up.
+    if (this.#init) endNamespace(this.#init).catch(() => undefined);
+    this.#launched?.hangUp();
+  }
+
+  async cpuMs(): Promise<number | undefined> {
+    if (!this.#init) return undefined;
+    return (await this.#cgroup.cpuMs()) ?? (await usageOf(this.#init, this.host.config)).cpuMs;
+  }
+
+  async #execute(): Promise<number> {
+    const { host, place, request } = this;
+    const record = join(this.#folder.dir, 'run.json');
+    const [runArgs] = await Promise.all([this.#folder.create(request), place.disk.resume()]);
+    if (this.#cgroup.folders.length > 0) await writeRecord(record, { cgroups: this.#cgroup.folders });
+    await this.#cgroup.create(host.config);
+    if (this.#stopped) return KILLED;
+
+    const launched = this.#launch(runArgs);
+    launched.ended.catch(() => undefined);
+    this.#launched = launched;
+    let exitCode: number;
+    try {
+      this.#init = await launched.init;
+      if (this.#init && !this.#stopped) {
+        await writeRecord(record, { init: this.#init, cgroups: this.#cgroup.folders });
+        launched.send();
+        void this.#poll(() => this.#breach());
+        void this.#poll(async () => ((await place.disk.exceeded()) ? 'disk' : undefined));
+      }
+      exitCode = await launched.ended;
+    } finally {
+      this.#over.abort();
+      launched.hangUp();
+      if (this.#init) await endNamespace(this.#init);
+    }
+
+    if (this.#stopped) return KILLED;
+    const [breach, full] = await Promise.all([this.#cgroup.breach(), place.disk.exceeded()]);
+    this.#stopped = breach ?? (full ? 'disk' : undefined);
+    if (launched.started() || this.#stopped) return exitCode;
+    throw new EnvironmentError(`The sandbox did not start: ${launched.complaint() || `exit status ${exitCode}`}`, {
+      fix: 'Run `relay doctor`.',
+    });
+  }
+
+  #launch(runArgs: string[]): Launched {
+    const { state, layers, view, config, overlay } = this.host;
+    const { dir, stack, viewArgs } = this.place;
+    const files = join(dir, 'files');
+    const layered = stack.length > 0;
+    const workspace = layered
+      ? ['--bind', join(state.dir, 'merged'), INSIDE.workspace, '--ro-bind', files, WRITTEN]
+      : ['--bind', files, INSIDE.workspace];
+    const work = join(this.#folder.dir, 'work');
+    const plan = {
+      keeper: state.keeper,
+      stateDir: state.dir,
+      overlayOptions: layered ? layers.overlayOptions(stack, files, work, overlay === 'volatile') : '',
+      cgroupFiles: this.#cgroup.joinFiles,
+      mounts: [...runArgs, ...workspace, ...viewArgs],
+      // Above the limit, so that polling sees the breach. A root owner's sandboxes share one count, that of their UID.
+      maxTasks: this.#cgroup.has('pids') ? undefined : config.pids * (OWNER_IS_ROOT ? 8 : 2),
+    };
+    return launch(plan, this.request, { ...view.env, ...(layered && { RELAY_WRITTEN: WRITTEN }), ...this.request.env });
+  }
+
+  async #poll(check: () => Promise<RunResult['stopped']>): Promise<void> {
+    const { signal } = this.#over;
+    while (await sleep(POLL_MS, true, { signal }).catch(() => false)) {
+      const breach = await check().catch(() => undefined);
+      if (breach) return this.stop(breach);
+    }
+  }
+
+  async #breach(): Promise<'memory' | 'pids' | undefined> {
+    const { config } = this.host;
+    const enforced = await this.#cgroup.breach();
+    if (enforced || (this.#cgroup.has('memory') && this.#cgroup.has('pids'))) return enforced;
+    const usage = await usageOf(this.#init as string, config);
+    if (usage.tasks > config.pids) return 'pids';
+    return usage.memoryBytes > config.memoryBytes ? 'memory' : undefined;
+  }
+}
+
+/** Ends and clears away the runs of a sandbox that another process, or none, is attending. */
+export async function endRuns(state: State, sandboxDir: string): Promise<void> {
+  for (const name of (await namesIn(sandboxDir)).filter((entry) => entry.startsWith('run-'))) {
+    const record = await readRecord<RunRecord>(join(sandboxDir, name, 'run.json'));
+    if (record?.init) await endNamespace(record.init);
+    await removeCgroups(record?.cgroups ?? []);
+    await state.discard(join(sandboxDir, name));
+  }
+}

@@ -1,0 +1,98 @@
+import { randomUUID } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { mkdir, readdir, rename, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { readIfPresent } from '../../host/files.js';
+import { hasCode } from '../../model/errors.js';
+import type { Keeper } from './keeper.js';
+
+/** Files written in this boot are whole even if they never reached the disk. */
+export const BOOT_ID = readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim();
+
+const RECORD_VERSION = 1;
+const EMPTY_AFTER_MS = 500;
+const REMOVED_AT_ONCE = 200;
+
+/** The driver's folder: `live/<id>/`, `layers/<key>/`, `trash/`, and `merged`, where each run mounts its overlay. */
+export class State {
+  readonly live: string;
+  readonly layers: string;
+  readonly #trash: string;
+  #timer: NodeJS.Timeout | undefined;
+  #chores: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    readonly dir: string,
+    readonly keeper: Keeper,
+  ) {
+    this.live = join(dir, 'live');
+    this.layers = join(dir, 'layers');
+    this.#trash = join(dir, 'trash');
+  }
+
+  async create(): Promise<void> {
+    for (const folder of [this.live, this.layers, this.#trash, join(this.dir, 'merged')]) {
+      await mkdir(folder, { recursive: true, mode: 0o700 });
+    }
+  }
+
+  /** Takes a folder away at once, whatever its size. Its files are removed later, many folders to one process. */
+  async discard(folder: string): Promise<void> {
+    try {
+      await rename(folder, join(this.#trash, randomUUID()));
+    } catch (error) {
+      if (hasCode(error, 'ENOENT')) return;
+      // On a full disk even a new name may not fit.
+      if (!hasCode(error, 'ENOSPC', 'EDQUOT')) throw error;
+      await this.keeper.run(['rm', '-rf', '--one-file-system', '--', folder]);
+    }
+    this.#timer ??= setTimeout(() => void this.emptyTrash(), EMPTY_AFTER_MS).unref();
+  }
+
+  /** Also waits for all earlier chores. */
+  emptyTrash(): Promise<void> {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    return this.later(async () => {
+      const names = await namesIn(this.#trash);
+      while (names.length > 0) {
+        const command = ['rm', '-rf', '--one-file-system', '--', ...names.splice(0, REMOVED_AT_ONCE)];
+        // Another process of this home may be removing the same folders.
+        await this.keeper.run(command, { cwd: this.#trash, tolerant: true });
+      }
+    });
+  }
+
+  /** Queues work that nothing depends on. What fails is left for the next time. */
+  later(chore: () => Promise<void>): Promise<void> {
+    const done = this.#chores.then(chore).catch(() => undefined);
+    this.#chores = done;
+    return done;
+  }
+}
+
+export async function namesIn(folder: string): Promise<string[]> {
+  try {
+    return await readdir(folder);
+  } catch (error) {
+    if (hasCode(error, 'ENOENT')) return [];
+    throw error;
+  }
+}
+
+export async function writeRecord(path: string, record: object): Promise<void> {
+  const draft = `${path}.${randomUUID()}`;
+  await writeFile(draft, JSON.stringify({ version: RECORD_VERSION, ...record }));
+  await rename(draft, path);
+}
+
+/** Records describe what can be made again, so one that a power cut tore, or of another version, counts as absent. */
+export async function readRecord<T>(path: string): Promise<T | undefined> {
+  const bytes = await readIfPresent(path);
+  try {
+    const record = JSON.parse(String(bytes));
+    return record.version === RECORD_VERSION ? record : undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,13 @@
+import type { SandboxConfig } from '../model/config.js';
+import { EnvironmentError } from '../model/errors.js';
+import type { DriverPlace, SandboxDriver } from './sandbox.js';
+
+/** Loads only the driver that is asked for: the clients for Docker and Kubernetes are slow to import. */
+export async function openDriver(config: SandboxConfig, place: DriverPlace): Promise<SandboxDriver> {
+  switch (config.driver) {
+    case 'bwrap':
+      return (await import('./bwrap/driver.js')).openBwrapDriver(config, place);
+    default:
+      throw new EnvironmentError(`This build has no ${config.driver} driver.`, { fix: 'Set `sandbox.driver: bwrap`.' });
+  }
+}
