@@ -9,13 +9,12 @@ import { isFor } from './waivers.js';
 /** What the evidence holds. `at` is when the gate opened, so that a statement which has since expired still verifies. */
 interface Recorded extends Trust {
   signed: Uint8Array;
-  spec: Spec;
   sha256: string;
 }
 
 /** Judges a recorded approval or grant again from the evidence alone, and lists what is wrong. */
 export async function recheckAuthority(
-  recorded: Recorded & { authority: Authority; policy: Policy; gate?: GrantGate },
+  recorded: Recorded & { authority: Authority; spec: Spec; policy: Policy; gate?: GrantGate },
 ): Promise<string[]> {
   const { authority, signed, spec, sha256, policy, gate = 'launch' } = recorded;
   const opened = await openStatement(authority.kind, signed, recorded);
@@ -37,11 +36,11 @@ export async function recheckAuthority(
     : [`The record of the ${authority.kind} differs from what was signed.`];
 }
 
-export async function recheckWaiver(recorded: Recorded & { finding: Finding }): Promise<string[]> {
-  const { finding, signed, spec, sha256 } = recorded;
+export async function recheckWaiver(recorded: Recorded & { specId: string; finding: Finding }): Promise<string[]> {
+  const { finding, signed, specId, sha256 } = recorded;
   const opened = await openStatement('waiver', signed, recorded);
   const subject = `The waiver of ${finding.id}`;
   if ('problem' in opened) return [`${subject} ${opened.problem}.`];
-  if (!isFor(opened.statement, spec.id, sha256)) return [`${subject} is for another spec, or another version of it.`];
+  if (!isFor(opened.statement, specId, sha256)) return [`${subject} is for another spec, or another version of it.`];
   return isDeepStrictEqual(opened.statement.finding, finding) ? [] : [`${subject} was signed for another finding.`];
 }

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { sha256 } from '../model/digest.js';
 import { EnvironmentError } from '../model/errors.js';
+import { soundEd25519Key } from './ed25519.js';
 import { signerLines } from './signers.js';
 
 export interface Signed {
@@ -24,10 +25,11 @@ export type Verified = Signer | { problem: string };
 const MAX_REMEMBERED = 20_000;
 /** An attempt checks the same bytes at several gates, and a grant is checked for every spec. */
 const verdicts = new Map<string, Promise<Verified>>();
-/** Who signed last under a list is tried first, which saves asking ssh-keygen whose key it is. */
-let recent: { list: string; signer: string } | undefined;
 
-/** Asks `ssh-keygen -Y verify`, once for the same bytes. */
+/**
+ * Asks `ssh-keygen -Y verify`, once for the same bytes. Where the signature itself can be checked here, what is left to
+ * ask is whether its key may sign, so that is asked once for the key.
+ */
 export function verifySignature(signed: Signed, allowedSigners: Uint8Array, at: Date): Promise<Verified> {
   const list = Buffer.from(allowedSigners).toString();
   // Only these options make the answer depend on the time.
@@ -37,7 +39,8 @@ export function verifySignature(signed: Signed, allowedSigners: Uint8Array, at: 
         .replace(/\D|\.\d+/g, '')
         .slice(0, 14)
     : '';
-  const question = sha256(JSON.stringify([signed, list, time]));
+  const key = soundEd25519Key(signed.message, signed.signature, signed.namespace);
+  const question = sha256(JSON.stringify([key ?? signed, signed.namespace, list, time]));
   let verdict = verdicts.get(question);
   if (!verdict) {
     if (verdicts.size >= MAX_REMEMBERED) verdicts.clear();
@@ -53,15 +56,11 @@ async function ask({ message, signature, namespace }: Signed, list: string, time
   const common = ['-f', 'allowed_signers', '-s', 'signature', ...(time ? [`-Overify-time=${time}`] : [])];
   const verifyAs = async (signer: string): Promise<Signer | undefined> => {
     const said = await sshKeygen(dir, ['-Y', 'verify', '-n', namespace, '-I', signer, ...common], message);
-    if (said === undefined) return undefined;
-    recent = { list, signer };
-    return { signer, key: /SHA256:\S+$/.exec(said)?.[0] ?? '' };
+    return said === undefined ? undefined : { signer, key: /SHA256:\S+$/.exec(said)?.[0] ?? '' };
   };
   try {
     writeFileSync(join(dir, 'allowed_signers'), list);
     writeFileSync(join(dir, 'signature'), signature);
-    const likely = recent?.list === list && (await verifyAs(recent.signer));
-    if (likely) return likely;
     const signers = (await sshKeygen(dir, ['-Y', 'find-principals', ...common], ''))?.split('\n') ?? [];
     for (const signer of signers) {
       const verified = await verifyAs(signer);

@@ -2,7 +2,7 @@ import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import type { AgentConfig, ForgeConfig, Limits, NotifyConfig, Price, SandboxConfig } from '../model/config.js';
 import type { AgentSection, ConfigFile } from '../model/formats.js';
-import type { Place } from './typed/read.js';
+import { flagPlace, type Place } from './typed/read.js';
 import { readDuration, readSize, readUrl } from './typed/values.js';
 
 /** Node's timers fire at once when set beyond about 24.8 days. */
@@ -29,6 +29,11 @@ export function applySandbox(section: ConfigFile['sandbox'] = {}, place: Place, 
     env: section.env ?? {},
     kubernetes: { context, namespace, nodeSelector: node_selector, tolerations, runtimeClass: runtime_class },
   };
+}
+
+/** For when there is no relay.yaml, as in replaying an export. */
+export function defaultSandbox(): SandboxConfig {
+  return applySandbox({}, flagPlace('sandbox'), '/');
 }
 
 export function applyAgent(section: AgentSection, place: Place, base: string): AgentConfig {

@@ -1,3 +1,35 @@
 import type { Command } from 'commander';
+import { examples, lazily } from '../command.js';
 
-export function addSetupCommands(_program: Command): void {}
+export function addSetupCommands(program: Command): void {
+  program.commandsGroup('Set up:');
+  program
+    .command('init')
+    .description("make a repository's Relay home and relay.yaml; run again, it keeps what is there")
+    .option('--repo <dir>', 'the repository, or a project folder in it (default: the one you are in)')
+    .option('--signer <key.pub>', 'a public key that may approve (default: your first SSH key)')
+    .option('--json', 'print what was set up as JSON')
+    .addHelpText('after', examples('relay init', 'relay init --repo /srv/shop --signer ~/.ssh/id_ed25519.pub'))
+    .action(lazily(async () => (await import('./init.js')).init));
+  program
+    .command('doctor')
+    .description('check the configuration, the sandbox, the agents and the base, and say how to mend each problem')
+    .option('--quick', "leave out setup and the base's tests")
+    .option('--json', 'print the findings as JSON')
+    .addHelpText('after', examples('relay doctor', 'relay doctor --quick --json'))
+    .action(lazily(async () => (await import('./doctor.js')).doctor));
+  program
+    .command('new')
+    .description('start a spec in the inbox')
+    .argument('<id>', "the spec's id, which also names its branch")
+    .option('--json', "print the file's path as JSON")
+    .addHelpText('after', examples('relay new fix-slugs'))
+    .action(lazily(async () => (await import('./new.js')).newSpec));
+  program
+    .command('check')
+    .description('validate a spec, or relay.yaml, and show how Relay reads it')
+    .argument('<file>', 'a spec, or a file named relay.yaml')
+    .option('--json', 'print the clean form as JSON')
+    .addHelpText('after', examples('relay check .relay/inbox/fix-slugs.yaml', 'relay check .relay/relay.yaml --json'))
+    .action(lazily(async () => (await import('./check.js')).check));
+}

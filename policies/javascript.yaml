@@ -1,0 +1,26 @@
+# What node, vitest and jest share. The lockfile chooses the package manager.
+extends: common
+setup: |
+  if [ -f pnpm-lock.yaml ]; then pnpm install --frozen-lockfile
+  elif [ -f yarn.lock ]; then yarn install --frozen-lockfile
+  elif [ -f package-lock.json ] || [ -f npm-shrinkwrap.json ]; then npm ci --no-audit --no-fund
+  elif grep -Eqs 'ependencies"|"workspaces"' package.json; then npm install --no-audit --no-fund --no-package-lock
+  fi
+setup_inputs:
+  - "**/{package.json,package-lock.json,npm-shrinkwrap.json,pnpm-lock.yaml,pnpm-workspace.yaml,yarn.lock}"
+  - "**/{.npmrc,.yarnrc,.yarnrc.yml,.pnpmfile.*}"
+  - "patches/**"
+report: junit
+tests:
+  - "**/{test,tests,__tests__,__mocks__,__fixtures__,__snapshots__}/**"
+  - "**/{*.test,*.spec,*-test,*_test,test-*,test,spec}.{js,cjs,mjs,jsx,ts,cts,mts,tsx}"
+  - "**/*.{snap,snapshot}"
+locked:
+  - "**/{package.json,package-lock.json,npm-shrinkwrap.json,pnpm-lock.yaml,pnpm-workspace.yaml,yarn.lock}"
+  - "**/{.npmrc,.yarnrc,.yarnrc.yml,.pnpmfile.*,.pnp.*,.nvmrc,.node-version,node.config.json}"
+  - "**/{node_modules,.yarn}/**"
+  - "patches/**"
+  - "**/{tsconfig*.json,jsconfig.json,babel.config.*,.babelrc*,.swcrc,turbo.json,nx.json}"
+  - "**/{vitest.*,vite.config.*,jest.*,jest-preset.*,setupTests.*,.mocharc*,.taprc,ava.config.*}"
+  # Vite runs a PostCSS configuration in the process that writes the report.
+  - "**/{postcss.config.*,.postcssrc*}"

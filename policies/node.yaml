@@ -1,0 +1,5 @@
+# Node's own test runner.
+extends: javascript
+test: >-
+  node --test --test-reporter=spec --test-reporter-destination=stdout
+  --test-reporter=junit --test-reporter-destination="$RELAY_REPORT"

@@ -1,0 +1,112 @@
+import { mkdir, readdir, realpath } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { createInterface } from 'node:readline/promises';
+import { isSpecFile, readInboxFile } from '../../admission/inbox.js';
+import { findHome, type Home } from '../../config/home.js';
+import { loadConfig } from '../../config/load.js';
+import { isFolder } from '../../config/policy.js';
+import { writeDurably } from '../../host/files.js';
+import { InputError, Refusal } from '../../model/errors.js';
+import type { Risk } from '../../model/formats.js';
+import { counted } from '../../model/text.js';
+import type { CommonOptions } from '../command.js';
+import { note, print, printJson } from '../output.js';
+import { describeSpec, type Inspected, inspectSpec } from './inspect.js';
+import { lifetimeOf, type SigningOptions, signStatement } from './sign.js';
+
+export interface Approved {
+  id: string;
+  /** In the inbox. */
+  file: string;
+  sha256: string;
+  risk: Risk;
+  signer: string;
+  expires_at: string;
+}
+
+interface Pending extends Inspected {
+  /** Its name in the inbox. */
+  target: string;
+  inPlace: boolean;
+}
+
+/** Every spec is read and shown before the first is signed. */
+export async function approve(
+  paths: string[],
+  options: CommonOptions & SigningOptions & { yes?: boolean },
+): Promise<void> {
+  const home = findHome(options.home);
+  const pending = await prepare(home, (await Promise.all(paths.map(specsAt))).flat(), options);
+  if (!options.yes && process.stdin.isTTY && process.stderr.isTTY)
+    await confirm(`Sign ${counted(pending.length, 'spec')}?`);
+  const approved: Approved[] = [];
+  for (const one of pending) {
+    const done = await signInto(home, one, options);
+    approved.push(done);
+    if (!options.json) print(`Approved ${done.id} as ${done.signer}, until ${done.expires_at}.`);
+  }
+  if (options.json) printJson({ approved });
+}
+
+/** Shows one spec on standard error, signs it, and leaves it in the inbox with its approval. */
+export async function approveFile(home: Home, file: string, options: SigningOptions): Promise<Approved> {
+  const [pending] = await prepare(home, [file], options);
+  return signInto(home, pending as Pending, options);
+}
+
+async function specsAt(path: string): Promise<string[]> {
+  if (!isFolder(path)) return [path];
+  const names = (await readdir(path)).filter(isSpecFile).sort();
+  if (names.length === 0) throw new InputError(`${path} holds no .yaml, .yml or .json spec.`);
+  return names.map((name) => join(path, name));
+}
+
+async function prepare(home: Home, paths: string[], options: SigningOptions): Promise<Pending[]> {
+  lifetimeOf(options);
+  const config = await loadConfig(home);
+  await mkdir(home.inbox, { recursive: true });
+  const pending: Pending[] = [];
+  for (const path of new Set(paths)) {
+    const one = await placed(home, await inspectSpec(path, { home, config }));
+    const rival = pending.find(({ spec, target }) => spec.id === one.spec.id || target === one.target);
+    if (rival) {
+      const shared = rival.spec.id === one.spec.id ? `id, ${one.spec.id}` : 'file name';
+      throw new InputError(`${rival.path} and ${path} have the same ${shared}.`, { fix: 'Change one of them.' });
+    }
+    pending.push(one);
+  }
+  for (const line of pending.flatMap(describeSpec)) note(...line);
+  return pending;
+}
+
+/** A spec from elsewhere may replace an earlier version of itself, and nothing else. */
+async function placed(home: Home, inspected: Inspected): Promise<Pending> {
+  const { name, path, spec } = inspected;
+  const inPlace = isSpecFile(name) && (await realpath(dirname(path))) === (await realpath(home.inbox));
+  if (inPlace) return { ...inspected, target: name, inPlace };
+  const names = [name, `${spec.id}.yaml`].filter(isSpecFile);
+  const held = await Promise.all(names.map((one) => readInboxFile(home, one)));
+  const target =
+    names[held.findIndex((file) => file && 'spec' in file && file.spec.id === spec.id)] ??
+    names[held.indexOf(undefined)];
+  if (target) return { ...inspected, target, inPlace };
+  throw new InputError(`The inbox already holds a different ${names[0]}.`, { fix: 'Rename one of the two files.' });
+}
+
+async function signInto(home: Home, pending: Pending, options: SigningOptions): Promise<Approved> {
+  const { spec, sha256, risk } = pending;
+  const { signed, signer, statement } = await signStatement(home, 'approval', { spec: spec.id, sha256, risk }, options);
+  const file = join(home.inbox, pending.target);
+  // The approval goes first, so that a daemon never reports a new spec as unapproved.
+  await writeDurably(`${file}.approval`, signed);
+  if (!pending.inPlace) await writeDurably(file, pending.bytes);
+  return { id: spec.id, file, sha256, risk, signer, expires_at: statement.expires_at };
+}
+
+async function confirm(question: string): Promise<void> {
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const closed = new Promise<string>((resolve) => terminal.once('close', () => resolve('')));
+  const answer = await Promise.race([terminal.question(`${question} [y/N] `).catch(() => ''), closed]);
+  terminal.close();
+  if (!/^y(es)?$/i.test(answer.trim())) throw new Refusal('Nothing was signed.');
+}

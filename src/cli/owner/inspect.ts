@@ -1,0 +1,79 @@
+import { join } from 'node:path';
+import { readSpecFile, type SpecFile } from '../../admission/inbox.js';
+import { type Assessment, assessRisk } from '../../admission/risk.js';
+import type { Home } from '../../config/home.js';
+import { isFolder } from '../../config/policy.js';
+import type { Config } from '../../model/config.js';
+import { InputError } from '../../model/errors.js';
+import { counted, oneLine } from '../../model/text.js';
+import { type Span, styled } from '../output.js';
+
+export interface Inspected extends SpecFile, Assessment {
+  path: string;
+}
+
+/** Reads a spec and, given a project, finds the risk that its gates will see. */
+export async function inspectSpec(path: string, project?: { home: Home; config: Config }): Promise<Inspected> {
+  const file = await readSpecFile(path, path);
+  if (!file) throw new InputError(`There is no file ${path}.`, { fix: '`relay new ID` starts a spec.' });
+  const { spec } = file;
+  if (!project) return { ...file, path, risk: spec.risk };
+
+  const { home, config } = project;
+  const root = join(config.repo, config.policy.folder);
+  const folder = [...spec.scope, ...(spec.may_change ?? [])].find((glob) => isFolder(join(root, glob)));
+  if (folder) {
+    throw new InputError(`${path}: ${folder} is a folder, and that name alone matches none of its files.`, {
+      fix: `Write ${folder}/ or ${folder}/** instead.`,
+    });
+  }
+  return { ...file, path, ...(await assessRisk(spec, config.policy, (paths) => inBase(home, config, paths))) };
+}
+
+async function inBase(home: Home, config: Config, paths: string[]): Promise<string[]> {
+  const [{ currentBase }, { entriesAt }, { openRepository }] = await Promise.all([
+    import('../../delivery/base.js'),
+    import('../../git/objects.js'),
+    import('../../git/repository.js'),
+  ]);
+  const project = { home, config, repository: await openRepository({ repo: config.repo, mirror: home.mirror }) };
+  const fromTop = (path: string): string => join(config.policy.folder, path);
+  const entries = await entriesAt(project.repository, (await currentBase(project)).commit, paths.map(fromTop));
+  return paths.filter((path) => entries.has(fromTop(path)));
+}
+
+/** All that the signature will cover, a line at a time. Of a test, only its path and length. */
+export function describeSpec({ spec, risk, raisedBy, sha256 }: Inspected): Span[][] {
+  const hiddenMark = (hidden?: boolean): string => (hidden ? ' (hidden)' : '');
+  const rows: [string, string[] | undefined][] = [
+    ['goal', [spec.goal]],
+    ['done', spec.done],
+    ['risk', [raisedBy ? `high, because ${raisedBy}` : risk]],
+    ['scope', spec.scope],
+    ['may change', spec.may_change],
+    [
+      'tests',
+      spec.tests?.map(
+        ({ path, content, hidden }) =>
+          `${path}, ${counted(content.trimEnd().split('\n').length, 'line')}${hiddenMark(hidden)}`,
+      ),
+    ],
+    [
+      'checks',
+      spec.checks?.map(
+        ({ run, stdout, hidden }) =>
+          `${run.trimEnd()}${stdout === undefined ? '' : ` → ${oneLine(JSON.stringify(stdout))}`}${hiddenMark(hidden)}`,
+      ),
+    ],
+    ['depends on', spec.depends_on],
+    ['context', spec.context ? [spec.context.trimEnd()] : []],
+    ['sha256', [sha256]],
+  ];
+  // Every line of a value is indented, so that none can pose as another row.
+  const lines = rows.flatMap(([label, values = []]) =>
+    values
+      .flatMap((value) => value.split('\n'))
+      .map((line, index) => [styled('dim', `  ${(index === 0 ? label : '').padEnd(12)}`), line]),
+  );
+  return [[styled('bold', spec.id)], ...lines];
+}

@@ -1,0 +1,31 @@
+import { basename, resolve } from 'node:path';
+import { stringify } from 'yaml';
+import { locateHome, openHome } from '../../config/home.js';
+import { loadConfig } from '../../config/load.js';
+import type { CommonOptions } from '../command.js';
+import { note, print, printJson } from '../output.js';
+import { describeSpec, inspectSpec } from '../owner/inspect.js';
+
+export async function check(file: string, options: CommonOptions): Promise<void> {
+  if (basename(file) === 'relay.yaml') return checkConfig(file, options);
+  const dir = locateHome(options.home);
+  const home = dir ? openHome(dir) : undefined;
+  const inspected = await inspectSpec(file, home && { home, config: await loadConfig(home) });
+  const { spec, sha256, risk, raisedBy } = inspected;
+  if (options.json) return printJson({ spec, sha256, risk, raised_by: raisedBy ?? null });
+  for (const line of describeSpec(inspected)) print(...line);
+  if (!home) note('There is no Relay home here, so the policy was not applied.');
+  if (!spec.tests?.length && !spec.checks?.length) {
+    note('It has no tests or checks of its own, so only the existing tests and the review will judge it.');
+  }
+}
+
+async function checkConfig(file: string, options: CommonOptions): Promise<void> {
+  const config = await loadConfig({ config: resolve(file) });
+  // These two may be secrets.
+  const sandbox = { ...config.sandbox, env: Object.keys(config.sandbox.env) };
+  const notify = { ...config.notify, webhook: config.notify.webhook && new URL(config.notify.webhook).host };
+  const shown = { ...config, sandbox, notify };
+  if (options.json) printJson(shown);
+  else print(stringify(shown, { lineWidth: 0 }).trimEnd());
+}

@@ -1,0 +1,118 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync, lstatSync, readdirSync, realpathSync } from 'node:fs';
+import { appendFile, chmod, mkdir, rm, symlink } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { basename, dirname, join, resolve } from 'node:path';
+import which from 'which';
+import { detectPolicy } from '../../config/detect.js';
+import { type HomePaths, homePaths } from '../../config/home.js';
+import { loadConfig } from '../../config/load.js';
+import { isFolder } from '../../config/policy.js';
+import { createEvidenceKey } from '../../evidence/keys.js';
+import { ownerRegistryHosts } from '../../gateway/registries.js';
+import { readIfPresent, writeDurably } from '../../host/files.js';
+import { sha256 } from '../../model/digest.js';
+import { InputError } from '../../model/errors.js';
+import { counted } from '../../model/text.js';
+import type { CommonOptions } from '../command.js';
+import { note, print, printJson } from '../output.js';
+import { findProject, type Project } from './project.js';
+import { listSigner, readPublicKey } from './signer.js';
+import { type ConfigFacts, configTemplate } from './templates.js';
+
+interface InitOptions extends CommonOptions {
+  repo?: string;
+  signer?: string;
+}
+
+/** Each part is made only if it is absent, so that running it again finishes the job and loses nothing. */
+export async function init(options: InitOptions): Promise<void> {
+  const project = await findProject(options.repo);
+  const key = options.signer === undefined ? undefined : await readPublicKey(options.signer);
+  const link = join(project.repo, project.folder, '.relay');
+  const paths = homePaths(chooseHome(options.home ?? process.env.RELAY_HOME, link));
+  await refuseUnfit(paths, project);
+
+  await mkdir(paths.dir, { recursive: true });
+  if (!existsSync(paths.identity)) {
+    await chmod(paths.dir, 0o700);
+    await writeDurably(paths.identity, `${JSON.stringify({ version: 1, id: randomUUID() })}\n`);
+  }
+  for (const folder of [paths.inbox, paths.grants, paths.evidence]) await mkdir(folder, { recursive: true });
+  await createEvidenceKey(paths);
+  const signers = await listSigner(paths, key);
+  const facts = existsSync(paths.config) ? undefined : await gatherFacts(project);
+  if (facts) await writeDurably(paths.config, configTemplate(facts), 0o600);
+  await linkHome(link, paths.dir, project.excludeFile);
+
+  const presets = [...new Set([facts?.preset, ...(facts?.suites ?? []).map(({ preset }) => preset)].filter(Boolean))];
+  if (signers === 0) note('No SSH key was found. Make one with `ssh-keygen -t ed25519`, then run `relay init` again.');
+  if (facts?.report === 'exit-code') note('No known test runner was found. Check `policy.test` in relay.yaml.');
+  if (options.json) return printJson({ home: paths.dir, config: paths.config, repo: project.repo, presets, signers });
+  print(`Home     ${paths.dir}`);
+  print(`Config   ${paths.config} (${facts ? `preset ${presets.join(', ')}` : 'kept as it was'})`);
+  print(`Signers  ${counted(signers, 'key')} in ${paths.allowedSigners}`);
+  print('Next: look over relay.yaml, then run `relay doctor` and `relay new ID`.');
+}
+
+function chooseHome(named: string | undefined, link: string): string {
+  if (named) return withoutLinks(resolve(named));
+  if (existsSync(homePaths(link).identity)) return realpathSync(link);
+  const folder = dirname(link);
+  const state = process.env.XDG_STATE_HOME || join(homedir(), '.local/state');
+  return withoutLinks(
+    resolve(state, 'relay', `${basename(folder).replace(/[^\w.-]+/g, '-')}-${sha256(folder).slice(0, 8)}`),
+  );
+}
+
+function withoutLinks(path: string): string {
+  return existsSync(path) ? realpathSync(path) : join(withoutLinks(dirname(path)), basename(path));
+}
+
+async function refuseUnfit(paths: HomePaths, { repo }: Project): Promise<void> {
+  const fix = 'Name another folder with --home.';
+  if (`${paths.dir}/`.startsWith(`${repo}/`)) {
+    throw new InputError(`${paths.dir} is inside the working tree, where \`git clean\` would delete the evidence.`, {
+      fix,
+    });
+  }
+  if (!existsSync(paths.dir)) return;
+  const ours = [paths.identity, paths.config, paths.allowedSigners].some((path) => existsSync(path));
+  if (!ours && (!isFolder(paths.dir) || readdirSync(paths.dir).some((name) => name !== 'lost+found'))) {
+    throw new InputError(`${paths.dir} already holds something else.`, { fix });
+  }
+  const served = await loadConfig(paths).then(
+    (config) => withoutLinks(config.repo),
+    () => repo,
+  );
+  if (served !== repo) {
+    throw new InputError(`${paths.dir} is the home of ${served}.`, {
+      fix: `${fix} If it has moved, edit \`repo\` in relay.yaml.`,
+    });
+  }
+}
+
+async function gatherFacts({ repo, folder, files, main }: Project): Promise<ConfigFacts> {
+  const root = join(repo, folder);
+  const detected = detectPolicy(root, files);
+  const folders = new Set(['', ...(detected.suites ?? []).map((suite) => suite.folder ?? '')]);
+  const hosts = await Promise.all([...folders].map((one) => ownerRegistryHosts(join(root, one))));
+  const [worker = 'claude', reviewer = worker] = ['claude', 'codex', 'gemini'].filter((name) =>
+    which.sync(name, { nothrow: true }),
+  );
+  return { ...detected, repo, folder, main, allowHosts: [...new Set(hosts.flat())], worker, reviewer };
+}
+
+async function linkHome(link: string, dir: string, excludeFile: string): Promise<void> {
+  const excluded = String((await readIfPresent(excludeFile)) ?? '');
+  if (!/^\.relay\r?$/m.test(excluded)) {
+    await mkdir(dirname(excludeFile), { recursive: true });
+    await appendFile(excludeFile, `${/[^\n]$/.test(excluded) ? '\n' : ''}.relay\n`);
+  }
+  if (existsSync(link)) {
+    if (realpathSync(link) !== dir) note(`${link} is something else and was left alone. Use --home or RELAY_HOME.`);
+    return;
+  }
+  if (lstatSync(link, { throwIfNoEntry: false })) await rm(link);
+  await symlink(dir, link);
+}

@@ -1,0 +1,60 @@
+import { readdirSync, realpathSync } from 'node:fs';
+import { dirname, join, relative, resolve } from 'node:path';
+import { execa } from 'execa';
+import { MANIFEST } from '../../config/detect.js';
+import { workingTreeOf } from '../../config/load.js';
+import { isFolder } from '../../config/policy.js';
+import { openOwner } from '../../git/owner.js';
+import { EnvironmentError, InputError } from '../../model/errors.js';
+
+export interface Project {
+  repo: string;
+  /** Within `repo`; empty at the top. */
+  folder: string;
+  /** The project's files, tracked or not yet, relative to its folder. */
+  files: string[];
+  main: string;
+  excludeFile: string;
+}
+
+/** A folder that was named is the project. Otherwise it is the outermost one around here that has a manifest. */
+export async function findProject(named: string | undefined): Promise<Project> {
+  const typed = resolve(named ?? '.');
+  if (!isFolder(typed)) throw new InputError(`${typed} is not a folder.`, { fix: 'Give --repo your repository.' });
+  const start = realpathSync(typed);
+  const repo = workingTreeOf(start);
+  if (!repo) {
+    throw new InputError(`${start} is not in a git working tree.`, {
+      fix: 'Run this in your repository, or give --repo.',
+    });
+  }
+  if ((await execa('git', ['version'], { reject: false })).failed) {
+    throw new EnvironmentError('Git is not installed.', { fix: 'sudo apt-get install git' });
+  }
+  const owner = await openOwner(repo);
+  const folder = relative(repo, named ? start : (outermostManifest(start, repo) ?? repo));
+  const git = async (...args: string[]): Promise<string> => String(await owner.git(args));
+  const [listing, refs, current] = await Promise.all([
+    git('ls-files', '-z', '--cached', '--others', '--exclude-standard'),
+    git('for-each-ref', '--format=%(refname) %(symref)', 'refs/heads', 'refs/remotes/origin/HEAD'),
+    git('branch', '--show-current'),
+  ]);
+  const prefix = folder && `${folder}/`;
+  const files = listing
+    .split('\0')
+    .flatMap((path) => (path && path.startsWith(prefix) ? path.slice(prefix.length) : []));
+  const remoteDefault = /^refs\/remotes\/origin\/HEAD refs\/remotes\/origin\/(.+)$/m.exec(refs)?.[1];
+  const usual = [remoteDefault, 'main', 'master'].find((name) => name && refs.includes(`refs/heads/${name} `));
+  return {
+    repo,
+    folder,
+    files,
+    main: usual ?? (current.trim() || 'main'),
+    excludeFile: join(owner.commonDir, 'info/exclude'),
+  };
+}
+
+function outermostManifest(dir: string, top: string): string | undefined {
+  const outer = dir === top ? undefined : outermostManifest(dirname(dir), top);
+  return outer ?? (readdirSync(dir).some((name) => MANIFEST.test(name)) ? dir : undefined);
+}

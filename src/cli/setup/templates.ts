@@ -1,0 +1,85 @@
+import { pathToFileURL } from 'node:url';
+import { stringify } from 'yaml';
+import type { Detected } from '../../config/detect.js';
+import { packagePath } from '../../host/package.js';
+
+export interface ConfigFacts extends Detected {
+  repo: string;
+  folder: string;
+  main: string;
+  allowHosts: string[];
+  worker: string;
+  reviewer: string;
+}
+
+/** Any value, on one line. */
+function inline(value: unknown): string {
+  const options = { collectionStyle: 'flow', lineWidth: 0, blockQuote: false, doubleQuotedAsJSON: true } as const;
+  return stringify(value, options).trimEnd();
+}
+
+function schemaLine(name: string): string {
+  return `# yaml-language-server: $schema=${pathToFileURL(packagePath('schemas', `${name}.json`))}`;
+}
+
+/** High risk, so that no grant launches it before it is filled in. */
+export function specTemplate(id: string): string {
+  return `${schemaLine('spec')}
+id: ${inline(id)}
+goal: Say in one sentence what is true afterwards.
+done:
+  - Give one criterion a line, each one that a reviewer can check.
+risk: high # low | default | high. A grant can launch low and default as soon as you save.
+scope: ["src/**", "test/**"] # a change outside these fails
+
+# context: |
+#   Free text for the worker.
+# may_change: [package.json] # locked files or installed tests that this spec may alter
+# tests: # new test files; at least one test or check must fail before the change
+#   - path: test/example.test.js
+#     hidden: false
+#     content: |
+#       ...
+# checks: # commands on the candidate, judged outside the sandbox
+#   - { run: "node cli.js 2 2", stdout: "4\\n", hidden: true }
+# depends_on: [another-spec]
+`;
+}
+
+export function configTemplate(facts: ConfigFacts): string {
+  const { folder, preset, test, report, build, suites = [] } = facts;
+  const policy = [
+    folder && `folder: ${inline(folder)} # the project; globs and commands start here`,
+    preset && `preset: ${preset} # node | vitest | jest | pytest | go | cargo | generic; lists below extend it`,
+    facts.setup ? `setup: ${inline(facts.setup)}` : "# setup: ./install-dependencies # replaces the preset's; cached",
+    build ? `build: ${inline(build)} # runs offline before the tests` : '# build: make # runs offline before the tests',
+    test && `test: ${inline(test)}`,
+    report &&
+      `report: ${report} # junit | tap, written to $RELAY_REPORT; exit-code cannot tell that a test went missing`,
+    suites.length > 0 && 'suites:',
+    ...suites.map((suite) => `  - ${inline(suite)}`),
+    `allow_hosts: ${inline(facts.allowHosts)} # what setup and the worker may reach; tests reach nothing`,
+    'tests: [] # restored for grading',
+    'locked: [] # a candidate may not add, change or delete these',
+    'high_risk: [] # a spec whose scope reaches these always needs its own approval',
+    'known_failing: [] # test ids that need not pass; `relay doctor` finds them',
+  ];
+  return `${schemaLine('relay')}
+# \`relay check .relay/relay.yaml\` shows this file with the preset and the defaults filled in.
+repo: ${inline(facts.repo)}
+main: ${inline(facts.main)} # your branch
+integration: ready-for-main # where passing work collects
+concurrency: 3
+sandbox: { driver: bwrap } # bwrap | docker | kubernetes; also image, memory, cpus, pids, disk, mounts, env
+
+policy:
+${policy.flatMap((line) => (line ? `  ${line}` : [])).join('\n')}
+
+worker: { agent: ${facts.worker} } # claude | codex | gemini | command; also model, bin, base_url, api_key_env
+reviewer: { agent: ${facts.reviewer} } # or the word none, which the evidence records
+limits: { attempts: 3, review_rounds: 3, timeout: 2h, stall: 10m, usd: 10 }
+
+# forge: { kind: github, repo: owner/name, token_env: GITHUB_TOKEN } # for pull requests
+# notify: { webhook_env: RELAY_WEBHOOK }
+`;
+}
