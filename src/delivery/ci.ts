@@ -2,11 +2,11 @@ import { listed, oneLine } from '../model/text.js';
 import type { Check, Ci } from './forge.js';
 import type { Requirement } from './forge-api.js';
 
-/** The name of Relay's own commit status. */
-export const OWN_STATUS = 'relay';
+/** Relay's own commit statuses: for work that passed its gates, and for a commit that may be promoted. */
+export const OWN_STATUSES = ['relay', 'relay/promotion'] as const;
 
 export function isOwn({ name }: { name: string }): boolean {
-  return name.toLowerCase() === OWN_STATUS;
+  return OWN_STATUSES.some((own) => own === name.toLowerCase());
 }
 
 /** Green only if someone other than Relay passed a required check, and none is missing, pending or red. */

@@ -3,6 +3,8 @@ import type { ChangeRequest, Check, Merge, Proposal, Pull } from './forge.js';
 
 export type HostedConfig = Exclude<ForgeConfig, { kind: 'none' }>;
 
+export type ListedPull = Pull & { body: string };
+
 export interface Requirement {
   name: string;
   matches(check: Check): boolean;
@@ -27,7 +29,7 @@ export interface RepositoryFacts {
 /** All that differs between GitHub and Gitea. An answer that is not a success throws a ForgeError. */
 export interface ForgeApi {
   repository(): Promise<RepositoryFacts>;
-  pulls(proposal: Proposal, state: 'open' | 'closed'): Promise<(Pull & { body: string })[]>;
+  pulls(proposal: Proposal, state: 'open' | 'closed'): Promise<ListedPull[]>;
   pull(number: number): Promise<Pull>;
   create(proposal: Proposal): Promise<Pull>;
   update(number: number, proposal: Proposal): Promise<Pull>;
@@ -53,7 +55,7 @@ export interface PullJson {
   base: { ref: string };
 }
 
-export function pullFrom(json: PullJson): Pull & { body: string } {
+export function pullFrom(json: PullJson): ListedPull {
   const merged = Boolean(json.merged_at);
   return {
     number: json.number,

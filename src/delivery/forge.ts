@@ -69,7 +69,7 @@ export interface Forge {
   findEnded(proposal: Proposal, stamp: string): Promise<Pull | undefined>;
   pull(ref: PullRef): Promise<Pull>;
   /** Sets Relay's own status. */
-  vouch(commit: string, description: string): Promise<void>;
+  vouch(commit: string, name: 'relay' | 'relay/promotion', description: string): Promise<void>;
   /** The checks that `target` requires, on this very commit. */
   ci(commit: string, target: string): Promise<Ci>;
   changeRequests(pull: PullRef): Promise<ChangeRequest[]>;

@@ -2,7 +2,17 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import picomatch from 'picomatch';
 import { EnvironmentError, Refusal } from '../model/errors.js';
 import type { ChangeRequest, Check } from './forge.js';
-import { type ForgeApi, type HostedConfig, type PullJson, pullFrom, requestText } from './forge-api.js';
+import {
+  type ForgeApi,
+  type HostedConfig,
+  type ListedPull,
+  type Protection,
+  type PullJson,
+  pullFrom,
+  type RepositoryFacts,
+  type Requirement,
+  requestText,
+} from './forge-api.js';
 import type * as Gitea from './gitea-types.js';
 import { hasStatus, type Transport } from './transport.js';
 
@@ -48,11 +58,11 @@ export function giteaApi(config: HostedConfig, token: string, transport: Transpo
     STYLES.filter(([, setting, keeps]) => repository[setting] && (keeps || !keepHistory)).map(([style]) => style);
 
   return {
-    async repository() {
+    async repository(): Promise<RepositoryFacts> {
       const repository = await ask<Gitea.Repository>('GET', '');
       return { canPush: repository.permissions.push, keepsHistory: styles(repository, true).length > 0 };
     },
-    async pulls({ head, target }, state) {
+    async pulls({ head, target }, state): Promise<ListedPull[]> {
       // Gitea has no filter by head, and a fork may have a branch of the same name.
       return (await all<Gitea.Pull>('/pulls', `state=${state}&`))
         .filter((pull) => pull.head.label === head && pull.base.ref === target)
@@ -64,10 +74,10 @@ export function giteaApi(config: HostedConfig, token: string, transport: Transpo
       pullFrom(await ask<PullJson>('POST', '/pulls', { head, base: target, title, body })),
     update: async (number, { title, body }) =>
       pullFrom(await ask<PullJson>('PATCH', `/pulls/${number}`, { title, body })),
-    async setStatus(commit, status) {
+    async setStatus(commit, status): Promise<void> {
       await send('POST', `/statuses/${commit}`, { state: 'success', ...status });
     },
-    async requirements(name) {
+    async requirements(name): Promise<Requirement[]> {
       const { enable_status_check, status_check_contexts } = await branchNamed(name);
       if (!enable_status_check) return [];
       return (status_check_contexts?.length ? status_check_contexts : ['*']).map((pattern) => {
@@ -75,7 +85,7 @@ export function giteaApi(config: HostedConfig, token: string, transport: Transpo
         return { name: pattern, matches: (check) => isMatch(check.name) };
       });
     },
-    async checks(commit) {
+    async checks(commit): Promise<Check[]> {
       const statuses = (await all<Gitea.Status>(`/commits/${commit}/statuses`, 'sort=highestindex&')).sort(
         (a, b) => a.id - b.id,
       );
@@ -85,7 +95,7 @@ export function giteaApi(config: HostedConfig, token: string, transport: Transpo
         detail: [status.description, status.target_url].filter(Boolean).join('\n'),
       }));
     },
-    async changeRequests(number) {
+    async changeRequests(number): Promise<ChangeRequest[]> {
       const verdicts = (await all<Gitea.Review>(`/pulls/${number}/reviews`))
         .filter(({ state }) => state === 'APPROVED' || state === 'REQUEST_CHANGES')
         .sort((a, b) => a.id - b.id);
@@ -99,7 +109,7 @@ export function giteaApi(config: HostedConfig, token: string, transport: Transpo
       }
       return requests;
     },
-    async merge({ pull, commit, title, keepHistory }) {
+    async merge({ pull, commit, title, keepHistory }): Promise<void> {
       const [style] = styles(await ask<Gitea.Repository>('GET', ''), keepHistory);
       if (!style) throw new Refusal(`${config.repo} allows neither merge commits nor fast-forwards.`);
       // Gitea ignores GitHub's `sha` and merges anyway: only `head_commit_id` pins the head.
@@ -120,7 +130,7 @@ export function giteaApi(config: HostedConfig, token: string, transport: Transpo
         }
       }
     },
-    async protection(name) {
+    async protection(name): Promise<Protection> {
       const branch = await branchNamed(name);
       if (!branch.protected) return { protected: false };
       // Only an administrator is told the rule.

@@ -1,7 +1,16 @@
 import { Octokit } from '@octokit/rest';
 import { Refusal } from '../model/errors.js';
 import type { ChangeRequest, Check } from './forge.js';
-import { type ForgeApi, type HostedConfig, type Protection, pullFrom, requestText } from './forge-api.js';
+import {
+  type ForgeApi,
+  type HostedConfig,
+  type ListedPull,
+  type Protection,
+  pullFrom,
+  type RepositoryFacts,
+  type Requirement,
+  requestText,
+} from './forge-api.js';
 import { type Call, hasStatus, type Transport } from './transport.js';
 
 type Place = { owner: string; repo: string };
@@ -30,11 +39,11 @@ export function githubApi(config: HostedConfig, token: string, transport: Transp
   const [owner = '', repo = ''] = config.repo.split('/');
   const at = { owner, repo };
   return {
-    async repository() {
+    async repository(): Promise<RepositoryFacts> {
       const { data } = await repos.get(at);
       return { canPush: data.permissions?.push !== false, keepsHistory: data.allow_merge_commit !== false };
     },
-    async pulls({ head, target }, state) {
+    async pulls({ head, target }, state): Promise<ListedPull[]> {
       const filter = { ...at, ...PAGE, state, head: `${owner}:${head}`, base: target };
       return (await octokit.paginate(pulls.list, filter)).map(pullFrom);
     },
@@ -43,10 +52,10 @@ export function githubApi(config: HostedConfig, token: string, transport: Transp
       pullFrom((await pulls.create({ ...at, head, base: target, title, body })).data),
     update: async (pull_number, { title, body }) =>
       pullFrom((await pulls.update({ ...at, pull_number, title, body })).data),
-    async setStatus(sha, status) {
+    async setStatus(sha, status): Promise<void> {
       await repos.createCommitStatus({ ...at, sha, state: 'success', ...status });
     },
-    async requirements(branch) {
+    async requirements(branch): Promise<Requirement[]> {
       const classic = (await repos.getBranch({ ...at, branch })).data.protection.required_status_checks;
       const enforced = classic?.enforcement_level === 'off' ? undefined : classic;
       const ruled = (await rulesOf(octokit, at, branch)).flatMap((rule) =>
@@ -62,7 +71,7 @@ export function githubApi(config: HostedConfig, token: string, transport: Transp
         matches: ({ name, app }) => name === context && (!app || !app_id || app_id < 0 || app === app_id),
       }));
     },
-    async checks(ref) {
+    async checks(ref): Promise<Check[]> {
       const statuses = await octokit.paginate(repos.listCommitStatusesForRef, { ...at, ...PAGE, ref });
       const runs = await octokit.paginate(checks.listForRef, { ...at, ...PAGE, ref, filter: 'latest' });
       // Statuses come newest first.
@@ -82,7 +91,7 @@ export function githubApi(config: HostedConfig, token: string, transport: Transp
       ];
     },
     changeRequests: (number) => changeRequests(octokit, at, number),
-    async merge({ pull, commit, title, keepHistory }) {
+    async merge({ pull, commit, title, keepHistory }): Promise<void> {
       const { data } = await repos.get(at);
       const allowed = { merge: data.allow_merge_commit, squash: data.allow_squash_merge, rebase: true };
       const merge_method = (['merge', 'squash', 'rebase'] as const).find((method) => allowed[method] !== false);

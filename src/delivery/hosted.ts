@@ -1,7 +1,7 @@
 import type { Repository } from '../git/repository.js';
 import { EnvironmentError, Refusal } from '../model/errors.js';
 import { oneLine } from '../model/text.js';
-import { judgeCi, OWN_STATUS } from './ci.js';
+import { judgeCi } from './ci.js';
 import type { Forge, Proposal, Pull } from './forge.js';
 import type { ForgeApi, HostedConfig } from './forge-api.js';
 import { Remote } from './remote.js';
@@ -27,13 +27,13 @@ export async function hostedForge(config: HostedConfig, repository: Repository, 
   };
   return {
     hosted: true,
-    async tips(...branches) {
+    async tips(...branches): Promise<(string | undefined)[]> {
       const tips = await remote.peek(...branches);
       for (const tip of tips) if (tip) await remote.fetch(tip);
       return tips;
     },
     push: (branch, commit, ours) => remote.push(branch, commit, ours),
-    async propose(proposal) {
+    async propose(proposal): Promise<Pull> {
       try {
         return (await updateOpen(proposal)) ?? (await api.create(proposal));
       } catch (error) {
@@ -43,20 +43,19 @@ export async function hostedForge(config: HostedConfig, repository: Repository, 
         throw error;
       }
     },
-    async findEnded(proposal, stamp) {
+    async findEnded(proposal, stamp): Promise<Pull | undefined> {
       const ended = (await api.pulls(proposal, 'closed')).filter(({ body }) => body.includes(stamp));
       return ended.sort((a, b) => b.number - a.number)[0];
     },
-    async pull({ number, head }) {
+    async pull({ number, head }): Promise<Pull> {
       const pull = await api.pull(number);
       // A pull request hears of a push a little later than its branch does.
       return pull.state === 'open' ? { ...pull, head, commit: (await remote.peek(head))[0] } : { ...pull, head };
     },
-    vouch: (commit, description) =>
-      api.setStatus(commit, { context: OWN_STATUS, description: oneLine(description, 140) }),
+    vouch: (commit, context, description) => api.setStatus(commit, { context, description: oneLine(description, 140) }),
     ci: async (commit, target) => judgeCi(target, await api.requirements(target), await api.checks(commit)),
     changeRequests: ({ number }) => api.changeRequests(number),
-    async merge(merge) {
+    async merge(merge): Promise<string> {
       const { number, target } = merge.pull;
       // The forge's merge call can pin the head, but not the target.
       const [tip] = await remote.peek(target);

@@ -25,7 +25,7 @@ export function localForge(repository: Repository): Forge {
     vouch: async () => {},
     ci: async () => ({ state: 'absent', reason: "With no forge, Relay's own run of the tests stands in.", checks: [] }),
     changeRequests: async () => [],
-    async merge({ pull: { target }, commit, from }) {
+    async merge({ pull: { target }, commit, from }): Promise<string> {
       if (from && !(await isAncestor(repository, from, commit))) {
         throw new Refusal(`${target} has commits that ${commit} lacks.`, { fix: 'Try again.' });
       }

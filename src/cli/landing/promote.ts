@@ -1,0 +1,23 @@
+import { withRuntime } from '../../attempt/runtime.js';
+import { findHome } from '../../config/home.js';
+import { openLanding, withLease } from '../../landing/context.js';
+import { PROMOTION_LEASE, promote } from '../../landing/promote.js';
+import { note, print, printJson } from '../output.js';
+import { onSignals } from '../signals.js';
+import { deadlineOf, patiently, type WaitOptions } from './waiting.js';
+
+export async function promoteCommand(options: WaitOptions): Promise<void> {
+  const deadline = deadlineOf(options);
+  await withRuntime(findHome(options.home), async (runtime) => {
+    const { first: signal } = onSignals();
+    const landing = await openLanding(runtime, { signal, tell: note });
+    if (runtime.store.leases.holder(PROMOTION_LEASE)) note('Another Relay process is at work on this; waiting for it.');
+    const promotion = await patiently(deadline, signal, () =>
+      withLease(landing, PROMOTION_LEASE, () => promote(landing, 'owner')),
+    );
+    if (options.json) return printJson(promotion);
+    print(promotion.message);
+    if (promotion.command) print(promotion.command);
+    if (promotion.record) note(`The record is ${runtime.home.dir}/${promotion.record}.`);
+  });
+}

@@ -1,0 +1,150 @@
+import { baseAt, currentTips } from '../delivery/base.js';
+import { foreignCommit } from '../delivery/branch.js';
+import type { Ci, Pull } from '../delivery/forge.js';
+import { holdsChange } from '../delivery/history.js';
+import { treeOf } from '../git/objects.js';
+import { explain, Refusal } from '../model/errors.js';
+import { specSubject } from '../model/journal.js';
+import type { SpecRecord } from '../model/spec-record.js';
+import { BRANCHES_LEASE, type By, type Landing, NotYet, withLease } from './context.js';
+import { recordFound, recordMerged, recordMergedPull } from './merged.js';
+import { loadPassed, mergeGrant, type Passed, Unreviewed } from './passed.js';
+import { knownPull } from './propose.js';
+import { mergeSeries, publish } from './publish.js';
+import { describeClearance, sealClearance, subjectOf } from './records.js';
+import { askedBy, reseed, reviseIfAsked } from './revise.js';
+
+export interface Intent {
+  /** Absent: only open the pull request, and hear what has become of it. */
+  by?: By;
+  /** Another spec's rebuild is under way, and one of the two would be wasted. */
+  behind?: string;
+}
+
+export type Progress =
+  | { kind: 'merged' | 'rebuilding' | 'published' }
+  /** `ended`: nothing more can happen to it without the owner. `ungranted`: nor without a new grant. */
+  | { kind: 'refused' | 'ended' | 'ungranted'; why: Refusal };
+
+/** Takes a spec's passed work as far toward being merged as it can go now. Each step is harmless to repeat. */
+export async function advance(landing: Landing, id: string, intent: Intent): Promise<Progress> {
+  const { store } = landing;
+  const current = (): SpecRecord => store.spec(id) as SpecRecord;
+  const unlessRunning = (): void => {
+    if (current().open) throw notPassed(current());
+  };
+  try {
+    return await withLease(landing, specSubject(id), () => step(landing, current(), intent), unlessRunning);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    note(landing, id, explain(error));
+    return { kind: 'refused', why: error };
+  }
+}
+
+async function step(landing: Landing, record: SpecRecord, { by, behind }: Intent): Promise<Progress> {
+  const { config, forge, store } = landing;
+  const { id } = record;
+  if (record.state === 'merged') return { kind: 'merged' };
+  if (record.open) throw notPassed(record);
+  if (record.state !== 'passed') {
+    const pull = forge.hosted ? await knownPull(landing, subjectOf(mergeSeries(id))) : undefined;
+    if (pull?.state === 'merged') return recordMergedPull(landing, record, pull).then(() => ({ kind: 'merged' }));
+    return { kind: pull?.state === 'open' ? 'refused' : 'ended', why: notPassed(record) };
+  }
+
+  const passed = await loadPassed(landing, record);
+  const pull = await publish(landing, passed, record.delivered);
+  if (pull.url && pull.url !== record.pull_request) {
+    store.apply(id, { type: 'delivery_noted', reason: null, pull_request: pull.url });
+  }
+  if (pull.state === 'merged') return recordMergedPull(landing, record, pull).then(() => ({ kind: 'merged' }));
+  const tampered = tampering(pull, passed, config.integration);
+  if (tampered && forge.hosted) store.apply(id, { type: 'escalated', reason: explain(tampered) });
+  if (tampered) throw tampered;
+
+  const ci = await forge.ci(passed.commit, config.integration);
+  const requests = await forge.changeRequests(pull);
+  const revising = reviseIfAsked(landing, passed, ci, requests);
+  if (revising) throw new Refusal(store.spec(id)?.reason ?? `${revising} A revision is queued for the daemon.`);
+  if (requests.length > 0) {
+    throw new Refusal(`${askedBy(requests)} The work was revised, and waits for their approval or a dismissal.`);
+  }
+
+  const refusal = by === 'grant' ? await mergeGrant(landing, passed) : undefined;
+  if (!by || refusal instanceof Refusal) {
+    note(landing, id, refusal instanceof Unreviewed ? explain(refusal) : ci.state === 'absent' ? null : ci.reason);
+    return refusal instanceof Refusal ? { kind: 'ungranted', why: refusal } : { kind: 'published' };
+  }
+  // The daemon spends a rebuild only on work that is otherwise ready.
+  if (ci.state === 'waiting' && by === 'grant') throw new NotYet(ci.reason);
+  return withLease(landing, BRANCHES_LEASE, () => mergeOrRebuild(landing, passed, pull, ci, { by, behind }));
+}
+
+async function mergeOrRebuild(
+  landing: Landing,
+  passed: Passed,
+  pull: Pull,
+  ci: Ci,
+  { by, behind }: Intent & { by: By },
+): Promise<Progress> {
+  const { config, forge, store, repository } = landing;
+  const { id, commit, result } = passed;
+  const record = store.spec(id) as SpecRecord;
+  const tips = await currentTips(landing, forge);
+  const base = await baseAt(landing, tips);
+  if (base.commit !== passed.base) {
+    if (await holdsChange(repository, base.commit, passed)) {
+      await recordFound(landing, record, base.commit, `${base.branch} already holds this change.`);
+      return { kind: 'merged' };
+    }
+    const moved = `${base.branch} has moved since the work was graded.`;
+    if (behind) throw new Refusal(`${moved} It waits for its turn to be rebuilt.`);
+    reseed(landing, passed, moved);
+    return { kind: 'rebuilding' };
+  }
+  if (ci.state === 'waiting') throw new NotYet(ci.reason);
+
+  // Asked again, since the wait for the lease and the forge may have been long.
+  const grant = by === 'grant' ? await mergeGrant(landing, passed) : undefined;
+  if (grant instanceof Refusal) return { kind: 'ungranted', why: grant };
+  const target = config.integration;
+  const facts = { commit, target, base: passed.base, by, reviewed: result.reviewed, ci: ci.reason };
+  const evidence = `evidence/${id}/${result.attempt}`;
+  const cleared = await sealClearance(landing, mergeSeries(id), { ...facts, evidence, pull_request: pull.url }, grant);
+  if (store.spec(id)?.state !== 'passed') throw notPassed(store.spec(id) as SpecRecord);
+
+  const title = `Merge ${passed.branch} into ${target}`;
+  const merged = await forge.merge({ pull, commit, from: tips.integration, title, keepHistory: false });
+  const exact = (await treeOf(repository, merged)) === (await treeOf(repository, commit));
+  const crossed = exact
+    ? ''
+    : ` Someone moved ${target} at that instant, so the result is not the tree that was graded.`;
+  recordMerged(landing, record, merged, `Merged into ${target} ${describeClearance(cleared.details)}${crossed}`);
+  return { kind: 'merged' };
+}
+
+function tampering(pull: Pull, { commit, branch }: Passed, integration: string): Refusal | undefined {
+  if (pull.state === 'closed' || !pull.commit) {
+    if (pull.url) return new Refusal(`${pull.url} was closed without being merged.`);
+    return new Refusal(`${branch} was deleted.`, {
+      fix: `To merge it after all, run \`git branch ${branch} ${commit}\`.`,
+    });
+  }
+  if (pull.target !== integration) return new Refusal(`${pull.url} is no longer against ${integration}.`);
+  return pull.commit === commit ? undefined : foreignCommit(branch, pull.commit);
+}
+
+function notPassed({ id, state, reason }: SpecRecord): Refusal {
+  return new Refusal(`${id} is ${state}, and only passed work is merged.`, {
+    fix: reason ?? `\`relay show ${id}\` tells where it stands.`,
+  });
+}
+
+/** Keeps `relay status` true, without a journal entry for each look. */
+export function note({ store }: Landing, id: string, reason: string | null): void {
+  store.transaction(() => {
+    const record = store.spec(id);
+    if (record?.state === 'passed' && record.reason !== reason) store.apply(id, { type: 'delivery_noted', reason });
+  });
+}

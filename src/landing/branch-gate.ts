@@ -1,0 +1,31 @@
+import { currentTips, type Tips } from '../delivery/base.js';
+import type { Ci, Pull } from '../delivery/forge.js';
+import { Refusal } from '../model/errors.js';
+import { type Landing, NotYet } from './context.js';
+import { askedBy } from './revise.js';
+
+/** The forge's say on a pull request that has no spec, and so no worker to revise it. */
+export async function demandForgeConsent(landing: Landing, pull: Pull, commit: string, target: string): Promise<Ci> {
+  const { forge } = landing;
+  if (forge.hosted) {
+    if (pull.state !== 'open') throw new Refusal(`${pull.url} was ${pull.state}.`, { fix: '`relay promote` goes on.' });
+    if (pull.target !== target) throw new Refusal(`${pull.url} is no longer against ${target}.`, { fix: 'Close it.' });
+    if (pull.commit !== commit) throw new NotYet(`${pull.head} has moved from ${commit}.`);
+  }
+  const ci = await forge.ci(commit, target);
+  const about = pull.url ? `${pull.url}: ` : '';
+  if (ci.state === 'red') throw new Refusal(about + ci.reason);
+  const requests = await forge.changeRequests(pull);
+  if (requests.length > 0) throw new Refusal(about + askedBy(requests));
+  if (ci.state === 'waiting') throw new NotYet(about + ci.reason);
+  return ci;
+}
+
+export async function demandUnmoved(landing: Landing, before: Tips): Promise<void> {
+  const now = await currentTips(landing, landing.forge);
+  const moved = (['main', 'integration'] as const).find((branch) => now[branch] !== before[branch]);
+  if (!moved) return;
+  throw new NotYet(`${landing.config[moved]} has moved meanwhile, so the tests and the review are void.`, {
+    fix: 'Run `relay promote` again.',
+  });
+}

@@ -1,0 +1,64 @@
+import { readFile } from 'node:fs/promises';
+import { join, posix } from 'node:path';
+import { findGrant } from '../admission/grants.js';
+import { unpromoted } from '../delivery/history.js';
+import { attemptDir } from '../evidence/folder.js';
+import { changesBetween } from '../git/diff.js';
+import { sha256 } from '../model/digest.js';
+import { Refusal } from '../model/errors.js';
+import type { Launch, Risk } from '../model/formats.js';
+import { matcher } from '../model/globs.js';
+import { specSubject } from '../model/journal.js';
+import type { EventOf } from '../model/spec-events.js';
+import type { Landing } from './context.js';
+import { type Landed, landedAt } from './merged.js';
+import { changedSinceSealed, type Granted } from './records.js';
+
+/** What a promotion would carry into main. */
+export interface Cargo {
+  specs: { id: string; attempt: number; goal: string; risk: Risk }[];
+  /** Commits that no spec accounts for. */
+  others: string[];
+  /** Relative to the policy's folder. */
+  paths: string[];
+}
+
+export async function cargoOf(landing: Landing, main: string, integration: string): Promise<Cargo> {
+  const { repository, config } = landing;
+  const landed = new Map<string, Landed>();
+  const others: string[] = [];
+  for (const { id, parents } of (await unpromoted(repository, main, integration)).reverse()) {
+    const found = landedAt(landing, id);
+    if (found) landed.set(found.spec, found);
+    else if (parents < 2) others.push(id);
+  }
+  const specs: Cargo['specs'] = [];
+  for (const { spec: id, attempt } of landed.values()) {
+    const goal = landing.store.spec(id)?.inbox.goal ?? id;
+    specs.push({ id, attempt, goal, risk: await riskOf(landing, id, attempt) });
+  }
+  const changes = await changesBetween(repository, main, integration);
+  return { specs, others, paths: changes.map(({ path }) => posix.relative(`/${config.policy.folder}`, `/${path}`)) };
+}
+
+/** One grant must cover every changed path at the highest risk that is carried. Work of no spec counts as `default`. */
+export async function promotionGrant({ home, config }: Landing, { specs, others, paths }: Cargo): Promise<Granted> {
+  const fix = 'Promote it yourself with `relay promote`.';
+  if (config.reviewer === 'none') throw new Refusal('With `reviewer: none`, only the owner can promote.', { fix });
+  const risks = new Set(specs.map(({ risk }) => risk));
+  if (others.length > 0 || specs.length === 0) risks.add('default');
+  if (paths.some(matcher(config.policy.high_risk))) risks.add('high');
+  const risk = (['high', 'default', 'low'] as const).find((level) => risks.has(level)) as Risk;
+  const verdict = await findGrant({ home, gate: 'promote', now: new Date(), risk, paths });
+  if (!verdict.ok) throw new Refusal(verdict.reason, { fix });
+  return verdict;
+}
+
+/** The class that the spec ran under, which may be higher than it declares. */
+async function riskOf({ home, store }: Landing, id: string, attempt: number): Promise<Risk> {
+  const starts = store.entries<EventOf<'attempt_started'>>({ subject: specSubject(id), type: 'attempt_started' });
+  const file = join(attemptDir(home, id, attempt), 'launch.json');
+  const text = await readFile(file, 'utf8').catch(() => '');
+  if (!starts.some(({ data }) => data.launch_sha256 === sha256(text))) throw changedSinceSealed(file);
+  return (JSON.parse(text) as Launch).authority.risk;
+}

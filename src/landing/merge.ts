@@ -1,0 +1,36 @@
+import { runToRest } from '../attempt/run-spec.js';
+import type { Runtime } from '../attempt/runtime.js';
+import { InputError } from '../model/errors.js';
+import type { SpecRecord } from '../model/spec-record.js';
+import { advance } from './advance.js';
+import { type By, type LandingOptions, openLanding } from './context.js';
+
+/**
+ * Merges a spec's passed work into the integration branch, rebuilding it first if its base has moved. Gives the merged
+ * spec, or throws a Refusal: a `NotYet` where CI has still to finish. The spec's cap on rebuilds ends the loop.
+ */
+export async function mergeSpec(
+  runtime: Runtime,
+  id: string,
+  options: LandingOptions & { by: By },
+): Promise<SpecRecord> {
+  const { store } = runtime;
+  const landing = await openLanding(runtime, options);
+  for (;;) {
+    const record = store.spec(id);
+    if (!record) throw new InputError(`There is no spec ${id}.`, { fix: '`relay status` lists them.' });
+    if (record.seed?.kind === 'rebuild' && (record.state === 'queued' || record.state === 'running')) {
+      landing.tell(`The base has moved: ${id} is rebuilt on it and goes through the gates again.`);
+      await runToRest(runtime, id, options.signal);
+    }
+    const progress = await advance(landing, id, { by: options.by });
+    if ('why' in progress) throw progress.why;
+    if (progress.kind === 'merged') return store.spec(id) as SpecRecord;
+  }
+}
+
+/** Opens or updates the pull request for passed work, where there is a forge and no daemon to do it. */
+export async function publishSpec(runtime: Runtime, id: string, signal: AbortSignal): Promise<void> {
+  if (runtime.config.forge.kind === 'none' || runtime.store.spec(id)?.state !== 'passed') return;
+  await advance(await openLanding(runtime, { signal }), id, {});
+}

@@ -1,0 +1,78 @@
+import type { Tips } from '../delivery/base.js';
+import type { Pull } from '../delivery/forge.js';
+import { holdsChange } from '../delivery/history.js';
+import type { Clearance } from '../model/formats.js';
+import { specSubject } from '../model/journal.js';
+import type { SpecRecord } from '../model/spec-record.js';
+import { oneLine } from '../model/text.js';
+import type { Landing } from './context.js';
+import { mergeSeries } from './publish.js';
+import { describeClearance, lastRecord } from './records.js';
+
+const TIPS_MARK = 'delivery-tips';
+const FIRST_LOOKBACK = 1000;
+const TRAILER = /^\s*Relay-Spec: (\S+)$/gm;
+
+/** What a commit on a branch stands for. Promotion asks this of each commit that it would carry. */
+export interface Landed {
+  spec: string;
+  attempt: number;
+}
+
+export function landedAt({ store }: Landing, commit: string): Landed | undefined {
+  return store.last<Landed>({ subject: `commit:${commit}`, type: 'landed' })?.data;
+}
+
+export function recordMerged({ store, log }: Landing, record: SpecRecord, commit: string, reason: string): void {
+  const landed: Landed = { spec: record.id, attempt: record.passed_attempt as number };
+  store.transaction(() => {
+    store.apply(record.id, { type: 'merged', commit, reason });
+    for (const id of new Set([commit, record.commit])) store.append(`commit:${id}`, 'landed', landed);
+  });
+  log.info({ spec: record.id }, reason);
+}
+
+/** For a merge that this process did not see through: a person's, or Relay's own just before a crash. */
+export async function recordFound(landing: Landing, record: SpecRecord, commit: string, how: string): Promise<void> {
+  const cleared = (await lastRecord<Clearance>(landing, mergeSeries(record.id)))?.details;
+  const relays = cleared?.commit === record.commit ? `Relay had cleared it ${describeClearance(cleared)}` : '';
+  recordMerged(landing, record, commit, `${how} ${relays || 'Relay did not merge it.'}`);
+}
+
+export function recordMergedPull(landing: Landing, record: SpecRecord, pull: Pull): Promise<void> {
+  const who = pull.mergedBy ? ` by ${oneLine(pull.mergedBy)}` : '';
+  const other = pull.commit === record.commit ? '' : ` Its head was ${pull.commit}, not the commit that passed last.`;
+  const commit = pull.mergeCommit ?? (pull.commit as string);
+  return recordFound(landing, record, commit, `Merged on the forge${who}.${other}`);
+}
+
+/** Notices work that a person merged, squashed or cherry-picked with git. It reads only commits that are new to it. */
+export async function recogniseMerges(landing: Landing, { main, integration }: Tips): Promise<void> {
+  const { store, repository, holder } = landing;
+  const tips = integration ? [main, integration] : [main];
+  const seen = store.mark(TIPS_MARK)?.split(' ');
+  if (seen?.join(' ') === tips.join(' ')) return;
+  const range = seen ? ['--ignore-missing', ...seen.map((tip) => `^${tip}`)] : [`--max-count=${FIRST_LOOKBACK}`];
+  const log = await repository.text(['log', '-z', '--format=%H%n%B', '--grep=Relay-Spec: ', ...range, ...tips, '--']);
+  let complete = true;
+  for (const entry of log.split('\0')) {
+    const commit = entry.slice(0, entry.indexOf('\n'));
+    for (const [, id = ''] of entry.matchAll(TRAILER)) {
+      const record = store.spec(id);
+      if (!record?.commit || record.state === 'merged') continue;
+      // Anyone can write the trailer. The content decides.
+      if (!(await holdsChange(repository, commit, { base: record.base as string, commit: record.commit }))) continue;
+      if (record.open || !store.leases.acquire(specSubject(id), holder)) {
+        complete = false;
+        continue;
+      }
+      try {
+        if (store.spec(id)?.state !== 'merged')
+          await recordFound(landing, record, commit, `Found merged as ${commit}.`);
+      } finally {
+        store.leases.release(specSubject(id), holder);
+      }
+    }
+  }
+  if (complete) store.setMark(TIPS_MARK, tips.join(' '));
+}

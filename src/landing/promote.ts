@@ -1,0 +1,107 @@
+import { currentTips, type Tips } from '../delivery/base.js';
+import type { Pull } from '../delivery/forge.js';
+import { contains } from '../delivery/history.js';
+import { checkpointToken } from '../evidence/checkpoint.js';
+import { isCheckedOut } from '../git/branches.js';
+import { ownerOf } from '../git/repository.js';
+import type { Examination } from '../model/formats.js';
+import { shellQuote } from '../model/text.js';
+import { demandForgeConsent, demandUnmoved } from './branch-gate.js';
+import { type Cargo, cargoOf, promotionGrant } from './cargo.js';
+import { BRANCHES_LEASE, type By, type Landing, NotYet, withLease } from './context.js';
+import { examine } from './examine.js';
+import { recogniseMerges } from './merged.js';
+import { promotionBody, promotionBrief } from './promotion-text.js';
+import { propose } from './propose.js';
+import { describeClearance, type Sealed, type Series, sealClearance, subjectOf } from './records.js';
+import { bringInMain, hasDiverged } from './upkeep.js';
+
+/** Held through the tests and the review of a promotion, or of bringing main in. Merges go on meanwhile. */
+export const PROMOTION_LEASE = 'promotion';
+const SERIES: Series = { kind: 'promotion', name: 'merge' };
+
+export interface Promotion {
+  /** `cleared`: every gate is open, but main is checked out, so `command` is left to the owner. */
+  state: 'promoted' | 'cleared' | 'nothing';
+  message: string;
+  commit?: string;
+  command?: string;
+  reviewed?: boolean;
+  /** Within the home. */
+  record?: string;
+  pull_request?: string;
+}
+
+/** Takes the integration branch to main, or throws a Refusal. The caller holds PROMOTION_LEASE. */
+export async function promote(landing: Landing, by: By): Promise<Promotion> {
+  const { config, forge, repository } = landing;
+  let tips = await currentTips(landing, forge);
+  await recogniseMerges(landing, tips);
+  if (!tips.integration || (await contains(repository, tips.main, tips.integration))) {
+    return { state: 'nothing', message: `${config.integration} has nothing that ${config.main} lacks.` };
+  }
+  if (await hasDiverged(landing, tips)) {
+    await bringInMain(landing, tips, by === 'owner');
+    tips = await currentTips(landing, forge);
+    if (await hasDiverged(landing, tips)) throw new NotYet(`${config.main} has moved again.`, { fix: 'Try again.' });
+  }
+  return promoteAt(landing, tips as Record<keyof Tips, string>, by);
+}
+
+async function promoteAt(landing: Landing, tips: Record<keyof Tips, string>, by: By): Promise<Promotion> {
+  const { home, config, forge, store } = landing;
+  const { main: base, integration: commit } = tips;
+  const target = config.main;
+  const title = `Promote ${config.integration} to ${target}`;
+  const cargo: Cargo = await cargoOf(landing, base, commit);
+  if (by === 'grant') await promotionGrant(landing, cargo);
+
+  const branches = { head: config.integration, target };
+  const offer = async (checks?: Sealed<Examination>): Promise<Pull> => {
+    if (!forge.hosted) return { ...branches, number: 0, state: 'open' };
+    const proposal = { ...branches, title, body: promotionBody(cargo, commit, checkpointToken(home, store), checks) };
+    return propose(landing, {
+      subject: subjectOf(SERIES),
+      version: `${base} ${commit}`,
+      revision: checks?.path,
+      proposal: () => proposal,
+      settles: (_ended, sameVersion) => sameVersion && (by === 'grant' || checks !== undefined),
+      prepare: async (): Promise<void> => {
+        if (checks) await forge.vouch(commit, 'relay/promotion', checks.details.reason);
+      },
+    });
+  };
+  // The pull request comes first, since it may be what starts CI.
+  await demandForgeConsent(landing, await offer(), commit, target);
+  const brief = promotionBrief(config, cargo);
+  const insist = by === 'owner';
+  const checks = await examine(landing, { kind: 'promotion', base, commit, test: !forge.hosted, brief, insist });
+
+  return withLease(landing, BRANCHES_LEASE, async () => {
+    await demandUnmoved(landing, tips);
+    const pull = await offer(checks);
+    const ci = await demandForgeConsent(landing, pull, commit, target);
+    const grant = by === 'grant' ? await promotionGrant(landing, cargo) : undefined;
+    const { reviewed } = checks.details;
+    const facts = { commit, target, base, by, reviewed, ci: ci.reason, evidence: checks.path, pull_request: pull.url };
+    const cleared = await sealClearance(landing, SERIES, facts, grant);
+    const outcome = { commit, reviewed, record: cleared.path, pull_request: pull.url };
+    const how = describeClearance(cleared.details);
+
+    if (!forge.hosted && (await isCheckedOut(landing.repository, target))) {
+      const message = `${commit} is cleared for ${target} ${how} ${target} is checked out, so moving it is left to you:`;
+      return { state: 'cleared', message, command: await fastForwardCommand(landing, commit), ...outcome };
+    }
+    const merged = await forge.merge({ pull, commit, from: base, title, keepHistory: false });
+    store.append(subjectOf(SERIES), 'promoted', { commit, merged });
+    return { state: 'promoted', message: `${commit} is promoted to ${target} ${how}`, ...outcome };
+  });
+}
+
+/** It names the commit, not the branch, which may have moved by the time that it is run. */
+async function fastForwardCommand({ repository, config }: Landing, commit: string): Promise<string> {
+  const listing = String(await ownerOf(repository).git(['worktree', 'list', '--porcelain', '-z']));
+  const worktrees = listing.split('\0\0').map((entry) => entry.split('\0'));
+  const [place] = worktrees.find((lines) => lines.includes(`branch refs/heads/${config.main}`)) ?? [];
+  return `git -C ${shellQuote(place?.slice('worktree '.length) ?? config.repo)} merge --ff-only ${commit}`;
+}

@@ -1,0 +1,53 @@
+import type { ChangeRequest, Ci } from '../delivery/forge.js';
+import { Refusal } from '../model/errors.js';
+import type { Seed } from '../model/formats.js';
+import type { SpecRecord } from '../model/spec-record.js';
+import { fenced, listed, oneLine, printable } from '../model/text.js';
+import type { Landing } from './context.js';
+import type { Passed } from './passed.js';
+import { mergeSeries } from './publish.js';
+import { subjectOf } from './records.js';
+
+const MAX_ITEM = 8000;
+const MAX_ITEMS = 10;
+
+/** Sends passed work through the gates again. Past its cap on rebuilds or revisions, the spec is blocked instead. */
+export function reseed({ store }: Landing, passed: Passed, reason: string, feedback?: string): void {
+  const { id, base, commit } = passed;
+  const { inbox } = store.spec(id) as SpecRecord;
+  if (inbox.status !== 'admitted') {
+    throw new Refusal(`${reason} The work must go through the gates again, but may not run.`, {
+      fix: inbox.reason ?? `Put ${inbox.file} and its approval back in the inbox.`,
+    });
+  }
+  const seed: Seed = { kind: feedback ? 'feedback' : 'rebuild', base, commit, feedback };
+  store.apply(id, { type: 'reseeded', seed, reason });
+}
+
+/** Starts a revision for red CI, or for requests that have not had one, and gives the reason. */
+export function reviseIfAsked(landing: Landing, passed: Passed, ci: Ci, requests: ChangeRequest[]): string | undefined {
+  const { store } = landing;
+  const subject = subjectOf(mergeSeries(passed.id));
+  const answered = store.last<{ requests: number[] }>({ subject, type: 'revising' })?.data.requests ?? [];
+  const fresh = requests.filter(({ id }) => !answered.includes(id));
+  const red = ci.checks.filter(({ state }) => state === 'red');
+  if (red.length + fresh.length === 0) return undefined;
+
+  const reason = [red.length > 0 && ci.reason, fresh.length > 0 && askedBy(fresh)].filter(Boolean).join(' ');
+  const items = [
+    ...fresh.map(({ text }) => ['A maintainer asks for changes:', text]),
+    ...red.map(({ name, detail }) => ['A required CI check fails on this work:', `${name}\n${detail}`]),
+  ];
+  const feedback = items
+    .slice(0, MAX_ITEMS)
+    .map(([heading, text = '']) => `${heading}\n${fenced(printable(text).slice(0, MAX_ITEM))}`);
+  store.transaction(() => {
+    reseed(landing, passed, reason, feedback.join('\n\n'));
+    store.append(subject, 'revising', { requests: requests.map(({ id }) => id) });
+  });
+  return reason;
+}
+
+export function askedBy(requests: ChangeRequest[]): string {
+  return `Changes were requested by ${listed(requests.map(({ author }) => oneLine(author)))}.`;
+}

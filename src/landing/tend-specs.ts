@@ -1,0 +1,69 @@
+import { baseAt, currentTips } from '../delivery/base.js';
+import { explain } from '../model/errors.js';
+import type { SpecRecord } from '../model/spec-record.js';
+import { advance, note, type Progress } from './advance.js';
+import { type Landing, NotYet } from './context.js';
+import { readWatchlist, saveWatchlist, type Watchlist } from './watchlist.js';
+
+/** Waiting specs that one round looks at again. It keeps a long list within a forge's rate limit. */
+const LOOKS_PER_ROUND = 20;
+/** How long others wait for a rebuilt spec's tests, review and CI. */
+const TURN_MS = 30 * 60_000;
+
+/**
+ * Publishes, revises and merges what it can. Rebuilds take turns: each merge moves the base, so N at once would cost
+ * N² gradings. True while a rebuild is on its way to being merged.
+ */
+export async function tendSpecs(landing: Landing): Promise<boolean> {
+  const { store, forge, signal, log } = landing;
+  const list = readWatchlist(landing);
+  if (list.turn && !keepsTurn(store.spec(list.turn.id), list.turn.since)) list.turn = undefined;
+  const due = new Set([...(list.turn ? [list.turn.id] : []), ...list.fresh, ...list.watched.slice(0, LOOKS_PER_ROUND)]);
+  const [fresh, watched] = [new Set(list.fresh), new Set(list.watched)];
+  try {
+    for (const id of due) {
+      signal.throwIfAborted();
+      if (await mustWaitForTurn(landing, list, id)) continue;
+      const behind = list.turn?.id === id ? undefined : list.turn?.id;
+      const progress = await advance(landing, id, { by: 'grant', behind }).catch((error: unknown) => {
+        signal.throwIfAborted();
+        // One spec's trouble, such as damaged evidence, must not hold up the rest.
+        note(landing, id, explain(error));
+        log.warn({ spec: id, err: error }, explain(error));
+      });
+      fresh.delete(id);
+      watched.delete(id);
+      if (!progress || needsWatching(progress, forge.hosted)) watched.add(id);
+      if (progress?.kind === 'rebuilding') list.turn = { id, since: list.turn?.since ?? Date.now() };
+      else if (list.turn?.id === id && !stillOnItsWay(store.spec(id), progress)) list.turn = undefined;
+      // With a forge out of reach, each further spec would wait out the same timeouts.
+      if (!progress && forge.hosted) break;
+    }
+  } finally {
+    saveWatchlist(landing, { ...list, fresh: [...fresh], watched: [...watched] });
+  }
+  return list.turn !== undefined;
+}
+
+/** With no forge there is nothing to learn about work on an old base until it can be rebuilt. */
+async function mustWaitForTurn(landing: Landing, { turn }: Watchlist, id: string): Promise<boolean> {
+  if (!turn || turn.id === id || landing.forge.hosted) return false;
+  const base = await baseAt(landing, await currentTips(landing, landing.forge));
+  return landing.store.spec(id)?.base !== base.commit;
+}
+
+function needsWatching({ kind }: Progress, hosted: boolean): boolean {
+  return kind === 'ungranted' ? hosted : kind !== 'merged' && kind !== 'ended';
+}
+
+/** A conflict sends it to a worker, which may take hours. */
+function keepsTurn(record: SpecRecord | undefined, since: number): boolean {
+  if (!record || Date.now() - since > TURN_MS) return false;
+  return !record.open?.suspension && !record.open?.step?.startsWith('work');
+}
+
+function stillOnItsWay(record: SpecRecord | undefined, progress: Progress | void): boolean {
+  const moving = record?.state === 'queued' || record?.state === 'running';
+  if (moving) return record.seed?.kind === 'rebuild';
+  return progress?.kind === 'refused' && progress.why instanceof NotYet;
+}
