@@ -1,0 +1,69 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Baseline, Grade, SandboxFacts, Spec, TestRun } from '../model/formats.js';
+import { observationsOf } from './observations.js';
+import type { ReadEvidence } from './sealed-folder.js';
+
+/** Statuses by run and test. */
+export type Statuses = Map<string, { run: string; test: string; status: string }>;
+
+export interface TestDifference {
+  run: string;
+  test: string;
+  /** passed, failed, skipped or absent. */
+  recorded: string;
+  /** One for each replay. */
+  replayed: string[];
+  /** The replays disagree among themselves. */
+  flaky: boolean;
+}
+
+export interface EnvironmentDifference {
+  what: string;
+  recorded: string;
+  now: string;
+}
+
+export async function statusesOf(baseline: Baseline, grade: Grade, spec: Spec, read: ReadEvidence): Promise<Statuses> {
+  const statuses: Statuses = new Map();
+  const labelled = [
+    ...baseline.runs.map((run): [string, TestRun] => [`baseline ${run.name}`, run]),
+    ...grade.runs.map((run): [string, TestRun] => [run.name, run]),
+  ];
+  for (const [name, testRun] of labelled) {
+    const run = testRun.rerun > 0 ? `${name}, rerun ${testRun.rerun}` : name;
+    const times = new Map<string, number>();
+    for (const { id, status } of await observationsOf(testRun, spec, read)) {
+      const nth = (times.get(id) ?? 0) + 1;
+      times.set(id, nth);
+      statuses.set(JSON.stringify([run, id, nth]), { run, test: id, status });
+    }
+  }
+  return statuses;
+}
+
+export function testDifferences(recorded: Statuses, replays: Statuses[]): TestDifference[] {
+  const everyTest = new Map([recorded, ...replays].flatMap((statuses) => [...statuses]));
+  return [...everyTest].flatMap(([key, { run, test }]) => {
+    const statusIn = (statuses: Statuses): string => statuses.get(key)?.status ?? 'absent';
+    const replayed = replays.map(statusIn);
+    if (replayed.every((status) => status === statusIn(recorded))) return [];
+    return { run, test, recorded: statusIn(recorded), replayed, flaky: new Set(replayed).size > 1 };
+  });
+}
+
+export function environmentDifferences(recorded: SandboxFacts, now: SandboxFacts): EnvironmentDifference[] {
+  const [before, after] = [described(recorded), described(now)];
+  return [...new Set([...before.keys(), ...after.keys()])]
+    .filter((what) => !isDeepStrictEqual(before.get(what), after.get(what)))
+    .map((what) => ({ what, recorded: before.get(what) || 'none', now: after.get(what) || 'none' }));
+}
+
+function described({ driver, toolchain, limits, env, mounts }: SandboxFacts): Map<string, string> {
+  return new Map([
+    ['driver', driver],
+    ...Object.entries(toolchain),
+    ...limits.map(({ name, value, enforcement }) => [`${name} limit`, `${value} (${enforcement})`] as const),
+    ['sandbox.env', env.toSorted().join(', ')],
+    ['mounts', mounts.toSorted().join(', ')],
+  ]);
+}

@@ -1,0 +1,32 @@
+import { testResults } from '../grading/results.js';
+import { sha256 } from '../model/digest.js';
+import type { CommandRun, Spec, TestRun } from '../model/formats.js';
+import type { ReadEvidence } from './sealed-folder.js';
+
+export interface Observation {
+  id: string;
+  status: 'passed' | 'failed' | 'skipped';
+  /** False for a setup, a build or a suite's exit status. */
+  isTest: boolean;
+}
+
+/** Everything in a run that can pass or fail, read from its raw reports. */
+export async function observationsOf(run: TestRun, spec: Spec, read: ReadEvidence): Promise<Observation[]> {
+  const seen = (id: string, passed: boolean, isTest = false): Observation => ({
+    id,
+    status: passed ? 'passed' : 'failed',
+    isTest,
+  });
+  const succeeded = ({ exit_code, stopped }: CommandRun): boolean => exit_code === 0 && !stopped;
+  return [
+    ...(run.setup_failure ? [seen('(setup)', false)] : []),
+    ...(run.build ? [seen('(build)', succeeded(run.build))] : []),
+    ...(await testResults(run, read)).map(({ id, status }) => ({ id, status, isTest: true })),
+    ...run.suites.map((suite) => seen(`(exit status of the suite ${suite.name})`, succeeded(suite))),
+    ...run.checks.map((check) => {
+      const { run: command, stdout } = spec.checks?.[check.index] ?? {};
+      const printed = stdout === undefined || sha256(stdout) === check.stdout_sha256;
+      return seen(`check ${check.index + 1}: ${command}`, succeeded(check) && printed, true);
+    }),
+  ];
+}

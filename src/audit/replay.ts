@@ -1,0 +1,112 @@
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
+import { openEvidence } from '../evidence/folder.js';
+import { takeBaseline } from '../grading/baseline.js';
+import { gradeCandidate } from '../grading/grade.js';
+import { TailSink } from '../host/streams.js';
+import { EnvironmentError, Refusal } from '../model/errors.js';
+import type { Grade } from '../model/formats.js';
+import type { Workbench } from '../workspace/bench.js';
+import { prepareBase } from '../workspace/prepare.js';
+import {
+  type EnvironmentDifference,
+  environmentDifferences,
+  type Statuses,
+  statusesOf,
+  type TestDifference,
+  testDifferences,
+} from './compare.js';
+import { withScratch } from './scratch.js';
+import { nameOf, type SealedAttempt } from './sealed-attempt.js';
+
+export interface Replay {
+  result: 'same' | 'different';
+  attempt: string;
+  commit: string;
+  recorded: Grade['outcome'];
+  replayed: Pick<Grade, 'outcome' | 'reason'>[];
+  /** How many results were compared, the baseline's included. */
+  compared: number;
+  tests: TestDifference[];
+  environment: EnvironmentDifference[];
+}
+
+export interface ReplayOptions {
+  times: number;
+  /** For each replay. */
+  timeoutMs: number;
+  signal: AbortSignal;
+  progress?(done: number, total: number): void;
+}
+
+/** Grades an attempt's last candidate again, and the base too. No agent runs, and the evidence is only read. */
+export async function replayAttempt(attempt: SealedAttempt, bench: Workbench, options: ReplayOptions): Promise<Replay> {
+  const { launch, result, spec, read } = attempt;
+  const grade = result.rounds.findLast((round) => round.grade)?.grade;
+  if (!grade || !result.baseline) {
+    throw new Refusal(`${nameOf(launch)} ended as ${result.outcome} before any commit was graded.`, {
+      fix: `\`relay show ${nameOf(launch)}\` tells what happened.`,
+    });
+  }
+  const environment = environmentDifferences(launch.sandbox, await bench.driver.facts());
+  const recorded = await statusesOf(result.baseline, grade, spec, read);
+  const replays: { grade: Grade; statuses: Statuses }[] = [];
+  while (replays.length < options.times) {
+    options.progress?.(replays.length, options.times);
+    replays.push(await gradeAgain(attempt, bench, grade.candidate, options));
+  }
+  const tests = testDifferences(
+    recorded,
+    replays.map(({ statuses }) => statuses),
+  );
+  const replayed = replays.map(({ grade: { outcome, reason } }) => ({ outcome, reason }));
+  const same = tests.length === 0 && replayed.every(({ outcome }) => outcome === grade.outcome);
+  return {
+    result: same ? 'same' : 'different',
+    attempt: nameOf(launch),
+    commit: grade.candidate,
+    recorded: grade.outcome,
+    replayed,
+    compared: recorded.size,
+    tests,
+    environment,
+  };
+}
+
+function gradeAgain(
+  { launch, spec }: SealedAttempt,
+  bench: Workbench,
+  candidate: string,
+  options: ReplayOptions,
+): Promise<{ grade: Grade; statuses: Statuses }> {
+  return withScratch(async (scratch) => {
+    const deadline = AbortSignal.timeout(options.timeoutMs);
+    const signal = AbortSignal.any([options.signal, deadline]);
+    const id = `replay-${randomUUID().slice(0, 8)}`;
+    const evidence = openEvidence(join(scratch, 'evidence'), []);
+    try {
+      const prepared = await prepareBase(bench, {
+        id: `${id}-setup`,
+        base: launch.base,
+        log: () => new TailSink(1),
+        signal,
+      });
+      // With an empty cache, the baseline is run again as well.
+      const context = { bench, prepared, spec, signal };
+      const baseline = await takeBaseline({ ...context, id: `${id}-baseline`, evidence: evidence.within('baseline') });
+      const grade = await gradeCandidate(
+        { ...context, id: `${id}-grade`, evidence: evidence.within('grade') },
+        baseline,
+        candidate,
+      );
+      signal.throwIfAborted();
+      return { grade, statuses: await statusesOf(baseline, grade, spec, (path) => evidence.read(path)) };
+    } catch (error) {
+      if (options.signal.aborted) throw new Refusal('It was interrupted.');
+      if (!deadline.aborted) throw error;
+      throw new EnvironmentError(`Grading took longer than ${options.timeoutMs / 1000} s.`, {
+        fix: 'Raise --timeout.',
+      });
+    }
+  });
+}

@@ -1,0 +1,145 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Home } from '../config/home.js';
+import { parseSpec } from '../config/spec.js';
+import { attemptDir, openEvidence } from '../evidence/folder.js';
+import { changesBetween } from '../git/diff.js';
+import type { Repository } from '../git/repository.js';
+import { messageOf, Refusal } from '../model/errors.js';
+import type { Launch, Result, Round, Spec, TestRun } from '../model/formats.js';
+import { totalUsage } from '../model/usage.js';
+import { orThrow, parseFormat } from '../model/validate.js';
+import type { Store } from '../store/store.js';
+import { observationsOf } from './observations.js';
+import { type Progress, progressOf } from './progress.js';
+import type { ReadEvidence } from './sealed-folder.js';
+import type { RoundStory, RunStory, Story } from './story-shape.js';
+
+export type { RoundStory, RunStory, Story };
+
+export interface StorySource {
+  dir: string;
+  launch: Launch;
+  spec: Spec;
+  /** The result, or for an open attempt as much as the journal has. */
+  result: Progress & Partial<Omit<Result, keyof Progress>>;
+  repository: Repository;
+  read: ReadEvidence;
+}
+
+/** The story of an attempt in a home, finished or not. `repository` is opened on the home's mirror. */
+export async function attemptStory(
+  { home, store, repository }: { home: Home; store: Store; repository: Repository },
+  id: string,
+  attempt: number,
+): Promise<Story> {
+  const folder = openEvidence(attemptDir(home, id, attempt), []);
+  const read: ReadEvidence = (path) => folder.read(path);
+  let records: Pick<StorySource, 'launch' | 'spec' | 'result'>;
+  try {
+    const launch = orThrow(parseFormat('launch', String(await read('launch.json'))), 'launch.json');
+    const result =
+      store.spec(id)?.open?.attempt === attempt
+        ? progressOf(store, id)
+        : orThrow(parseFormat('result', String(await read('result.json'))), 'result.json');
+    records = { launch, result, spec: parseSpec(await read('spec'), launch.spec_file) };
+  } catch (error) {
+    throw new Refusal(`The evidence of ${id}/${attempt} cannot be read: ${messageOf(error)}`, {
+      fix: `\`relay verify ${id}/${attempt}\` tells what is wrong.`,
+    });
+  }
+  return storyOf({ ...records, dir: folder.dir, repository, read });
+}
+
+export async function storyOf(source: StorySource): Promise<Story> {
+  const { dir, launch, spec, result } = source;
+  const { goal, done, risk, scope, may_change = [] } = spec;
+  const gaps: string[] = [];
+  const obstacle = result.rounds.at(-1)?.grade?.obstacle;
+  return {
+    spec: launch.spec,
+    attempt: launch.attempt,
+    home: launch.home,
+    dir,
+    outcome: result.outcome ?? 'open',
+    reason: result.reason ?? null,
+    launched_at: launch.launched_at,
+    finished_at: result.finished_at ?? null,
+    asked: { goal, done, risk, scope, may_change, file: launch.spec_file, sha256: launch.spec_sha256 },
+    authority: launch.authority,
+    answers: launch.answers,
+    waivers: launch.waivers,
+    seed: launch.seed ?? null,
+    base: launch.base,
+    base_branch: launch.base_branch,
+    sandbox: launch.sandbox,
+    worker: launch.worker,
+    reviewer: launch.reviewer,
+    isolation: result.isolation ?? null,
+    baseline: result.baseline
+      ? { proves: result.baseline.proves, runs: await runStories(source, result.baseline.runs, gaps) }
+      : null,
+    rounds: await Promise.all(result.rounds.map((round) => roundStory(source, round, gaps))),
+    steps: result.steps,
+    hosts: result.hosts,
+    cost: { roles: result.cost, total: totalUsage(Object.values(result.cost)) },
+    candidate: result.rounds.findLast(({ candidate }) => candidate)?.candidate ?? null,
+    branch: result.branch ?? null,
+    obstacle: obstacle
+      ? {
+          paths: obstacle.paths,
+          diff: obstacle.diff,
+          may_change_line: `may_change: ${JSON.stringify(obstacle.may_change)}`,
+        }
+      : null,
+    gaps,
+  };
+}
+
+async function roundStory(source: StorySource, round: Round, gaps: string[]): Promise<RoundStory> {
+  const { dir, launch, repository } = source;
+  const present = (name: string): string | null => {
+    const path = `round-${round.round}/${name}`;
+    return existsSync(join(dir, path)) ? path : null;
+  };
+  const changes = round.candidate
+    ? await orGap(changesBetween(repository, launch.base, round.candidate), `The changes of round ${round.round}`, gaps)
+    : [];
+  return {
+    ...round,
+    touched: changes.map(({ path, before, after }) => ({
+      path,
+      change: !before ? 'added' : after ? 'changed' : 'removed',
+    })),
+    runs: await runStories(source, round.grade?.runs ?? [], gaps),
+    diff: present('candidate.diff'),
+    transcript: present('transcript.log'),
+  };
+}
+
+function runStories({ spec, read }: StorySource, runs: TestRun[], gaps: string[]): Promise<RunStory[]> {
+  const storyOfRun = async (run: TestRun): Promise<RunStory> => {
+    const seen = await orGap(observationsOf(run, spec, read), `The reports of the run ${run.name}`, gaps);
+    const tests = (status: string): string[] =>
+      seen.flatMap((one) => (one.isTest && one.status === status ? one.id : []));
+    const failedTests = tests('failed');
+    return {
+      name: run.name,
+      hidden: run.hidden,
+      rerun: run.rerun,
+      passed: tests('passed').length,
+      skipped: tests('skipped').length,
+      // A suite's exit status adds nothing once one of its tests is known to have failed.
+      failed: failedTests.length > 0 ? failedTests : seen.flatMap(({ id, status }) => (status === 'failed' ? id : [])),
+      logs: [...(run.build ? [run.build] : []), ...run.suites, ...run.checks].map(({ log }) => log),
+    };
+  };
+  return Promise.all(runs.map(storyOfRun));
+}
+
+function orGap<T>(reading: Promise<T[]>, what: string, gaps: string[]): Promise<T[]> {
+  return reading.catch((error: unknown) => {
+    gaps.push(`${what} cannot be read: ${messageOf(error)}`);
+    return [];
+  });
+}

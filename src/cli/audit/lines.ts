@@ -1,0 +1,22 @@
+import { printable } from '../../model/text.js';
+import { type Span, styled } from '../output.js';
+
+export type Line = Span[];
+
+const LABEL_WIDTH = 11;
+const MAX_VALUE_LINES = 30;
+
+/** A label with its values. Every line of a value is indented, so that an agent's text cannot pose as another field. */
+export function field(label: string, ...values: (string | false | null | undefined)[]): Line[] {
+  return values
+    .flatMap((value) => {
+      const lines = value ? printable(value).trimEnd().split('\n') : [];
+      const cut = lines.length - MAX_VALUE_LINES;
+      return cut > 0 ? [...lines.slice(0, MAX_VALUE_LINES), `(${cut} more lines; --json has them)`] : lines;
+    })
+    .map((text, index) => ['  ', styled('dim', (index === 0 ? label : '').padEnd(LABEL_WIDTH)), text]);
+}
+
+export function short(id: string): string {
+  return id.slice(0, 12);
+}
