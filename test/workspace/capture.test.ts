@@ -1,0 +1,100 @@
+import { appendFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { changesBetween } from '../../src/git/diff.js';
+import { entriesAt, readBlobs } from '../../src/git/objects.js';
+import { Refusal } from '../../src/model/errors.js';
+import type { Prepared } from '../../src/workspace/prepare.js';
+import { makeRepo } from '../support/repo.js';
+import { makeBench, sh, type TestBench, withoutOverlay } from '../support/workbench.js';
+
+const FILES = {
+  '.gitignore': 'dist/\n*.log\n',
+  '.gitattributes': '*.txt text eol=crlf\n',
+  'a.txt': 'one\n',
+  'b.txt': 'two\n',
+  'src/main.js': 'main\n',
+  'src/deep/er/leaf.js': 'leaf\n',
+  'src/[odd] *name é.js': 'odd\n',
+};
+
+/** What a worker does, what its tree then shows, and which tracked files count as drifted. */
+const CASES: [string, string, string[]][] = [
+  ['nothing', 'true', []],
+  ['a touch', 'touch a.txt src/main.js', []],
+  ['an edit of the same size and time', 'cp -p b.txt a.txt', ['M a.txt']],
+  ['a rename over another file', 'mv b.txt a.txt', ['M a.txt', 'D b.txt']],
+  ['a new file, uncommitted', 'mkdir -p new/er; echo x >new/er/x.js', ['A new/er/x.js']],
+  ['commits of its own', 'echo x >x; git add -A; git commit -qm x; git checkout -qb b; echo y >y', ['A x', 'A y']],
+  ['a change of mode', 'chmod +x src/main.js', ['M src/main.js']],
+  ['odd names', 'echo x >src/\\[odd*; echo x >":(top)-\n x"', ['A :(top)-\n x', 'M src/[odd] *name é.js']],
+  ['a removed folder', 'rm -r src/deep', ['D src/deep/er/leaf.js']],
+  ['a folder made again', 'rm -r src/deep; mkdir src/deep', ['D src/deep/er/leaf.js']],
+  ['a renamed folder', 'mv src/deep src/far', ['D src/deep/er/leaf.js', 'A src/far/er/leaf.js']],
+  ['a file turned folder', 'rm a.txt; mkdir a.txt; echo x >a.txt/x', ['D a.txt', 'A a.txt/x']],
+  ['a folder turned file', 'rm -r src/deep; echo x >src/deep', ['A src/deep', 'D src/deep/er/leaf.js']],
+  ['a folder turned link', 'mv src/deep ~/deep; ln -s ~/deep src/deep', ['A src/deep', 'D src/deep/er/leaf.js']],
+  ['a link out of the tree', 'ln -s /etc/passwd link', ['A link']],
+  ['a pipe', 'mkfifo pipe', []],
+  ['an edit hidden from git', 'git update-index --assume-unchanged a.txt; echo x >a.txt', ['M a.txt']],
+  ['a removed git directory', 'rm -rf .git; echo x >a.txt', ['M a.txt']],
+  ['ignored files', 'mkdir dist; echo x >dist/x; echo x >src/x.log', []],
+  ['what it ignores itself', 'echo cov >>.gitignore; echo x >cov', ['M .gitignore']],
+  ["setup's outputs", 'echo x >deps/lib.js; echo x >deps/new.js; git add -A', []],
+  ["the owner's debris", 'echo x >notes.private; git add -A', []],
+  ['a forced add of an ignored file', 'echo x >x.log; git add -f x.log', ['A x.log']],
+  ["a forced add of setup's output", 'git add -f deps/lib.js', ['A deps/lib.js']],
+];
+
+describe.each(['on an overlay', 'without an overlay'])('%s', (kind) => {
+  let at: TestBench;
+  let prepared: Prepared;
+
+  beforeAll(async () => {
+    const repo = makeRepo(FILES);
+    appendFileSync(join(repo.dir, '.git/info/exclude'), '*.private\n');
+    at = await makeBench(repo, { setup: 'mkdir deps; echo lib >deps/lib.js' });
+    if (kind === 'without an overlay') at.bench.driver = withoutOverlay(at.bench.driver);
+    prepared = await at.prepare();
+  });
+
+  async function after(command: string) {
+    const workspace = await at.open(prepared);
+    await sh(workspace, command);
+    return workspace;
+  }
+
+  test.each(CASES)('capture and drift see %s', async (_name, command, expected) => {
+    const workspace = await after(command);
+    const changes = await changesBetween(at.bench.repository, prepared.base, await workspace.capture());
+    expect(changes.map(({ path, before, after }) => `${before ? (after ? 'M' : 'D') : 'A'} ${path}`)).toEqual(expected);
+    expect(await workspace.drift()).toEqual(expected.filter((line) => line[0] !== 'A').map((line) => line.slice(2)));
+    await workspace.destroy();
+  });
+
+  test('attributes convert nothing, in or out', async () => {
+    const workspace = await after("[ $(wc -c <a.txt) = 4 ]; printf 'x\\r\\n\\0' >b.txt");
+    const { repository } = at.bench;
+    const entries = await entriesAt(repository, await workspace.capture(), ['b.txt']);
+    expect(String(await readBlobs(repository, [entries.get('b.txt')?.id as string]))).toBe('x\r\n\0');
+  });
+
+  test('a tree that fsck rejects is refused', async () => {
+    const workspace = await after(`printf '[submodule "../../x"]\\npath = x\\nurl = -x\\n' >.gitmodules`);
+    await expect(workspace.capture()).rejects.toThrow(/failed its check.*gitmodules/);
+  });
+
+  test('a name that is not UTF-8 is refused', async () => {
+    const workspace = await after(`echo x >"$(printf 'caf\\351')"`);
+    await expect(workspace.capture()).rejects.toThrow(Refusal);
+  });
+});
+
+test('a program or setting that a run leaves behind cannot hide drift', async () => {
+  const env = { PATH: `/relay/repo/bin:${process.env.PATH}` };
+  const at = await makeBench(makeRepo(FILES), {}, { env });
+  const workspace = await at.open(await at.prepare());
+  await sh(workspace, "mkdir bin; echo 'exit 0' >bin/git; chmod +x bin/git; echo '[broken' >~/.gitconfig; echo x >a.txt");
+  expect(await sh(workspace, 'command -v git')).toBe('/relay/repo/bin/git');
+  expect(await workspace.drift()).toEqual(['a.txt']);
+});
