@@ -2,6 +2,7 @@ import { changesBetween } from '../git/diff.js';
 import { ignoredPaths } from '../git/ignored.js';
 import { commitTree, type Edit, editTree, entriesAt, treeOf } from '../git/objects.js';
 import type { Repository } from '../git/repository.js';
+import { inert } from '../model/forge-text.js';
 import type { Policy, Spec, SpecTest } from '../model/formats.js';
 import { oneLine, printable } from '../model/text.js';
 import { pathRules, testsOf } from './paths.js';
@@ -54,9 +55,9 @@ export async function withTests(
 }
 
 function messageFor({ id, goal, done }: Spec): string {
-  const subject = oneLine(goal, 72);
-  const whole = oneLine(goal, 2000);
-  const criteria = done.slice(0, 50).map((line) => `- ${oneLine(line, 500)}`);
+  const subject = inert(oneLine(goal, 72));
+  const whole = inert(oneLine(goal, 2000));
+  const criteria = done.slice(0, 50).map((line) => `- ${inert(oneLine(line, 500))}`);
   const parts = [subject, whole !== subject && `Goal: ${whole}`, `Done when:\n${criteria.join('\n')}`];
   return [...parts.filter(Boolean), `Relay-Spec: ${printable(id)}`].join('\n\n');
 }

@@ -43,8 +43,8 @@ async function examine(context: RunContext): Promise<Diagnosis[]> {
   const read = readerOf(context);
   const failures: Set<string>[] = [];
   const seen: Tally[] = [];
-  for (let count = 1; count <= RUNS; count += 1) {
-    const run = await runTests(context, suitesPlan(`run-${count}`, context.prepared.base));
+  for (let rerun = 0; rerun < RUNS; rerun += 1) {
+    const run = await runTests(context, { ...suitesPlan(`run-${rerun}`, context.prepared.base), rerun });
     const faults = await faultsIn(run, { policy, read });
     if (run.drift.length > 0) {
       const fix = linesFor(

@@ -5,6 +5,7 @@ import { setupOutputs } from '../workspace/prepare.js';
 import type { Court, GradeContext } from './context.js';
 import { liveCourt } from './court.js';
 import { judgeCandidate, workerChanges } from './judge.js';
+import { withDiff } from './obstacle.js';
 import { runKey } from './plans.js';
 import { addedSecrets } from './secrets.js';
 
@@ -17,9 +18,11 @@ export async function gradeCandidate(context: GradeContext, baseline: Baseline, 
     obtain: async (plan) => baseline.runs.find((run) => runKey(run) === runKey(plan)) ?? live.obtain(plan),
   };
   const intrusions = await intrusionsIn(context, await workerChanges(court, candidate));
-  const grade = await judgeCandidate(court, candidate, intrusions);
-  if (grade.obstacle) grade.obstacle.diff = context.evidence.redact(grade.obstacle.diff);
-  return { ...grade, runs: live.runs };
+  const { obstacle: allowance, ...judgement } = await judgeCandidate(court, candidate, intrusions);
+  const grade = { ...judgement, runs: live.runs };
+  if (!allowance) return grade;
+  const obstacle = await withDiff(court, candidate, allowance);
+  return { ...grade, obstacle: { ...obstacle, diff: context.evidence.redact(obstacle.diff) } };
 }
 
 async function intrusionsIn({ bench, prepared }: GradeContext, changes: Change[]): Promise<Intrusions | undefined> {

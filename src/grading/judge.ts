@@ -1,7 +1,7 @@
 import { type Change, changesBetween } from '../git/diff.js';
 import type { Grade, Intrusions } from '../model/formats.js';
 import type { Court } from './context.js';
-import { findObstacle } from './obstacle.js';
+import { type Allowance, findObstacle } from './obstacle.js';
 import { pathRules } from './paths.js';
 import { judgeScope } from './scope.js';
 import { testChanges } from './test-changes.js';
@@ -9,6 +9,8 @@ import { tryCandidate } from './trial.js';
 import { failedVerdict, obstacleAdvice, passedVerdict, type Verdict } from './wording.js';
 
 const MAX_FAILURES = 1000;
+
+export type Judgement = Omit<Grade, 'runs' | 'obstacle'> & { obstacle?: Allowance };
 
 /** What the worker changed: the spec's own tests are not its doing. */
 export async function workerChanges({ repository, base, spec, policy }: Court, candidate: string): Promise<Change[]> {
@@ -21,11 +23,11 @@ export async function judgeCandidate(
   court: Court,
   candidate: string,
   intrusions: Intrusions | undefined,
-): Promise<Omit<Grade, 'runs'>> {
+): Promise<Judgement> {
   const rules = pathRules(court.policy, court.spec);
   const changes = await workerChanges(court, candidate);
   const tests = await testChanges(court.repository, changes, rules);
-  const graded = async (verdict: Verdict, blocking?: string[]): Promise<Omit<Grade, 'runs'>> => {
+  const graded = async (verdict: Verdict, blocking?: string[]): Promise<Judgement> => {
     const obstacle = blocking && (await findObstacle(court, { candidate, changes, tests }, blocking));
     return {
       candidate,

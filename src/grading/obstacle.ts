@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { type Change, diffText } from '../git/diff.js';
 import type { Obstacle, TestChanges } from '../model/formats.js';
 import { escapeGlob } from '../model/globs.js';
@@ -10,13 +11,15 @@ import { tryCandidate } from './trial.js';
 const MAX_PATHS = 200;
 const MAX_DIFF = 64 * 1024;
 
+export type Allowance = Omit<Obstacle, 'diff'>;
+
 /** Grades the candidate as if the spec allowed more and more, starting with `blocking`, until it passes. */
 export async function findObstacle(
   court: Court,
   { candidate, changes, tests }: { candidate: string; changes: Change[]; tests: TestChanges },
   blocking: string[],
-): Promise<Obstacle | undefined> {
-  const { repository, base, spec, policy } = court;
+): Promise<Allowance | undefined> {
+  const { spec, policy } = court;
   const rules = pathRules(policy, spec);
   const restored = changes.map(({ path }) => path).filter((path) => isRestored(rules, path));
   const steps = [[], tests.restored, restored].map((more) => [...new Set([...blocking, ...more])].sort());
@@ -25,10 +28,20 @@ export async function findObstacle(
     const paths = allowed.map((path) => ownerPath(policy, path));
     const may_change = [...(spec.may_change ?? []), ...paths.map(escapeGlob)];
     const { decisive } = await tryCandidate({ ...court, spec: { ...spec, may_change } }, candidate, tests, 'candidate');
-    if (decisive.faults.length > 0) continue;
-    const diff = String(await diffText(repository, base, candidate, allowed));
-    const shown = diff.length > MAX_DIFF ? `${diff.slice(0, MAX_DIFF)}\n[The rest is in candidate.diff.]\n` : diff;
-    return { paths, diff: shown, may_change };
+    if (decisive.faults.length === 0) return { paths, may_change };
   }
   return undefined;
+}
+
+export async function withDiff(
+  { repository, base, policy }: Court,
+  candidate: string,
+  allowance: Allowance,
+): Promise<Obstacle> {
+  const paths = allowance.paths.map((path) => posix.join(policy.folder, path));
+  const diff = String(await diffText(repository, base, candidate, paths));
+  return {
+    ...allowance,
+    diff: diff.length > MAX_DIFF ? `${diff.slice(0, MAX_DIFF)}\n[The rest is in candidate.diff.]\n` : diff,
+  };
 }

@@ -19,6 +19,7 @@ interface Session {
   workspace: Workspace;
   evidence: EvidenceFolder;
   signal: AbortSignal;
+  env: Record<string, string>;
 }
 
 /** Runs one commit in a fresh sandbox with no way out, and records what happened. It judges nothing. */
@@ -32,7 +33,7 @@ export async function runTests(context: RunContext, plan: RunPlan, checks: SpecC
   const prepared = setupFrom ? await dependenciesOf(context, evidence, id, setupFrom) : context.prepared;
   if (prepared instanceof Refusal) return { ...run, setup_failure: evidence.redact(explain(prepared)) };
   const workspace = await openWorkspace(bench, prepared, { id, commit: plan.commit, services: true });
-  const session = { workspace, evidence, signal };
+  const session = { workspace, evidence, signal, env: { CI: 'true', RELAY_RERUN: String(plan.rerun) } };
   const isGenerated = generatedBy(bench.policy);
   const drift = async (): Promise<string[]> => (await workspace.drift()).filter((path) => !isGenerated(path));
   try {
@@ -73,7 +74,7 @@ async function dependenciesOf(
 
 /** `watch` is also given standard output. */
 async function logged(
-  { workspace, evidence, signal }: Session,
+  { workspace, evidence, signal, env: common }: Session,
   name: string,
   request: RunRequest,
   watch?: (chunk: Buffer) => void,
@@ -85,7 +86,7 @@ async function logged(
   };
   // An error of the log's own is reported by its `close`.
   const stdout = watch ? new Writable({ write }).on('error', () => {}) : log;
-  const env = { CI: 'true', ...request.env };
+  const env = { ...common, ...request.env };
   try {
     const { exitCode, stopped } = await workspace.run({ ...request, env, stdout, stderr: log, signal });
     if (stopped === 'aborted') throw signal.reason;

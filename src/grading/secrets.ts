@@ -8,6 +8,9 @@ const PIECE = 256 * 1024;
 const OVERLAP = 16 * 1024;
 const MAX_FINDINGS = 100;
 const RULE_PREFIX = '@secretlint/secretlint-rule-';
+/** A password in the address of a test's own server opens nothing. */
+const HARMLESS_LOGIN =
+  /^[\w+:]+:\/\/[^@\s]*@(?:localhost|127\.0\.0\.1|\[::1\]|(?:[\w-]+\.)*example\.(?:com|org|net))(?![\w.@-])/;
 
 type Scan = (text: string) => Promise<{ ruleId: string; range: readonly [number, number] }[]>;
 let scanner: Promise<Scan> | undefined;
@@ -34,7 +37,8 @@ async function newSecrets(path: string, text: string, older: string): Promise<Se
     scanner ??= loadScanner();
     const piece = text.slice(start, start + PIECE + OVERLAP);
     for (const { ruleId, range } of await (await scanner)(piece)) {
-      if (findings.size >= MAX_FINDINGS || older.includes(linesAround(piece, range))) continue;
+      if (findings.size >= MAX_FINDINGS) break;
+      if (HARMLESS_LOGIN.test(piece.slice(...range)) || older.includes(linesAround(piece, range))) continue;
       const line = text.slice(0, start + range[0]).split('\n').length;
       findings.set(line, { path, line, kind: ruleId.replace(RULE_PREFIX, '') });
     }

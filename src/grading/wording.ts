@@ -1,8 +1,9 @@
-import type { Grade, Obstacle } from '../model/formats.js';
+import type { Grade } from '../model/formats.js';
 import { paragraphs } from '../model/spec-text.js';
 import { counted, listed, oneLine, printable } from '../model/text.js';
 import type { Court } from './context.js';
 import { describeFaults, type Fault } from './faults.js';
+import type { Allowance } from './obstacle.js';
 import { testResults } from './results.js';
 import type { Trial } from './trial.js';
 
@@ -47,7 +48,7 @@ export async function passedVerdict({ spec, policy, read }: Court, { decisive: {
 }
 
 /** For the owner alone: it says that the hidden tests pass too. */
-export function obstacleAdvice({ paths, may_change }: Obstacle): string {
+export function obstacleAdvice({ paths, may_change }: Allowance): string {
   const files = listed(paths.map((path) => oneLine(path)));
   const line = `may_change: ${printable(JSON.stringify(may_change))}`;
   return `The candidate passes as it stands; only its change to ${files} is in the way. If that change is right, approve the spec with this line, and it is graded again without a worker: ${line}`;
