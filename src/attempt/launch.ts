@@ -78,7 +78,7 @@ function regradeSeed({ obstructed }: SpecRecord, spec: Spec): Seed | undefined {
   return { kind: 'regrade', base: obstructed.base, commit: obstructed.commit };
 }
 
-function factsOf(agent: AgentConfig): AgentFacts {
+export function factsOf(agent: AgentConfig): AgentFacts {
   return agent.agent === 'command' ? agent : { agent: agent.agent, model: agent.model, auth: agent.auth };
 }
 

@@ -1,5 +1,5 @@
 import { styleText } from 'node:util';
-import { printable } from '../model/text.js';
+import { oneLine, printable } from '../model/text.js';
 
 type Style = Parameters<typeof styleText>[0];
 
@@ -45,4 +45,21 @@ export function printJsonText(json: string): void {
   // JSON escapes C0 controls, but not the C1 ones that terminals also obey.
   const escaped = json.replace(/[\u007f-\u009f]/g, (control) => `\\u00${control.charCodeAt(0).toString(16)}`);
   process.stdout.write(`${escaped}\n`);
+}
+
+/** Aligned columns, a line to a row. With no rows, nothing. */
+export function printTable(header: string[], rows: string[][]): void {
+  if (rows.length === 0) return;
+  const cells = [header, ...rows].map((row) => row.map((cell) => oneLine(cell)));
+  const widths = header.map((_title, column) =>
+    cells.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
+  );
+  const [first = '', ...lines] = cells.map((row) =>
+    row
+      .map((cell, column) => cell.padEnd((widths[column] ?? 0) + 2))
+      .join('')
+      .trimEnd(),
+  );
+  print(styled('bold', first));
+  for (const line of lines) print(line);
 }

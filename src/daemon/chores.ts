@@ -1,6 +1,8 @@
 import type { Runtime } from '../attempt/runtime.js';
 import { tendDeliveries } from '../landing/tend.js';
 import { explain } from '../model/errors.js';
+import { tendPlans } from '../planning/advance.js';
+import { tendThreads } from '../threads/drive.js';
 import { Chore } from './chore.js';
 import { sendNotices } from './notices.js';
 import { sweep } from './sweep.js';
@@ -26,7 +28,7 @@ export function makeChores(current: () => Runtime, signal: AbortSignal, wake: ()
       },
     );
   return {
-    tending: [chore(TEND_MS, tendDeliveries)],
+    tending: [tendDeliveries, tendPlans, tendThreads].map((work) => chore(TEND_MS, work)),
     sweep: chore(SWEEP_MS, sweep),
     notices: chore(Infinity, ({ store, config, log }) =>
       sendNotices(store, config.notify, (message) => log.warn(message)),

@@ -4,6 +4,7 @@ import { equip, type Runtime } from '../attempt/runtime.js';
 import { unfitness } from '../attempt/suspension.js';
 import { loadConfig } from '../config/load.js';
 import { EnvironmentError, explain } from '../model/errors.js';
+import { steerPrograms } from '../planning/program.js';
 import type { SandboxDriver } from '../sandbox/sandbox.js';
 import { lastResumed, pausedByOwner } from '../store/pause.js';
 import type { Chore } from './chore.js';
@@ -29,8 +30,11 @@ const FILES_PER_TURN = 16;
 const REPROBE_MS = 2000;
 /** `--until-idle` waits this long for a rate limit or a backoff, and no longer. */
 const IDLE_HORIZON_MS = 15 * 60_000;
-/** Events after which a dependency, a merge or a program may be able to move. */
-const MILESTONES = ['sighted', 'attempt_finished', 'merged', 'retried', 'cancel_requested', 'escalated'];
+/** Events after which a dependency, a merge, a program or a thread may be able to move. */
+const MILESTONES = [
+  ...['sighted', 'attempt_finished', 'merged', 'retried', 'cancel_requested', 'escalated'],
+  ...['plan_continued', 'plan_drafted', 'thread_opened', 'thread_turn'],
+];
 
 /** One loop, which looks at the world and starts what is due. Nothing in a turn waits for an attempt. */
 export class Daemon {
@@ -91,6 +95,7 @@ export class Daemon {
     if (this.#changed('resumed', lastResumed(store))) this.#pauses.set('bad_key', undefined);
     if (existsSync(home.inbox)) await this.#readInbox();
     if (this.#changed('milestone', Math.max(...MILESTONES.map((type) => store.last({ type })?.seq ?? 0)))) {
+      steerPrograms(store);
       updateDependencyHolds(store);
       for (const chore of this.#chores.tending) chore.request();
     }

@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import { openRuntime, type Runtime } from '../attempt/runtime.js';
 import type { Home } from '../config/home.js';
+import { writeCheckpoint } from '../evidence/checkpoint.js';
 import { pidOf } from '../host/process-identity.js';
 import { Refusal } from '../model/errors.js';
 import { Daemon, type DaemonOptions } from './daemon.js';
@@ -17,6 +18,7 @@ export async function runDaemon(home: Home, log: Logger, options: DaemonOptions)
   log.info({ home: home.dir, pid: process.pid }, 'started');
   try {
     await new Daemon(runtime, heartbeat, options).run();
+    await writeCheckpoint(home, store);
   } finally {
     clearInterval(beating);
     heartbeat.close();

@@ -1,5 +1,6 @@
 import { sandboxPrefix } from '../attempt/context.js';
 import type { Runtime } from '../attempt/runtime.js';
+import { writeCheckpoint } from '../evidence/checkpoint.js';
 import { livenessOf } from '../host/process-identity.js';
 
 /** Ends whatever dead holders left running. Only the workspace of a worker that can still be resumed is kept. */
@@ -19,5 +20,6 @@ export async function reapOrphans({ store, driver, log }: Runtime): Promise<void
 
 export async function sweep(runtime: Runtime): Promise<void> {
   await reapOrphans(runtime);
+  await writeCheckpoint(runtime.home, runtime.store);
   await runtime.driver.collectLayers(runtime.config.limits.cacheBytes);
 }

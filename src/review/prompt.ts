@@ -15,6 +15,8 @@ export interface Subject {
   diff: Buffer;
   /** Findings still open, to be reassessed. */
   earlier: Finding[];
+  /** Those of them that are pasted claims. Whatever the verdict, each must be checked. */
+  claims?: string[];
   /** Findings that the owner has closed. */
   waived: Finding[];
 }

@@ -6,6 +6,8 @@ export interface Expectation {
   criteria: number;
   /** Findings still open, which it had to reassess. */
   earlier: Finding[];
+  /** Ids that need an entry in `prior` whatever the verdict. */
+  claims?: string[];
 }
 
 /** An answer counts only if it fits the schema and its verdict agrees with its own details. */
@@ -35,6 +37,9 @@ function findingProblems({ findings = [], prior = [], criteria }: ReviewAnswer, 
   const vague = findings.filter((one) => isBlocker(one) && !(one.file?.trim() && one.line && one.observed?.trim()));
   return [
     ...vague.map(({ id }) => `blocker ${id} needs a file, a line and what was observed`),
+    ...(expected.claims ?? [])
+      .filter((id) => !prior.some((entry) => entry.id === id))
+      .map((id) => `claim ${id} is not checked in prior`),
     ...repeats(findings.map(({ id }) => id)).map((id) => `two findings have the id ${id}`),
     ...repeats(prior.map(({ id }) => id)).map((id) => `${id} is reassessed twice`),
     ...repeats(criteria.map(({ index }) => index)).map((index) => `criterion ${index} is judged twice`),

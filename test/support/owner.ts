@@ -47,6 +47,12 @@ export class Owner {
     return execa(process.execPath, [RELAY_BIN, ...args], options);
   }
 
+  /** Runs a command that dies by SIGKILL at a journal entry: see kill-at.js. */
+  killedAt(point: string, ...args: string[]) {
+    const options = { cwd: this.repo.dir, env: { ...this.env, KILL_AT: point }, extendEnv: false, reject: false };
+    return execa(process.execPath, ['--import', join(import.meta.dirname, 'kill-at.js'), RELAY_BIN, ...args], options);
+  }
+
   /** Standard output of a command that must succeed. */
   async relay(...args: string[]): Promise<string> {
     const { exitCode, stdout, stderr } = await this.try(...args);

@@ -1,0 +1,77 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Home } from '../config/home.js';
+import { attemptDir } from '../evidence/folder.js';
+import type { AgentFacts, Launch, Result, Usage } from '../model/formats.js';
+import { type JournalEntry, specSubject } from '../model/journal.js';
+import type { EventOf } from '../model/spec-events.js';
+import { counted } from '../model/text.js';
+import { totalUsage } from '../model/usage.js';
+import type { Store } from '../store/store.js';
+import { type PlanEvent, planSubject, slicesOf } from './plan.js';
+
+export interface ChainLink {
+  role: 'planner' | 'reviewer' | 'resolver' | 'implementer' | 'acceptor';
+  about: string;
+  agent: string;
+  outcome: string;
+  /** Of the signed attestation that holds this part. */
+  sha256: string;
+  usage: Usage;
+}
+
+/** Every agent that had a part in a program, in the journal's order. */
+export function chainOf(home: Home, store: Store, id: string): ChainLink[] {
+  const own = store.entries<object>({ subject: planSubject(id) });
+  const events = own.map(({ seq, type, data }) => ({ seq, event: { ...data, type } as PlanEvent }));
+  const slices = new Set(
+    events.flatMap(({ event }) =>
+      event.type === 'plan_proposed' ? slicesOf(event.proposal).map(({ spec }) => spec.id) : [],
+    ),
+  );
+  const attempts = [...slices].flatMap((slice) =>
+    store
+      .entries<EventOf<'attempt_finished'>>({ subject: specSubject(slice), type: 'attempt_finished' })
+      .map((entry) => ({ seq: entry.seq, links: attemptLinks(home, slice, entry) })),
+  );
+  return [...events.map(({ seq, event }) => ({ seq, links: planLinks(event) })), ...attempts]
+    .sort((a, b) => a.seq - b.seq)
+    .flatMap(({ links }) => links);
+}
+
+function planLinks(event: PlanEvent): ChainLink[] {
+  if (!('link' in event)) return [];
+  const { agent, record: sha256, usage } = event.link;
+  const link = (role: ChainLink['role'], about: string, outcome: string): ChainLink[] => [
+    { role, about, agent: nameOf(agent), outcome, sha256, usage },
+  ];
+  if (event.type === 'plan_proposed')
+    return link(
+      event.role,
+      'plan',
+      `${counted(slicesOf(event.proposal).length, 'slice')}, ${event.sha256.slice(0, 12)}`,
+    );
+  if (event.type === 'plan_rejected') return link(event.role, 'plan', 'not accepted');
+  if (event.type === 'plan_reviewed') return link('reviewer', event.look, event.verdict);
+  return link('acceptor', 'result', `${event.acceptance.verdict}, ${event.acceptance.commit.slice(0, 12)}`);
+}
+
+function attemptLinks(home: Home, slice: string, { data }: JournalEntry<EventOf<'attempt_finished'>>): ChainLink[] {
+  const read = <T>(name: string): T =>
+    JSON.parse(readFileSync(join(attemptDir(home, slice, data.attempt), name), 'utf8'));
+  const { worker, reviewer } = read<Launch>('launch.json');
+  const common = { about: `${slice}/${data.attempt}`, sha256: data.attestation_sha256 };
+  return read<Result>('result.json').rounds.flatMap(({ round, worker: run, grade, review }): ChainLink[] => {
+    const outcome = grade ? `${grade.outcome}, ${grade.candidate.slice(0, 12)}` : data.outcome;
+    const built: ChainLink[] = run
+      ? [{ ...common, role: round > 1 ? 'resolver' : 'implementer', agent: nameOf(worker), outcome, usage: run.usage }]
+      : [];
+    if (!review || reviewer === 'none') return built;
+    const usage = totalUsage(review.runs.map((one) => one.usage));
+    return [...built, { ...common, role: 'reviewer', agent: nameOf(reviewer), outcome: review.verdict, usage }];
+  });
+}
+
+function nameOf({ agent, model }: AgentFacts): string {
+  return model ? `${agent} ${model}` : agent;
+}

@@ -1,0 +1,36 @@
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import type { Runtime } from '../attempt/runtime.js';
+import { writeDurably } from '../host/files.js';
+import type { Spec } from '../model/formats.js';
+import { BRIEF_FILE, briefText } from './brief.js';
+import { record } from './journal.js';
+import { type Draft, type Plan, type Proposal, slicesOf } from './plan.js';
+import { dropSlices, holdSlices } from './program.js';
+import { draftText } from './proposal.js';
+
+/** Freezes the proposal, and writes its slices outside the inbox. One that is approved and unchanged is not written again. */
+export async function writeDrafts({ home, store }: Runtime, plan: Plan): Promise<void> {
+  const proposal = plan.proposal as Proposal;
+  const folder = join(home.dir, 'drafts', plan.draftings > 0 ? `${plan.id}.${plan.draftings + 1}` : plan.id);
+  const before = slicesOf(plan.frozen).map(({ spec }) => spec);
+  const specs = slicesOf(proposal).map(({ spec }) => spec);
+  const isNew = (spec: Spec): boolean => !before.some((old) => isDeepStrictEqual(old, spec));
+
+  await mkdir(folder, { recursive: true });
+  await writeDurably(join(folder, BRIEF_FILE), briefText(proposal));
+  const drafts: Draft[] = [];
+  for (const spec of specs.filter(isNew)) {
+    const file = join(folder, `${spec.id}.yaml`);
+    await writeDurably(file, draftText(spec));
+    drafts.push({ id: spec.id, file, stale: store.spec(spec.id)?.inbox.sha256 ?? null });
+  }
+  store.transaction(() => {
+    dropSlices(
+      store,
+      before.map(({ id }) => id).filter((id) => !specs.some((spec) => spec.id === id)),
+    );
+    holdSlices(store, record(store, plan.id, { type: 'plan_drafted', folder, drafts }));
+  });
+}

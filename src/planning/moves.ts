@@ -1,0 +1,31 @@
+import type { Limits } from '../model/config.js';
+import { describeFinding } from '../model/spec-text.js';
+import { counted, listed } from '../model/text.js';
+import { contestedBlockers } from '../review/dispositions.js';
+import { findingKey, LOOKS, type Look, openFindingsOf, type Plan } from './plan.js';
+
+export type Move = { to: 'propose' | 'draft' } | { to: 'review'; look: Look } | { to: 'stop'; reason: string };
+
+/** What planning does next. A brief leaves it only with a pass from both looks, and a disposition for every finding. */
+export function nextMove(plan: Plan, { reviewRounds }: Pick<Limits, 'reviewRounds'>): Move {
+  const { proposal, verdicts, budget } = plan;
+  if (!proposal || plan.sentBack) return { to: 'propose' };
+  if (!proposal.brief) return { to: 'draft' };
+  const open = openFindingsOf(plan);
+  const capped = budget.rounds >= reviewRounds;
+  const stop = (reason: string, findings = open): Move => ({
+    to: 'stop',
+    reason: `${reason} ${listed(findings.map(describeFinding), 3)}`,
+  });
+
+  const look = LOOKS.find((one) => !verdicts[one]);
+  if (look)
+    return capped
+      ? stop(`The brief changed again after its ${counted(budget.rounds, 'round')} of review, for`)
+      : { to: 'review', look };
+  if (LOOKS.every((one) => verdicts[one] === 'pass'))
+    return { to: open.every((finding) => plan.disposed.includes(findingKey(finding))) ? 'draft' : 'propose' };
+  const contested = contestedBlockers(open, budget.revisions);
+  if (contested.length > 0) return stop('The planner has twice declined', contested);
+  return capped ? stop(`After ${counted(budget.rounds, 'round')} the reviewer still finds`) : { to: 'propose' };
+}

@@ -1,0 +1,219 @@
+import type {
+  AgentFacts,
+  Disposition,
+  Finding,
+  OwnerAnswer,
+  PlanAnswer,
+  Review,
+  Slice,
+  Usage,
+} from '../model/formats.js';
+import type { JournalEntry } from '../model/journal.js';
+import { NO_USAGE, totalUsage } from '../model/usage.js';
+
+/** A brief is read twice: for itself, and for what the request asked and it dropped. */
+export const LOOKS = ['brief', 'coverage'] as const;
+export type Look = (typeof LOOKS)[number];
+
+/** A planner's answer that Relay has accepted. It has a `spec` or a `brief`. */
+export type Proposal = Required<Pick<PlanAnswer, 'goal' | 'done'>> & Pick<PlanAnswer, 'spec' | 'brief'>;
+
+/** One agent's part in the chain. `record` is the hash of its sealed record. */
+export interface Link {
+  agent: AgentFacts;
+  record: string;
+  usage: Usage;
+}
+
+export interface Draft {
+  id: string;
+  file: string;
+  /** The inbox's text of this slice when it was redrafted. That one no longer counts as approved. */
+  stale: string | null;
+}
+
+export interface Acceptance {
+  verdict: 'pass' | 'fail';
+  commit: string;
+  tests: string;
+  risks: string[];
+}
+
+export type PlanEvent =
+  | { type: 'plan_requested'; request: string; base: string }
+  | { type: 'plan_running' }
+  | { type: 'plan_spent'; usage: Usage }
+  | {
+      type: 'plan_proposed';
+      role: 'planner' | 'resolver';
+      proposal: Proposal;
+      sha256: string;
+      dispositions: Disposition[];
+      link: Link;
+    }
+  | { type: 'plan_rejected'; role: 'planner' | 'resolver'; answer: string; problems: string[]; link: Link }
+  | { type: 'plan_reviewed'; look: Look; verdict: Review['verdict']; open: Finding[]; link: Link }
+  | { type: 'plan_drafted'; folder: string; drafts: Draft[] }
+  | { type: 'plan_approved' }
+  | { type: 'plan_checkpoint'; slice: string; reason: string }
+  | { type: 'plan_sent_back'; slice: string; question: string }
+  | { type: 'plan_stopped'; reason: string }
+  | { type: 'plan_continued'; answer?: string }
+  | { type: 'plan_cancelled' }
+  | { type: 'plan_accepted'; acceptance: Acceptance; link: Link };
+
+export interface Plan {
+  id: string;
+  request: string;
+  /** What the request was first planned on. */
+  base: string;
+  phase: 'planning' | 'drafted' | 'running' | 'accepted' | 'rejected' | 'cancelled';
+  /** What the owner is asked. Nothing goes on meanwhile. */
+  waiting: { reason: string; checkpoint?: string } | null;
+  proposal: Proposal | null;
+  sha256: string | null;
+  /** Verdicts on the present proposal. */
+  verdicts: Partial<Record<Look, Review['verdict']>>;
+  open: Record<Look, Finding[]>;
+  /** Findings that have had a disposition, by `findingKey`. */
+  disposed: string[];
+  rejected: { answer: string; problems: string[] } | null;
+  sentBack: { slice: string; question: string } | null;
+  /** The proposal that the latest drafts were made from. */
+  frozen: Proposal | null;
+  folder: string | null;
+  drafts: Draft[];
+  draftings: number;
+  checkpointsPassed: string[];
+  answers: OwnerAnswer[];
+  acceptance: Acceptance | null;
+  runs: number;
+  /** These count from when the owner last said to go on. */
+  budget: { rounds: number; revisions: Disposition[][]; tries: number; spent: Usage };
+}
+
+const FRESH_BUDGET: Plan['budget'] = { rounds: 0, revisions: [], tries: 0, spent: NO_USAGE };
+
+export function planSubject(id: string): string {
+  return `plan:${id}`;
+}
+
+export function foldPlan(id: string, entries: JournalEntry[]): Plan | undefined {
+  let plan: Plan | undefined;
+  for (const { type, data, at } of entries) {
+    const event = { ...(data as object), type } as PlanEvent;
+    if (event.type === 'plan_requested') plan = requested(id, event.request, event.base);
+    else if (plan) Object.assign(plan, changeBy(plan, event, at));
+  }
+  return plan;
+}
+
+export function slicesOf(proposal: Proposal | null): Slice[] {
+  return proposal?.brief?.slices ?? (proposal?.spec ? [{ spec: proposal.spec }] : []);
+}
+
+/** The open findings of both looks, with ids that cannot clash. */
+export function openFindingsOf({ open }: Plan): Finding[] {
+  return LOOKS.flatMap((look) => open[look].map((finding) => ({ ...finding, id: `${look}:${finding.id}` })));
+}
+
+/** A fresh reviewer may use an old id for a new fault. */
+export function findingKey({ id, claim }: Finding): string {
+  return `${id} ${claim}`;
+}
+
+function requested(id: string, request: string, base: string): Plan {
+  const unset = {
+    waiting: null,
+    proposal: null,
+    sha256: null,
+    rejected: null,
+    sentBack: null,
+    frozen: null,
+    folder: null,
+    acceptance: null,
+  };
+  const empty = {
+    verdicts: {},
+    open: { brief: [], coverage: [] },
+    disposed: [],
+    drafts: [],
+    checkpointsPassed: [],
+    answers: [],
+  };
+  return { id, request, base, phase: 'planning', ...unset, ...empty, draftings: 0, runs: 0, budget: FRESH_BUDGET };
+}
+
+function changeBy(plan: Plan, event: PlanEvent, at: string): Partial<Plan> {
+  const { budget } = plan;
+  const progressed = { ...budget, tries: 0 };
+  switch (event.type) {
+    case 'plan_running':
+      return { runs: plan.runs + 1, budget: { ...budget, tries: budget.tries + 1 } };
+    case 'plan_spent':
+      return { budget: { ...budget, spent: totalUsage([budget.spent, event.usage]) } };
+    case 'plan_proposed': {
+      const { proposal, sha256, dispositions } = event;
+      const stands = sha256 === plan.sha256 && LOOKS.every((look) => plan.verdicts[look] === 'pass');
+      const disposed = [...plan.disposed, ...openFindingsOf(plan).map(findingKey)];
+      const revisions = [...budget.revisions, dispositions];
+      return {
+        proposal,
+        sha256,
+        verdicts: stands ? plan.verdicts : {},
+        disposed,
+        rejected: null,
+        sentBack: null,
+        budget: { ...progressed, revisions },
+      };
+    }
+    case 'plan_rejected':
+      return { rejected: { answer: event.answer, problems: event.problems }, budget: progressed };
+    case 'plan_reviewed': {
+      const rounds = budget.rounds + (event.look === LOOKS.at(-1) ? 1 : 0);
+      const verdicts = { ...plan.verdicts, [event.look]: event.verdict };
+      return { verdicts, open: { ...plan.open, [event.look]: event.open }, budget: { ...progressed, rounds } };
+    }
+    case 'plan_drafted':
+      return {
+        phase: 'drafted',
+        frozen: plan.proposal,
+        folder: event.folder,
+        drafts: event.drafts,
+        draftings: plan.draftings + 1,
+      };
+    case 'plan_approved':
+      return { phase: 'running', budget: FRESH_BUDGET };
+    case 'plan_checkpoint':
+      return { waiting: { reason: event.reason, checkpoint: event.slice } };
+    case 'plan_sent_back':
+      return { phase: 'planning', sentBack: { slice: event.slice, question: event.question }, verdicts: {} };
+    case 'plan_stopped':
+      return { waiting: { reason: event.reason } };
+    case 'plan_continued':
+      return continued(plan, event.answer, at);
+    case 'plan_cancelled':
+      return { phase: 'cancelled', waiting: null };
+    case 'plan_accepted':
+      return { phase: event.acceptance.verdict === 'pass' ? 'accepted' : 'rejected', acceptance: event.acceptance };
+    default:
+      // The seals of its records share the subject.
+      return {};
+  }
+}
+
+function continued(
+  { waiting, answers, checkpointsPassed, phase }: Plan,
+  answer: string | undefined,
+  at: string,
+): Partial<Plan> {
+  return {
+    // A rejected program is judged again, on whatever has been merged since.
+    phase: phase === 'rejected' ? 'running' : phase,
+    waiting: null,
+    rejected: null,
+    budget: FRESH_BUDGET,
+    answers: answer ? [...answers, { question: waiting?.reason ?? 'Nothing was asked.', answer, at }] : answers,
+    checkpointsPassed: waiting?.checkpoint ? [...checkpointsPassed, waiting.checkpoint] : checkpointsPassed,
+  };
+}

@@ -1,0 +1,108 @@
+import { Refusal } from '../model/errors.js';
+import { specSubject } from '../model/journal.js';
+import type { EventOf } from '../model/spec-events.js';
+import type { Store } from '../store/store.js';
+import { knownPlan, livePlans, record } from './journal.js';
+import { type Plan, slicesOf } from './plan.js';
+
+const HOLD = 'plan';
+
+/** Moves each program on from what has become of its slices. It runs no agent. */
+export function steerPrograms(store: Store): void {
+  for (const { id } of livePlans(store).filter(({ frozen }) => frozen?.brief)) {
+    store.transaction(() => holdSlices(store, steered(store, knownPlan(store, id))));
+  }
+}
+
+export function mergedSlices(store: Store, { frozen }: Plan): string[] {
+  return slicesOf(frozen)
+    .map(({ spec }) => spec.id)
+    .filter((id) => store.spec(id)?.state === 'merged');
+}
+
+export function isBuilt(store: Store, plan: Plan): boolean {
+  const merged = mergedSlices(store, plan).length === slicesOf(plan.frozen).length;
+  return (
+    plan.phase === 'running' &&
+    merged &&
+    slicesOf(plan.frozen).every(({ spec, checkpoint }) => !checkpoint || plan.checkpointsPassed.includes(spec.id))
+  );
+}
+
+/** Slices are held in advance, so that none can slip past a checkpoint or a new plan. */
+export function holdSlices(store: Store, plan: Plan): void {
+  const { id, phase, frozen, checkpointsPassed } = plan;
+  if (!frozen?.brief) return;
+  let reason: string | null = null;
+  if (phase === 'planning') reason = `Its plan, ${id}, is being revised.`;
+  if (phase === 'drafted') reason = `Its plan waits for you: \`relay program show ${id}\`.`;
+  for (const { spec, checkpoint } of frozen.brief.slices) {
+    const known = store.spec(spec.id);
+    if (known?.state !== 'merged' && (known?.holds[HOLD] ?? null) !== reason)
+      store.apply(spec.id, { type: 'held', by: HOLD, reason });
+    if (checkpoint && !checkpointsPassed.includes(spec.id))
+      reason ??= `Waits for the checkpoint after ${spec.id}: \`relay program show ${id}\`.`;
+  }
+}
+
+export function dropSlices(store: Store, ids: string[]): void {
+  for (const id of ids) {
+    const known = store.spec(id);
+    const cancellable = known?.inbox.sha256 && !['merged', 'failed', 'cancelled', 'invalid'].includes(known.state);
+    if (cancellable) store.apply(id, { type: 'cancel_requested' });
+    if (known?.holds[HOLD]) store.apply(id, { type: 'held', by: HOLD, reason: null });
+  }
+}
+
+/** The owner's word to pass a checkpoint, or to go on after a stop. */
+export function continueProgram(store: Store, id: string, answer: string | undefined): Plan {
+  return store.transaction(() => {
+    const plan = steered(store, knownPlan(store, id));
+    const next =
+      plan.waiting || plan.phase === 'rejected' ? record(store, id, { type: 'plan_continued', answer }) : plan;
+    holdSlices(store, next);
+    return next;
+  });
+}
+
+export function cancelProgram(store: Store, id: string): Plan {
+  return store.transaction(() => {
+    const { phase, frozen } = knownPlan(store, id);
+    if (phase === 'accepted' || phase === 'cancelled') throw new Refusal(`${id} is already ${phase}.`);
+    dropSlices(
+      store,
+      slicesOf(frozen).map(({ spec }) => spec.id),
+    );
+    return record(store, id, { type: 'plan_cancelled' });
+  });
+}
+
+function steered(store: Store, plan: Plan): Plan {
+  if (plan.phase === 'drafted' && isApproved(store, plan))
+    return steered(store, record(store, plan.id, { type: 'plan_approved' }));
+  if (plan.phase !== 'running' || plan.waiting) return plan;
+  for (const { spec, checkpoint } of slicesOf(plan.frozen)) {
+    const slice = store.spec(spec.id);
+    const ending = store.last<EventOf<'attempt_finished'>>({
+      subject: specSubject(spec.id),
+      type: 'attempt_finished',
+    })?.data;
+    if (slice?.state === 'blocked' && slice.question && ending?.replan) {
+      return record(store, plan.id, { type: 'plan_sent_back', slice: spec.id, question: slice.question });
+    }
+    if (checkpoint && slice?.state === 'merged' && !plan.checkpointsPassed.includes(spec.id))
+      return record(store, plan.id, {
+        type: 'plan_checkpoint',
+        slice: spec.id,
+        reason: `Checkpoint after ${spec.id}: ${checkpoint}`,
+      });
+  }
+  return plan;
+}
+
+function isApproved(store: Store, { drafts }: Plan): boolean {
+  return drafts.every(({ id, stale }) => {
+    const inbox = store.spec(id)?.inbox;
+    return inbox?.status === 'admitted' && inbox.sha256 !== stale;
+  });
+}
