@@ -13,13 +13,15 @@ export interface Wanted {
   risk: Risk;
   paths: readonly string[];
   globs?: readonly string[];
+  /** The spec's, where one is asking. */
+  sha256?: string;
 }
 
 export type GrantFile = { name: string; signed: Buffer } & (Opened<'grant'> | { problem: string });
 
 /** A spec's tests are delivered too, so they must lie within the grant as its scope does. */
-export function wantedBy(spec: Spec, gate: GrantGate, risk: Risk): Wanted {
-  return { gate, risk, globs: spec.scope, paths: (spec.tests ?? []).map(({ path }) => path) };
+export function wantedBy(spec: Spec, sha256: string, gate: GrantGate, risk: Risk): Wanted {
+  return { gate, risk, sha256, globs: spec.scope, paths: (spec.tests ?? []).map(({ path }) => path) };
 }
 
 /** The first grant, by name, that covers all of it. */
@@ -38,6 +40,12 @@ export async function findGrant({ home, now, ...wanted }: Wanted & { home: Home;
   return { ok: false, reason: `No grant opens the ${wanted.gate} gate${detail}.` };
 }
 
+/** The gates that any valid grant names, whatever its scope. */
+export async function openGates(home: Home, now: Date): Promise<Set<GrantGate>> {
+  const grants = await readGrants(home, await readSigners(home), now);
+  return new Set(grants.flatMap((file) => ('statement' in file ? file.statement.gates : [])));
+}
+
 export async function readGrants(home: Home, allowedSigners: Uint8Array, at: Date): Promise<GrantFile[]> {
   const grants: GrantFile[] = [];
   for (const file of await readSignedFiles(home.grants, '.grant')) {
@@ -50,7 +58,8 @@ export async function readGrants(home: Home, allowedSigners: Uint8Array, at: Dat
 }
 
 /** Why a well-signed grant does not cover what is wanted, as a predicate. */
-export function grantProblem(grant: Grant, { gate, risk, paths, globs = [] }: Wanted): string | undefined {
+export function grantProblem(grant: Grant, { gate, risk, paths, globs = [], sha256 }: Wanted): string | undefined {
+  if (grant.specs && !grant.specs.some((one) => one === sha256)) return 'is for other specs';
   if (!grant.gates.includes(gate)) return `does not name the ${gate} gate`;
   if (!grant.risk.some((allowed) => allowed === risk)) return `does not cover ${risk} risk`;
   const inScope = matcher(grant.scope);

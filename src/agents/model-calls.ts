@@ -18,7 +18,7 @@ export class ModelCalls {
   /** Whether the agent gave up on the latest call, or was stopped, before its reply had ended. */
   leftWaiting = false;
   readonly #stopping = new AbortController();
-  readonly stop = this.#stopping.signal;
+  readonly stop: AbortSignal = this.#stopping.signal;
   readonly #outputByModel = new Map<string, number>();
   #failuresInARow = 0;
   #chargeError: unknown;

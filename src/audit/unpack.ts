@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import bytes from 'bytes';
-import { type Entry, extract } from 'tar-stream';
+import { type ExtractEvents, extract } from 'tar-stream';
 import { isPlainPath } from '../evidence/folder.js';
 import { parsePublicKey } from '../evidence/keys.js';
 import { openAttestation } from '../evidence/statement.js';
@@ -90,6 +90,8 @@ export async function carriedKey(file: string): Promise<KeyObject> {
     });
   }
 }
+
+type Entry = ExtractEvents['entry'][1];
 
 async function* membersOf(file: string): AsyncGenerator<Entry> {
   const archive = extract();

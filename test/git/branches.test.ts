@@ -19,7 +19,9 @@ test('a branch moves only from where it was expected, and a repeat is harmless',
     await expect(moveOwnerBranch(repository, { branch: 'relay/x', to: next, from })).rejects.toThrow(/has moved/);
   }
   expect(repo.git('rev-parse', 'relay/x')).toBe(to);
-  await expect(moveOwnerBranch(repository, { branch: 'relay', to, from: undefined })).rejects.toThrow(/beside relay\/x/);
+  await expect(moveOwnerBranch(repository, { branch: 'relay', to, from: undefined })).rejects.toThrow(
+    /beside relay\/x/,
+  );
 });
 
 test('a branch that any worktree has checked out or is rebasing never moves', async () => {

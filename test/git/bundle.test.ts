@@ -35,7 +35,12 @@ test('a bundle that is too large, cut short, damaged or no bundle leaves nothing
   const good = await bundle(await from.change([{ path: 'noise', content: randomBytes(5000) }]));
   const before = files();
   await expect(receive(good, 4000)).rejects.toThrow(/larger than the limit/);
-  for (const bad of [good.subarray(0, -100), Buffer.from(good).fill(0, 1000, 1010), randomBytes(300), Buffer.alloc(0)]) {
+  for (const bad of [
+    good.subarray(0, -100),
+    Buffer.from(good).fill(0, 1000, 1010),
+    randomBytes(300),
+    Buffer.alloc(0),
+  ]) {
     await expect(receive(bad)).rejects.toThrow(Refusal);
   }
   expect(files()).toEqual(before);

@@ -16,21 +16,24 @@ const edit = fc
     return content === null ? { path: names.join('/'), remove: true } : { path: names.join('/'), content, mode };
   });
 
-test.each(['sha1', 'sha256'])('trees and commits written for %s are ones that git accepts and diffs alike', async (hash) => {
-  const { repository, base, change } = await mirrorOf(makeRepo({ 'a/a': 'x' }, [`--object-format=${hash}`]));
-  let parent = base;
-  await fc.assert(
-    fc.asyncProperty(fc.array(edit, { maxLength: 5 }), async (edits) => {
-      const commit = await change(edits, parent);
-      const named = await repository.text(['diff-tree', '-r', '-z', '--name-only', parent, commit]);
-      const changes = await changesBetween(repository, parent, commit);
-      expect(changes.map(({ path }) => path).sort()).toEqual(named.split('\0').slice(0, -1).sort());
-      parent = commit;
-    }),
-    { seed: 1, numRuns: 25 },
-  );
-  expect(await repository.text(['fsck', '--strict', '--no-dangling', parent])).toBe('');
-});
+test.each(['sha1', 'sha256'])(
+  'trees and commits written for %s are ones that git accepts and diffs alike',
+  async (hash) => {
+    const { repository, base, change } = await mirrorOf(makeRepo({ 'a/a': 'x' }, [`--object-format=${hash}`]));
+    let parent = base;
+    await fc.assert(
+      fc.asyncProperty(fc.array(edit, { maxLength: 5 }), async (edits) => {
+        const commit = await change(edits, parent);
+        const named = await repository.text(['diff-tree', '-r', '-z', '--name-only', parent, commit]);
+        const changes = await changesBetween(repository, parent, commit);
+        expect(changes.map(({ path }) => path).sort()).toEqual(named.split('\0').slice(0, -1).sort());
+        parent = commit;
+      }),
+      { seed: 1, numRuns: 25 },
+    );
+    expect(await repository.text(['fsck', '--strict', '--no-dangling', parent])).toBe('');
+  },
+);
 
 test.each(['../x', 'a//b', '.git/config', 'a/.GIT/x', ''])('%j is refused as a path', async (path) => {
   const { repository, base } = await mirrorOf();

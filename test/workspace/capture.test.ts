@@ -94,7 +94,10 @@ test('a program or setting that a run leaves behind cannot hide drift', async ()
   const env = { PATH: `/relay/repo/bin:${process.env.PATH}` };
   const at = await makeBench(makeRepo(FILES), {}, { env });
   const workspace = await at.open(await at.prepare());
-  await sh(workspace, "mkdir bin; echo 'exit 0' >bin/git; chmod +x bin/git; echo '[broken' >~/.gitconfig; echo x >a.txt");
+  await sh(
+    workspace,
+    "mkdir bin; echo 'exit 0' >bin/git; chmod +x bin/git; echo '[broken' >~/.gitconfig; echo x >a.txt",
+  );
   expect(await sh(workspace, 'command -v git')).toBe('/relay/repo/bin/git');
   expect(await workspace.drift()).toEqual(['a.txt']);
 });

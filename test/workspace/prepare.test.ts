@@ -57,7 +57,9 @@ test("a workspace holds its base's history and no other object", async () => {
   expect((await objectsSeen('private')).split('\n')).toEqual(history('private'));
   expect((await objectsSeen('main')).split('\n')).toEqual(history('main'));
   expect(at.setups).toBe(1);
-  expect(await sh(await at.open(await at.prepare()), 'ls; git branch -a; git remote')).toBe('deps.txt\nlib\nsrc\n* work');
+  expect(await sh(await at.open(await at.prepare()), 'ls; git branch -a; git remote')).toBe(
+    'deps.txt\nlib\nsrc\n* work',
+  );
 });
 
 test('what setup does to tracked files and to git is undone', async () => {

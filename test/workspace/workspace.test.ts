@@ -56,7 +56,9 @@ test('a released workspace is adopted with its work, unless its checkout was not
   const adopted = await adoptWorkspace(at.bench, prepared, request);
   expect(await adopted?.drift()).toEqual(['a.txt']);
   await adopted?.release();
-  expect(await adoptWorkspace(at.bench, prepared, { ...request, commit: await child(at, prepared.base) })).toBeUndefined();
+  expect(
+    await adoptWorkspace(at.bench, prepared, { ...request, commit: await child(at, prepared.base) }),
+  ).toBeUndefined();
 });
 
 test('services start in order before each run, and leave it its input and its status', async () => {
@@ -82,5 +84,8 @@ test('a service that fails is named with its output, and the command does not ru
   const workspace = await at.open(await at.prepare());
   const output = new TailSink(1000);
   const { exitCode } = await workspace.run({ command: 'echo ran', stdout: output, stderr: output });
-  expect([exitCode, output.text()]).toEqual([SERVICE_FAILED, 'relay: the service db exited with status 2:\nno data folder\n']);
+  expect([exitCode, output.text()]).toEqual([
+    SERVICE_FAILED,
+    'relay: the service db exited with status 2:\nno data folder\n',
+  ]);
 });

@@ -4,8 +4,8 @@ import ms from 'ms';
 import type { Replay, ReplayOptions } from '../../audit/replay.js';
 import { type Allowance, replayExport, replayInHome } from '../../audit/replay-places.js';
 import { carriedKey } from '../../audit/unpack.js';
-import { DEFAULT_SANDBOX } from '../../config/defaults.js';
 import { findHome } from '../../config/home.js';
+import { defaultSandbox } from '../../config/sections.js';
 import { keyId, readPublicKey } from '../../evidence/keys.js';
 import { InputError, RelayError } from '../../model/errors.js';
 import { counted, oneLine } from '../../model/text.js';
@@ -94,7 +94,7 @@ function allowanceOf({
   const mounts = mount.map((path) => resolve(path));
   return {
     hosts: allowHost,
-    sandbox: { ...DEFAULT_SANDBOX, driver, image, mounts, env: Object.fromEntries(variables) },
+    sandbox: { ...defaultSandbox(), driver, image, mounts, env: Object.fromEntries(variables) },
   };
 }
 

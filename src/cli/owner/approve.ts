@@ -35,8 +35,17 @@ export async function approve(
   paths: string[],
   options: CommonOptions & SigningOptions & { yes?: boolean },
 ): Promise<void> {
-  const home = findHome(options.home);
-  const pending = await prepare(home, (await Promise.all(paths.map(specsAt))).flat(), options);
+  const files = (await Promise.all(paths.map(specsAt))).flat();
+  const approved = await approveAll(findHome(options.home), files, options);
+  if (options.json) printJson({ approved });
+}
+
+export async function approveAll(
+  home: Home,
+  files: string[],
+  options: CommonOptions & SigningOptions & { yes?: boolean },
+): Promise<Approved[]> {
+  const pending = await prepare(home, files, options);
   if (!options.yes && process.stdin.isTTY && process.stderr.isTTY)
     await confirm(`Sign ${counted(pending.length, 'spec')}?`);
   const approved: Approved[] = [];
@@ -45,7 +54,7 @@ export async function approve(
     approved.push(done);
     if (!options.json) print(`Approved ${done.id} as ${done.signer}, until ${done.expires_at}.`);
   }
-  if (options.json) printJson({ approved });
+  return approved;
 }
 
 /** Shows one spec on standard error, signs it, and leaves it in the inbox with its approval. */

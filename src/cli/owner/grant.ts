@@ -1,6 +1,6 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { findHome } from '../../config/home.js';
+import { findHome, type Home } from '../../config/home.js';
 import { loadConfig } from '../../config/load.js';
 import { isFolder } from '../../config/policy.js';
 import { flagPlace } from '../../config/typed/read.js';
@@ -8,6 +8,7 @@ import { suggest } from '../../config/typed/suggest.js';
 import { readGlobs } from '../../config/typed/values.js';
 import { writeDurably } from '../../host/files.js';
 import { InputError } from '../../model/errors.js';
+import type { Grant } from '../../model/formats.js';
 import { shellQuote } from '../../model/text.js';
 import type { CommonOptions } from '../command.js';
 import { note, print, printJson } from '../output.js';
@@ -34,10 +35,7 @@ export async function grant(name: string, options: GrantOptions): Promise<void> 
     isFolder(join(repo, policy.folder, glob)) ? `${glob}/**` : glob,
   );
 
-  const { signed, statement } = await signStatement(home, 'grant', { name, scope, risk, gates }, options);
-  const file = join(home.grants, `${name}.grant`);
-  await mkdir(home.grants, { recursive: true });
-  await writeDurably(file, signed);
+  const { file, statement } = await writeGrant(home, { name, scope, risk, gates }, options);
   if (reviewer === 'none' && gates.some((gate) => gate !== 'launch')) {
     note('With `reviewer: none` only you can merge or promote, whatever a grant says.');
   }
@@ -46,6 +44,18 @@ export async function grant(name: string, options: GrantOptions): Promise<void> 
     `${name} opens ${gates.join(', ')} for ${risk.join(' and ')} risk in ${scope.join(', ')}, until ${statement.expires_at}.`,
   );
   print(`To revoke it: rm ${shellQuote(file)}`);
+}
+
+export async function writeGrant(
+  home: Home,
+  terms: Pick<Grant, 'name' | 'scope' | 'risk' | 'gates' | 'specs'>,
+  options: SigningOptions,
+): Promise<{ file: string; statement: Grant }> {
+  const { signed, statement } = await signStatement(home, 'grant', terms, options);
+  const file = join(home.grants, `${terms.name}.grant`);
+  await mkdir(home.grants, { recursive: true });
+  await writeDurably(file, signed);
+  return { file, statement };
 }
 
 function choices<T extends string>(flag: string, typed: string, known: T[]): T[] {

@@ -33,6 +33,7 @@ export function addPlanningCommands(program: Command): void {
   )
     .option('--key <key>', 'the SSH key to sign with')
     .option('--expires <duration>', 'how long the approval lasts', '7d')
+    .option('-y, --yes', 'do not ask before signing')
     .option('--no-merge', 'leave each merge to `relay merge`')
     .action(lazily(async () => (await import('./approve.js')).approve));
   subcommand(

@@ -29,7 +29,7 @@ export function flagPlace(flag: string): Place {
 }
 
 /** Reads a file that a person typed. Whatever is wrong is an InputError with the file, the line and the cause. */
-export function readTyped<Name extends 'spec' | 'relay'>(
+export function readTyped<Name extends 'spec' | 'relay' | 'turn'>(
   format: Name,
   bytes: Uint8Array,
   fileName: string,
@@ -51,6 +51,7 @@ function describe({ instancePath, keyword, params, message, propertyName }: Erro
   if (instancePath === '/id') {
     return place.problem('names a branch, so it takes only letters, digits, "-", "_" and inner dots, as in fix-slugs.');
   }
+  if (params.pattern === '\\S') return place.problem('is empty.');
   // The value is left out: someone may have pasted the key itself here.
   return (propertyName ? place.at(propertyName) : place).problem("must be a variable's name, such as MY_KEY.");
 }

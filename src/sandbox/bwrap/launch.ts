@@ -76,7 +76,7 @@ export function launch(plan: LaunchPlan, request: RunRequest, env: Record<string
     child.on('error', (error) => complaints.write(error.message, () => resolve(1)));
     child.on('close', (code) => resolve(code ?? 137));
   });
-  const pipes = (child.stdio ?? []) as Duplex[];
+  const pipes = (child.stdio ?? []) as unknown as Duplex[];
   for (const pipe of pipes) pipe.on('error', () => pipe.destroy());
   const pipe = (fd: number): Duplex => pipes[fd] as Duplex;
 
