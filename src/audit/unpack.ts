@@ -124,7 +124,7 @@ function memberProblem({ header }: Entry, manifest: ExportManifest, seen: Set<st
 async function store(member: Entry, path: string): Promise<string> {
   const hash = createHash('sha256');
   async function* hashed(): AsyncGenerator<Buffer> {
-    for await (const chunk of member) {
+    for await (const chunk of member as AsyncIterable<Buffer>) {
       hash.update(chunk);
       yield chunk;
     }

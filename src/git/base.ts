@@ -54,7 +54,11 @@ async function fetchFromOwner(repository: Repository, commit: string): Promise<v
     if (await repository.reader.read(ref)) return commit;
     const { simpleGit } = await import('simple-git');
     const env = { ...gitEnvironment(), GIT_DIR: repository.mirror };
-    const git = simpleGit({ allowEnvironment: Object.keys(env), config: ['core.fsync=objects,reference'] }).env(env);
+    const git = simpleGit({
+      allowConfig: ['core.fsync'],
+      allowEnvironment: Object.keys(env),
+      config: ['core.fsync=objects,reference'],
+    }).env(env);
     const options = ['--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--update-shallow'];
     try {
       await git.fetch([...options, ownerOf(repository).commonDir, `${commit}:${ref}`]);

@@ -30,8 +30,11 @@ export function show(id: string, options: CommonOptions): void {
 export function printProgram(home: Home, store: Store, plan: Plan, { json }: CommonOptions): void {
   const summary = summaryOf(store, plan);
   const chain = chainOf(home, store, plan.id);
-  if (json) return printJson({ ...summary, request: plan.request, done: plan.proposal?.done ?? [], chain });
+  if (json) printJson({ ...summary, request: plan.request, done: plan.proposal?.done ?? [], chain });
+  else tell(summary, chain);
+}
 
+function tell(summary: ReturnType<typeof summaryOf>, chain: ReturnType<typeof chainOf>): void {
   const { id, state, goal, slices, folder, acceptance, reason, command } = summary;
   print(styled('bold', `${id} is ${state === 'checkpoint' ? 'at a checkpoint' : state}`), `: ${oneLine(goal)}\n`);
   printTable(

@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { dirname } from 'node:path';
 import { type Duplex, Readable, type Writable } from 'node:stream';
 import { identityOf } from '../../host/process-identity.js';
 import { TailSink } from '../../host/streams.js';
@@ -82,8 +83,9 @@ export function launch(plan: LaunchPlan, request: RunRequest, env: Record<string
 
   const bwrapArgs = [
     ...[...ISOLATION, '--info-fd', String(FD.info), '--perms', '1777', '--tmpfs', '/dev/shm'],
+    ...['--dir', '/etc'],
     ...files.flatMap(([name], index) => ['--perms', '0644', '--file', String(FD.firstFile + index), `/etc/${name}`]),
-    ...[...plan.mounts, '--remount-ro', '/', '--chdir', '/'],
+    ...[...withOpenParents(plan.mounts), '--remount-ro', '/', '--chdir', '/'],
   ];
   pipe(FD.args)
     .end(`${bwrapArgs.join('\0')}\0`)
@@ -118,6 +120,18 @@ export function launch(plan: LaunchPlan, request: RunRequest, env: Record<string
       for (const fd of [FD.control, 0, 1, 2]) pipe(fd).destroy();
     },
   };
+}
+
+/** Left to itself, bubblewrap makes a target's missing parents with mode 0700, which shuts the sandbox's UID out. */
+function withOpenParents(mounts: string[]): string[] {
+  const made = new Set(['/']);
+  return mounts.flatMap((argument, index) => {
+    if (!/^--((ro-)?bind(-try)?|symlink)$/.test(argument)) return [argument];
+    const parent = dirname(mounts[index + 2] as string);
+    if (made.has(parent)) return [argument];
+    made.add(parent);
+    return ['--dir', parent, argument];
+  });
 }
 
 /** A sink that fails closes the stream, which ends the sandbox. */
