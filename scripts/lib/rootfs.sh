@@ -29,5 +29,8 @@ add_node() {
 BARE_ROOTFS=$SERVICES_CACHE/rootfs-bare.tar
 NODE_ROOTFS=$SERVICES_CACHE/rootfs-node-$(node --version).tar
 apt_install mmdebstrap
-[[ -f $BARE_ROOTFS ]] || make_bare_rootfs "$BARE_ROOTFS"
-[[ -f $NODE_ROOTFS ]] || add_node "$BARE_ROOTFS" "$NODE_ROOTFS"
+{
+  flock 9
+  [[ -f $BARE_ROOTFS ]] || make_bare_rootfs "$BARE_ROOTFS"
+  [[ -f $NODE_ROOTFS ]] || add_node "$BARE_ROOTFS" "$NODE_ROOTFS"
+} 9>"$SERVICES_CACHE/rootfs.lock"
