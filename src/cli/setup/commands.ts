@@ -8,6 +8,7 @@ export function addSetupCommands(program: Command): void {
     .description("make a repository's Relay home and relay.yaml; run again, it keeps what is there")
     .option('--repo <dir>', 'the repository, or a project folder in it (default: the one you are in)')
     .option('--signer <key.pub>', 'a public key that may approve (default: your first SSH key)')
+    .option('--skill', 'also teach Claude Code and Codex to use Relay, with a skill in the repository')
     .option('--json', 'print what was set up as JSON')
     .addHelpText('after', examples('relay init', 'relay init --repo /srv/shop --signer ~/.ssh/id_ed25519.pub'))
     .action(lazily(async () => (await import('./init.js')).init));

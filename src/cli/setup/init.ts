@@ -14,6 +14,7 @@ import { readIfPresent, writeDurably } from '../../host/files.js';
 import { sha256 } from '../../model/digest.js';
 import { InputError } from '../../model/errors.js';
 import { counted } from '../../model/text.js';
+import { installSkill } from '../../threads/skill.js';
 import type { CommonOptions } from '../command.js';
 import { note, print, printJson } from '../output.js';
 import { findProject, type Project } from './project.js';
@@ -23,6 +24,7 @@ import { type ConfigFacts, configTemplate } from './templates.js';
 interface InitOptions extends CommonOptions {
   repo?: string;
   signer?: string;
+  skill?: boolean;
 }
 
 /** Each part is made only if it is absent, so that running it again finishes the job and loses nothing. */
@@ -44,14 +46,18 @@ export async function init(options: InitOptions): Promise<void> {
   const facts = existsSync(paths.config) ? undefined : await gatherFacts(project);
   if (facts) await writeDurably(paths.config, configTemplate(facts), 0o600);
   await linkHome(link, paths.dir, project.excludeFile);
+  const skills = options.skill ? await installSkill(project.repo) : [];
 
   const presets = [...new Set([facts?.preset, ...(facts?.suites ?? []).map(({ preset }) => preset)].filter(Boolean))];
   if (signers === 0) note('No SSH key was found. Make one with `ssh-keygen -t ed25519`, then run `relay init` again.');
   if (facts?.report === 'exit-code') note('No known test runner was found. Check `policy.test` in relay.yaml.');
-  if (options.json) return printJson({ home: paths.dir, config: paths.config, repo: project.repo, presets, signers });
+  if (options.json) {
+    return printJson({ home: paths.dir, config: paths.config, repo: project.repo, presets, signers, skills });
+  }
   print(`Home     ${paths.dir}`);
   print(`Config   ${paths.config} (${facts ? `preset ${presets.join(', ')}` : 'kept as it was'})`);
   print(`Signers  ${counted(signers, 'key')} in ${paths.allowedSigners}`);
+  for (const file of skills) print(`Skill    ${file}`);
   print('Next: look over relay.yaml, then run `relay doctor` and `relay new ID`.');
 }
 

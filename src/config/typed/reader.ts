@@ -1,5 +1,6 @@
 import { isAlias, isMap, isNode, isScalar, isSeq, type Node, visit, type YAMLMap } from 'yaml';
 import { InputError } from '../../model/errors.js';
+import { schemas } from '../../model/generated/schemas.js';
 import { oneLine } from '../../model/text.js';
 import { isBlank, readScalar, type Shape, splitMidPhrase } from './scalars.js';
 import { MAX_DEPTH, MAX_FILE_BYTES, type Source } from './source.js';
@@ -61,10 +62,19 @@ export class Reader {
   }
 
   #shapeFor(node: Node, shape: Shape): Shape {
-    if (shape.$ref) return this.schema.definitions?.[shape.$ref.split('/').at(-1) as string] as Shape;
+    if (shape.$ref) return this.#referredTo(shape.$ref);
     if (!shape.anyOf) return shape;
     const word = isScalar(node) && shape.anyOf.find((one) => one.enum?.includes(folded(String(node.value))));
     return this.#shapeFor(node, word || (shape.anyOf[0] as Shape));
+  }
+
+  #referredTo(reference: string): Shape {
+    const [file = '', pointer = ''] = reference.split('#');
+    const top: unknown = file ? schemas[file.replace(/\.json$/, '') as keyof typeof schemas] : this.schema;
+    return pointer
+      .split('/')
+      .slice(1)
+      .reduce((part, key) => (part as Record<string, unknown>)[key], top) as Shape;
   }
 
   #list(node: Node, shape: Shape, path: Path): unknown[] {

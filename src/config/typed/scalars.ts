@@ -13,7 +13,6 @@ export interface Shape {
   required?: string[];
   properties?: Record<string, Shape>;
   additionalProperties?: Shape | false;
-  definitions?: Record<string, Shape>;
 }
 
 export function isBlank({ type, value }: Scalar): boolean {
