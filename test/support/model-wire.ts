@@ -1,0 +1,141 @@
+/** The three model APIs as a server speaks them, written apart from the gateway's own reading of them. */
+export type Api = 'anthropic' | 'openai' | 'google';
+
+/** `input` leaves out what was `cached`. */
+export interface Counts {
+  input: number;
+  cached: number;
+  output: number;
+}
+
+export interface Reply {
+  id: string;
+  model: string;
+  /** A shell command to call for. With none, the reply is `say`. */
+  run?: string;
+  say: string;
+  tokens: Counts;
+}
+
+// biome-ignore lint/suspicious/noExplicitAny: any JSON
+type Json = any;
+
+interface Wire {
+  key(headers: Json): string | undefined;
+  /** The user's messages and the tools' results, in order. */
+  conversation(request: Json): { prompt?: string; result?: string }[];
+  hasShell(request: Json): boolean;
+  /** The events of a stream, and the same reply in one piece. */
+  reply(reply: Reply, request: Json): { events: Json[]; plain: Json };
+  error(status: number, message: string): Json;
+}
+
+function textOf(content: Json): string {
+  return typeof content === 'string' ? content : (content ?? []).map((part) => part.text ?? '').join('\n');
+}
+
+const anthropic: Wire = {
+  key: (headers) => headers['x-api-key'] ?? headers.authorization?.replace('Bearer ', ''),
+  conversation: ({ messages = [] }) =>
+    messages
+      .filter(({ role }) => role === 'user')
+      .flatMap(({ content }) => (typeof content === 'string' ? [{ text: content }] : content))
+      .map((block) => (block.type === 'tool_result' ? { result: textOf(block.content) } : { prompt: block.text })),
+  hasShell: ({ tools = [] }) => tools.some(({ name }) => name === 'Bash'),
+  reply({ id, model, run, say, tokens }) {
+    const input = { command: run };
+    const block = run ? { type: 'tool_use', id: `toolu_${id}`, name: 'Bash', input } : { type: 'text', text: say };
+    const delta = run
+      ? { type: 'input_json_delta', partial_json: JSON.stringify(input) }
+      : { type: 'text_delta', text: say };
+    const stop = { stop_reason: run ? 'tool_use' : 'end_turn', stop_sequence: null };
+    const usage = { input_tokens: tokens.input, cache_read_input_tokens: tokens.cached, output_tokens: tokens.output };
+    const message = { id: `msg_${id}`, type: 'message', role: 'assistant', model };
+    return {
+      plain: { ...message, ...stop, content: [block], usage },
+      events: [
+        { type: 'message_start', message: { ...message, content: [], usage: { ...usage, output_tokens: 1 } } },
+        { type: 'content_block_start', index: 0, content_block: { ...block, ...(run ? { input: {} } : { text: '' }) } },
+        { type: 'content_block_delta', index: 0, delta },
+        { type: 'content_block_stop', index: 0 },
+        { type: 'message_delta', delta: stop, usage: { output_tokens: tokens.output } },
+        { type: 'message_stop' },
+      ],
+    };
+  },
+  error(status, message) {
+    const type = { 400: 'invalid_request_error', 401: 'authentication_error', 429: 'rate_limit_error' }[status];
+    return { type: 'error', error: { type: type ?? 'api_error', message } };
+  },
+};
+
+const openai: Wire = {
+  key: (headers) => headers.authorization?.replace('Bearer ', ''),
+  conversation: ({ input = [] }) =>
+    input.flatMap((item) => {
+      if (item.type?.endsWith('_call_output')) return [{ result: textOf(item.output) }];
+      return item.role === 'user' ? [{ prompt: textOf(item.content) }] : [];
+    }),
+  hasShell: (request) => /"name":"exec(_command)?"/.test(JSON.stringify(request)),
+  reply({ id, model, run, say, tokens }, request) {
+    const call = { id: `fc_${id}`, call_id: `call_${id}` };
+    const input = JSON.stringify({ cmd: run, yield_time_ms: 30_000 });
+    // Some of Codex's models get the shell only inside a JavaScript tool.
+    const shell = JSON.stringify(request).includes('"name":"exec"')
+      ? { ...call, type: 'custom_tool_call', name: 'exec', input: `text(await tools.exec_command(${input}))` }
+      : { ...call, type: 'function_call', name: 'exec_command', arguments: input };
+    const item = run
+      ? shell
+      : { type: 'message', id: `msg_${id}`, role: 'assistant', content: [{ type: 'output_text', text: say }] };
+    const usage = {
+      input_tokens: tokens.input + tokens.cached,
+      input_tokens_details: { cached_tokens: tokens.cached },
+      output_tokens: tokens.output,
+      total_tokens: tokens.input + tokens.cached + tokens.output,
+    };
+    const response = { id: `resp_${id}`, object: 'response', model };
+    const plain = { ...response, status: 'completed', output: [item], usage };
+    return {
+      plain,
+      events: [
+        { type: 'response.created', response: { ...response, status: 'in_progress', usage: null } },
+        { type: 'response.output_item.done', output_index: 0, item },
+        { type: 'response.completed', response: plain },
+      ],
+    };
+  },
+  error: (status, message) => ({ error: { message, type: status >= 500 ? 'server_error' : 'invalid_request_error' } }),
+};
+
+const google: Wire = {
+  key: (headers) => headers['x-goog-api-key'] ?? headers.authorization?.replace('Bearer ', ''),
+  conversation: ({ contents = [] }) =>
+    contents
+      .filter(({ role }) => role === 'user')
+      .flatMap(({ parts }) => parts)
+      .map(({ text, functionResponse: { response } = {} }) =>
+        response ? { result: String(response.output ?? response.error) } : { prompt: text },
+      ),
+  hasShell: ({ tools = [] }) => JSON.stringify(tools).includes('run_shell_command'),
+  reply({ model, run, say, tokens }) {
+    const part = run ? { functionCall: { name: 'run_shell_command', args: { command: run } } } : { text: say };
+    const chunk = (parts, rest = {}) => ({
+      candidates: [{ content: { role: 'model', parts }, index: 0, ...rest }],
+      modelVersion: model,
+    });
+    const usageMetadata = {
+      promptTokenCount: tokens.input + tokens.cached,
+      cachedContentTokenCount: tokens.cached,
+      candidatesTokenCount: tokens.output,
+      totalTokenCount: tokens.input + tokens.cached + tokens.output,
+    };
+    const plain = { ...chunk([part], { finishReason: 'STOP' }), usageMetadata };
+    return { plain, events: [chunk([{ text: '' }]), plain] };
+  },
+  error(code, message) {
+    const status = { 400: 'INVALID_ARGUMENT', 401: 'UNAUTHENTICATED', 429: 'RESOURCE_EXHAUSTED' }[code];
+    return { error: { code, message, status: status ?? 'INTERNAL' } };
+  },
+};
+
+export const WIRES: Record<Api, Wire> = { anthropic, openai, google };
