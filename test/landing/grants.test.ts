@@ -1,0 +1,112 @@
+import { readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { advance } from '../../src/landing/advance.js';
+import { openLanding } from '../../src/landing/context.js';
+import { tendDeliveries } from '../../src/landing/tend.js';
+import { grant, inRuntime, job, makeShop, recordAt, specOf } from './shop.js';
+
+const { signal } = new AbortController();
+
+test('under a merge grant one daemon run carries a chain through, and merges only what the grant covers', async () => {
+  const owner = await makeShop({ concurrency: 2, limits: { attempts: 1 } });
+  const file = await grant(owner, 'launch,merge');
+  owner.drop(job('c', 'cp src/b src/c', { depends_on: ['b'] }));
+  owner.drop(job('b', 'cp src/a src/b', { depends_on: ['a'] }));
+  for (const id of ['a', 'beside']) owner.drop(job(id));
+  for (const id of ['claim-1', 'claim-2']) owner.drop(job(id, `echo CLAIM >src/${id}`));
+  owner.drop(job('idle', 'true'));
+  owner.drop(job('after-idle', undefined, { depends_on: ['idle'] }));
+  owner.drop(job('orphan', undefined, { depends_on: ['nobody'] }));
+  owner.drop(job('hen', undefined, { depends_on: ['egg'] }));
+  owner.drop(job('egg', undefined, { depends_on: ['hen'] }));
+  await owner.approve(job('risky', undefined, { risk: 'high' }));
+  await owner.approve(job('outside', 'echo notes >README', { scope: ['README'] }));
+  await owner.runUntilIdle();
+
+  const states = (...ids: string[]) => ids.map((id) => specOf(owner, id).state);
+  expect(states('a', 'b', 'c', 'beside')).toEqual(['merged', 'merged', 'merged', 'merged']);
+  expect(owner.repo.git('show', 'ready-for-main:src/c')).toBe('a');
+  expect(states('claim-1', 'claim-2').sort()).toEqual(['failed', 'merged']);
+  expect(states('risky', 'outside')).toEqual(['passed', 'passed']);
+  expect(specOf(owner, 'after-idle').reason).toBe('It depends on idle, which is failed.');
+  expect(specOf(owner, 'orphan').reason).toContain('no spec has that id');
+  expect(specOf(owner, 'hen').reason).toContain('hen → egg → hen');
+
+  const merged = ['a', 'b', 'c', 'beside', 'claim-1', 'claim-2']
+    .map((id) => specOf(owner, id))
+    .filter(({ state }) => state === 'merged');
+  const graded = merged.map(({ id, passed_attempt }) => owner.result(`${id}/${passed_attempt}`).candidate);
+  expect(owner.repo.git('rev-list', 'main..ready-for-main').split('\n').sort()).toEqual(graded.sort());
+  expect(recordAt(owner, 'merge/c/1')).toMatchObject({ by: 'grant', authority: { grant: 'launch-merge' } });
+  expect(readFileSync(join(owner.home, 'records/merge/c/1/grant'))).toEqual(readFileSync(file));
+  await owner.relay('verify');
+
+  // With all settled, a round reads no spec and starts no git.
+  await inRuntime(owner, async (runtime) => {
+    await tendDeliveries(runtime, signal);
+    const { store, repository } = runtime;
+    const touched = [];
+    for (const [object, method] of [
+      [store, 'spec'],
+      [store, 'latest'],
+      [store, 'append'],
+      [repository, 'text'],
+      [repository, 'git'],
+    ]) {
+      const original = object[method].bind(object);
+      object[method] = (...call) => touched.push(method) && original(...call);
+    }
+    await tendDeliveries(runtime, signal);
+    expect(touched).toEqual([]);
+  });
+});
+
+test('a merge grant that is deleted while the merge is under way merges nothing', async () => {
+  const owner = await makeShop();
+  await owner.approve(job('a'));
+  await owner.runUntilIdle();
+  const file = await grant(owner, 'merge');
+  const progress = await inRuntime(owner, async (runtime) => {
+    const landing = await openLanding(runtime, { signal });
+    const { tips } = landing.forge;
+    // The branches are first read once the grant has been found to cover the work.
+    landing.forge.tips = (...branches) => {
+      rmSync(file);
+      return tips(...branches);
+    };
+    return advance(landing, 'a', { by: 'grant' });
+  });
+  expect(() => readFileSync(file)).toThrow('ENOENT');
+  expect(progress).toMatchObject({ kind: 'ungranted' });
+  await owner.runUntilIdle();
+  expect(specOf(owner, 'a').state).toBe('passed');
+  expect(owner.repo.git('branch', '--list', 'ready-for-main')).toBe('');
+
+  await grant(owner, 'merge');
+  await owner.runUntilIdle();
+  expect(specOf(owner, 'a').reason).toBe('Merged into ready-for-main under the grant merge.');
+});
+
+test('with reviewer: none only the owner merges or promotes, and the records say that nothing was reviewed', async () => {
+  const owner = await makeShop({ reviewer: 'none' });
+  owner.repo.git('switch', '-q', '--detach');
+  const main = owner.repo.git('rev-parse', 'main');
+  await grant(owner, 'launch,merge,promote');
+  owner.drop(job('a'));
+  await owner.runUntilIdle();
+  expect(specOf(owner, 'a')).toMatchObject({
+    state: 'passed',
+    reason: expect.stringContaining('only the owner can merge'),
+  });
+
+  expect(await owner.relay('merge', 'a')).toContain('Nothing was reviewed.');
+  expect((await owner.try('daemon', '--until-idle')).stderr).toContain('only the owner can promote');
+  expect(owner.repo.git('rev-parse', 'main')).toBe(main);
+
+  expect(await owner.relay('promote')).toContain('Nothing was reviewed.');
+  expect(owner.repo.git('rev-parse', 'main')).toBe(specOf(owner, 'a').commit);
+  for (const path of ['merge/a/1', 'promotion/merge/1'])
+    expect(recordAt(owner, path)).toMatchObject({ by: 'owner', reviewed: false });
+  await owner.relay('verify');
+});
