@@ -1,5 +1,4 @@
 import type { SandboxConfig } from '../model/config.js';
-import { EnvironmentError } from '../model/errors.js';
 import type { DriverPlace, SandboxDriver } from './sandbox.js';
 
 /** Loads only the driver that is asked for: the clients for Docker and Kubernetes are slow to import. */
@@ -7,7 +6,9 @@ export async function openDriver(config: SandboxConfig, place: DriverPlace): Pro
   switch (config.driver) {
     case 'bwrap':
       return (await import('./bwrap/driver.js')).openBwrapDriver(config, place);
-    default:
-      throw new EnvironmentError(`This build has no ${config.driver} driver.`, { fix: 'Set `sandbox.driver: bwrap`.' });
+    case 'docker':
+      return (await import('./docker/driver.js')).openDockerDriver(config, place);
+    case 'kubernetes':
+      return (await import('./kubernetes/driver.js')).openKubernetesDriver(config, place);
   }
 }

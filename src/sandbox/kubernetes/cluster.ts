@@ -97,8 +97,9 @@ export class Cluster {
       );
     }
     const reason = oneLine(statusMessage(cause), 600);
-    if (reason.includes('exceeded quota')) {
-      return new EnvironmentError(`The quota of the namespace ${this.namespace} is used up: ${reason}.`, {
+    const quota = /exceeded quota: (.*)/.exec(reason)?.[1];
+    if (quota) {
+      return new EnvironmentError(`The quota of the namespace ${this.namespace} is used up: ${quota}.`, {
         fix: 'Raise the quota, or lower concurrency in relay.yaml.',
       });
     }

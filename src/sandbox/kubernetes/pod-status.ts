@@ -56,6 +56,14 @@ export function startFailureOf(pod: V1Pod): EnvironmentError | undefined {
   return undefined;
 }
 
+export function schedulingFailureOf({ status }: V1Pod): EnvironmentError | undefined {
+  const refusal = status?.conditions?.find(({ type, reason }) => type === 'PodScheduled' && reason === 'Unschedulable');
+  if (!refusal) return undefined;
+  return new EnvironmentError(`No node can take a sandbox: ${oneLine(refusal.message ?? '', 400)}`, {
+    fix: 'Add a node, or check sandbox.kubernetes, sandbox.cpus, sandbox.memory and sandbox.disk in relay.yaml.',
+  });
+}
+
 /** What a pod that has not started is waiting for. */
 export function delayOf({ status }: V1Pod): string {
   const waiting = status?.containerStatuses?.find(({ state }) => state?.waiting)?.state?.waiting;

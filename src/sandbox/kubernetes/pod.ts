@@ -6,9 +6,11 @@ import { EnvironmentError, messageOf } from '../../model/errors.js';
 import type { Cluster } from './cluster.js';
 import { ExecStream } from './exec.js';
 import type { ContainerName } from './pod-spec.js';
-import { delayOf, fateOf, isRunning, startFailureOf } from './pod-status.js';
+import { delayOf, fateOf, isRunning, schedulingFailureOf, startFailureOf } from './pod-status.js';
 
-/** Long enough for an autoscaler to add a node, and for that node to pull a large image. */
+/** Long enough for an autoscaler to notice. After it the daemon pauses with the reason, and tries again. */
+const SCHEDULE_MS = 20_000;
+/** Long enough for a node to pull a large image. */
 const START_MS = 10 * 60_000;
 const SILENCE_MS = 60_000;
 
@@ -28,6 +30,8 @@ export class Pod {
       if (failure || !pod) throw failure;
       if (isRunning(pod)) return pod;
       const waited = Date.now() - start;
+      const unplaced = waited > SCHEDULE_MS && schedulingFailureOf(pod);
+      if (unplaced) throw unplaced;
       if (waited > START_MS) throw new EnvironmentError(`The pod ${this.name} did not start: ${delayOf(pod)}`);
       await sleep(Math.min(100 + waited / 20, 2000));
     }
