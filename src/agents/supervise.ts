@@ -21,6 +21,9 @@ const OVER_LIMIT: Record<Exclude<RunResult['stopped'], 'aborted' | undefined>, s
   outputs: `left an answer of more than ${MAX_ANSWER_BYTES} bytes`,
 };
 
+/** Signals that come from outside a program, unlike SIGSEGV or SIGABRT, by the exit status that they give. */
+const KILLED_BY: Record<number, string> = { 129: 'SIGHUP', 137: 'SIGKILL', 143: 'SIGTERM' };
+
 export interface Process {
   command: string;
   env?: Record<string, string>;
@@ -114,6 +117,8 @@ function endingOf({ role, stallMs }: AgentTask, result: RunResult, stalled: bool
   if (stopped === 'aborted') return { ending: 'aborted', detail: `The ${role} was stopped.` };
   if (stopped) return { ending: 'over_limit', detail: `The ${role} ${OVER_LIMIT[stopped]}.` };
   if (exitCode === 0) return { ending: 'finished', detail: `The ${role} finished.` };
+  const signal = KILLED_BY[exitCode];
+  if (signal) return { ending: 'killed', detail: `The ${role} was ended by ${signal}.` };
   const lastWords = oneLine(stderr.trimEnd().split('\n').slice(-3).join('\n'), 300);
   return {
     ending: 'crashed',

@@ -31,7 +31,8 @@ export function vendorEnding({ task, agent, observed, conclusion, calls }: Vendo
   if (fault) return faultEnding(fault, agent);
   if (conclusion?.error)
     return { ending: 'crashed', detail: `The ${task.role} failed: ${oneLine(conclusion.error, 300)}` };
-  return ending === 'crashed' ? observed.ending : { ending: 'crashed', detail: `The ${task.role} quit part way.` };
+  // A CLI that catches a signal may exit 0, but it draws no conclusion.
+  return ending === 'crashed' ? observed.ending : { ending: 'killed', detail: `The ${task.role} quit part way.` };
 }
 
 function faultEnding({ kind, detail, retryAt }: Fault, agent: VendorAgentConfig): Ending {
