@@ -1,0 +1,77 @@
+import { fork, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { median, paired, report } from '../lib/figures.js';
+import { Home } from '../lib/home.js';
+import { makeProject } from '../lib/project.js';
+import { defer } from '../lib/scratch.js';
+
+const TARGETS = { bwrap: { 100: 0.5, 5000: 0.3, 50000: 0.2 }, docker: { 100: 1, 5000: 0.5, 50000: 0.3 } };
+let engine;
+
+export async function againstPeer(driver, files, size) {
+  if (driver === 'docker') engine ??= startEngine();
+  const { image, peerImage } = driver === 'docker' ? await engine : {};
+  const repo = makeProject(size.files(files));
+  const home = await new Home(repo, { sandbox: { driver, image } }).start();
+  const peer = await startPeer(home, peerImage);
+  const cold = await paired(1, () => home.attempts(), peer);
+
+  const phases = [];
+  const before = home.usage();
+  const attempt = async () => {
+    const ms = await home.attempts();
+    phases.push(phasesOf(home));
+    return ms;
+  };
+  const runs = files > 5000 ? Math.min(size.runs, 5) : size.runs;
+  report('warm attempt / peer', await paired(runs, attempt, peer), { atMost: TARGETS[driver][files] });
+  report('cold attempt / peer', cold);
+  const after = home.usage();
+  const cpu = (field) => Math.round((after[field] - before[field]) / runs);
+  const medians = Object.keys(phases[0]).map((name) => `${name} ${median(phases.map((one) => one[name]))}`);
+  console.log(`  ms: ${medians.join(', ')}\n  CPU ms: daemon ${cpu('ownMs')}, its children ${cpu('childrenMs')}`);
+}
+
+/** From the attempt's own record. Each phase lasts until the next begins. */
+function phasesOf({ droppedAt, result }) {
+  const starts = [['launch', droppedAt], ...result.steps.map(({ name, started_at }) => [name, Date.parse(started_at)])];
+  const end = Date.parse(result.finished_at);
+  return Object.fromEntries(starts.map(([name, at], index) => [name, (starts[index + 1]?.[1] ?? end) - at]));
+}
+
+async function startPeer({ repo, env }, image) {
+  const args = image ? [repo, image] : [repo];
+  const peer = fork(join(import.meta.dirname, '../lib/peer.js'), args, {
+    env,
+    stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
+  });
+  defer(() => peer.kill());
+  const answer = () => beforeExit(peer, once(peer, 'message'));
+  await answer();
+  let runs = 0;
+  return () => {
+    peer.send(`run-${++runs}`);
+    return answer();
+  };
+}
+
+async function startEngine() {
+  const cwd = join(import.meta.dirname, '../..');
+  const shell = spawn('bash', ['bench/lib/engine.sh'], { cwd, stdio: ['pipe', 'pipe', 'inherit'] });
+  const exited = once(shell, 'exit');
+  defer(() => shell.stdin.end() && exited, 'run');
+  const [host, image, peerImage] = String(await beforeExit(shell, once(shell.stdout, 'data')))
+    .trim()
+    .split(' ');
+  process.env.DOCKER_HOST = host;
+  return { image, peerImage };
+}
+
+function beforeExit(child, event) {
+  return new Promise((resolve, reject) => {
+    const fail = (status) => reject(new Error(`${child.spawnargs.join(' ')} exited with status ${status}.`));
+    child.once('exit', fail);
+    event.then(([value]) => child.off('exit', fail) && resolve(value), reject);
+  });
+}

@@ -1,0 +1,52 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { median, report, settle } from '../lib/figures.js';
+import { Home } from '../lib/home.js';
+import { makeProject } from '../lib/project.js';
+
+let longRun;
+
+async function batch(count, concurrency, scope) {
+  const home = await new Home(makeProject(100, scope), { concurrency, scope }).start();
+  await home.attempts();
+  await settle();
+  const memory = [];
+  const ms = await home.attempts(count, () => memory.push(home.usage().mb));
+  return { home, memory, each: ms / count };
+}
+
+/** `queue` and `idle` look at the same long run. */
+function longBatch({ specs }) {
+  longRun ??= batch(specs[1], 1, 'run');
+  return longRun;
+}
+
+export async function queue(size) {
+  const [few, many] = size.specs;
+  const [short, long, double] = [await batch(few, 1), await longBatch(size), await batch(many, 2)];
+  const ratio = (a, b) => ({
+    value: a.each / b.each,
+    detail: `${a.each.toFixed(0)} ms against ${b.each.toFixed(0)} ms a spec`,
+  });
+  report(`time per spec, ${many} / ${few}`, ratio(long, short), { atMost: 1.2 });
+  report('throughput, concurrency 2 / 1', ratio(long, double), { atLeast: 1.5 });
+}
+
+export async function idle(size) {
+  const fresh = await new Home(makeProject(100)).start();
+  await fresh.attempts();
+  const { home, memory } = await longBatch(size);
+  const homes = [fresh, home];
+  await sleep(size.idleSeconds * 500);
+  const before = homes.map((one) => one.usage());
+  await sleep(size.idleSeconds * 1000);
+  for (const [index, attempts] of [1, memory.length].entries()) {
+    const { mb, ownMs, childrenMs } = homes[index].usage();
+    const cpuMs = ownMs + childrenMs - before[index].ownMs - before[index].childrenMs;
+    report(`MB resident, idle after ${attempts}`, { value: mb }, { atMost: 120 });
+    report(`% of a core, idle after ${attempts}`, { value: cpuMs / size.idleSeconds / 10 }, { atMost: 1 });
+  }
+  const fifth = memory.length / 5;
+  const fifths = [0, 1, 2, 3, 4].map((n) => median(memory.slice(n * fifth, (n + 1) * fifth)));
+  const detail = `MB by fifths: ${fifths.map(Math.round).join(', ')}`;
+  report('MB while busy, last fifth / second', { value: fifths[4] / fifths[1], detail }, { atMost: 1.1 });
+}

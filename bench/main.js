@@ -1,0 +1,83 @@
+// npm run bench [-- CASE...] [--small] [--list]. docs/performance.md describes the cases.
+import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { cpus, release, totalmem } from 'node:os';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { movedBase, withDependencies } from './cases/base.js';
+import { history } from './cases/history.js';
+import { againstPeer } from './cases/peer.js';
+import { idle, queue } from './cases/queue.js';
+import { startup } from './cases/startup.js';
+import { cleanUp } from './lib/scratch.js';
+
+/** A script that stands alone, and prints its own figures. */
+const script = (name) => async (size) => {
+  const args = [join(import.meta.dirname, `${name}.js`), ...(size.small ? ['--small'] : [])];
+  const { status } = spawnSync(process.execPath, args, { cwd: join(import.meta.dirname, '..'), stdio: 'inherit' });
+  if (status !== 0) throw new Error(`bench/${name}.js exited with status ${status}.`);
+};
+
+const DEFAULT_CASES = {
+  ...Object.fromEntries(
+    ['bwrap', 'docker'].flatMap((driver) =>
+      [100, 5000, 50_000].map((files) => [`${driver}-${files}`, (size) => againstPeer(driver, files, size)]),
+    ),
+  ),
+  'moved-base': movedBase,
+  dependencies: withDependencies,
+  queue,
+  idle,
+  history,
+  startup,
+  gateway: script('gateway'),
+};
+const ON_REQUEST = Object.fromEntries(['verify', 'bounds', 'soak', 'kubernetes'].map((name) => [name, script(name)]));
+const CASES = { ...DEFAULT_CASES, ...ON_REQUEST };
+
+const FULL = { runs: 11, files: (count) => count, specs: [100, 1000, 10_000], dependencyMb: 1024, idleSeconds: 20 };
+const SMALL = {
+  small: true,
+  runs: 3,
+  files: (count) => Math.min(count, 200),
+  specs: [4, 8, 40],
+  dependencyMb: 8,
+  idleSeconds: 2,
+};
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { small: { type: 'boolean' }, list: { type: 'boolean' } },
+});
+const named = (word) => Object.keys(CASES).filter((name) => name === word || name.startsWith(`${word}-`));
+const unknown = positionals.find((word) => named(word).length === 0);
+if (values.list || unknown) {
+  if (unknown) console.error(`There is no case ${unknown}.`);
+  console.log(`By default: ${Object.keys(DEFAULT_CASES).join(' ')}\nOn request: ${Object.keys(ON_REQUEST).join(' ')}`);
+  process.exit(unknown ? 2 : 0);
+}
+const chosen = positionals.length > 0 ? positionals.flatMap(named) : Object.keys(DEFAULT_CASES);
+
+const needsPeer = chosen.some((name) => /^(bwrap|docker)-/.test(name));
+if (needsPeer && !existsSync(join(import.meta.dirname, 'node_modules'))) {
+  console.error('About to install the peer with npm, into bench/node_modules');
+  spawnSync('npm', ['ci', '--ignore-scripts', '--no-audit', '--no-fund'], {
+    cwd: import.meta.dirname,
+    stdio: 'inherit',
+  });
+}
+
+const machine = `${cpus().length} x ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GB, Linux ${release()}`;
+console.log(`${machine}, Node ${process.version}${values.small ? '. Small sizes: these figures mean nothing.' : ''}`);
+for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => cleanUp().finally(() => process.exit(130)));
+for (const name of chosen) {
+  console.log(`\n${name}`);
+  try {
+    await CASES[name](values.small ? SMALL : FULL);
+  } catch (error) {
+    console.error(error);
+    process.exitCode = 3;
+  }
+  await cleanUp('case');
+}
+await cleanUp();
