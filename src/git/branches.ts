@@ -58,7 +58,7 @@ export async function moveOwnerBranch(
         fix: 'Relay left it alone. Look at the branch, then try again.',
       });
     }
-    const obstacle = error instanceof GitError && /'refs\/heads\/(.+?)' exists; cannot create/.exec(error.detail);
+    const obstacle = error instanceof GitError && /'refs\/heads\/(\S+)' exists; cannot create/.exec(error.detail);
     if (!obstacle) throw error;
     throw new Refusal(`Git cannot have a branch ${branch} beside ${obstacle[1]}.`, { fix: `Rename ${obstacle[1]}.` });
   }

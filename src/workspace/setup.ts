@@ -36,7 +36,7 @@ export async function runSetup(
   const gateway = await openGateway({ allowHosts: policy.allow_hosts });
   const result = await checkout.runner
     .run({
-      command: policy.setup,
+      command: gateway.prelude + policy.setup,
       cwd: posix.resolve(INSIDE.repo, policy.folder),
       env: gateway.env,
       inputs: gateway.inputs,

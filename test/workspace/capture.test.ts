@@ -27,7 +27,7 @@ const CASES: [string, string, string[]][] = [
   ['a new file, uncommitted', 'mkdir -p new/er; echo x >new/er/x.js', ['A new/er/x.js']],
   ['commits of its own', 'echo x >x; git add -A; git commit -qm x; git checkout -qb b; echo y >y', ['A x', 'A y']],
   ['a change of mode', 'chmod +x src/main.js', ['M src/main.js']],
-  ['odd names', 'echo x >src/\\[odd*; echo x >":(top)-\n x"', ['A :(top)-\n x', 'M src/[odd] *name é.js']],
+  ['odd names', 'echo x >"src/[odd] *name é.js"; echo x >":(top)-\n x"', ['A :(top)-\n x', 'M src/[odd] *name é.js']],
   ['a removed folder', 'rm -r src/deep', ['D src/deep/er/leaf.js']],
   ['a folder made again', 'rm -r src/deep; mkdir src/deep', ['D src/deep/er/leaf.js']],
   ['a renamed folder', 'mv src/deep src/far', ['D src/deep/er/leaf.js', 'A src/far/er/leaf.js']],
