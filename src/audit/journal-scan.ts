@@ -1,6 +1,8 @@
 import { RECORD_SEALED, type RecordSealed } from '../evidence/record.js';
 import { entryHash, GENESIS, type JournalHead, type JournalRow, specIdOf } from '../model/journal.js';
 import type { EventOf } from '../model/spec-events.js';
+import { threadSubject } from '../model/thread.js';
+import type { ThreadEntries } from './receipts.js';
 import type { Complain } from './report.js';
 import { nameOf } from './sealed-attempt.js';
 
@@ -9,6 +11,10 @@ export interface JournalledAttempt {
   attempt: number;
   started?: EventOf<'attempt_started'>;
   finished?: EventOf<'attempt_finished'>;
+}
+
+export interface JournalledRecord extends RecordSealed {
+  seq: number;
 }
 
 /** What one pass over the journal keeps. */
@@ -20,7 +26,8 @@ export interface JournalScan {
   /** By `spec/n`. */
   attempts: Map<string, JournalledAttempt>;
   /** By path. A record that was sealed again is as its last entry says. */
-  records: Map<string, RecordSealed>;
+  records: Map<string, JournalledRecord>;
+  threads: ThreadEntries;
 }
 
 /** Past these, one cause would only be told again and again. */
@@ -39,6 +46,7 @@ export function scanJournal(
     hashes: new Map([[0, GENESIS]]),
     attempts: new Map(),
     records: new Map(),
+    threads: new Map(),
   };
   let complaints = 0;
   for (const row of rows) {
@@ -69,10 +77,15 @@ function linkProblem(before: JournalHead, row: JournalRow): string | undefined {
   return intact ? undefined : `Entry ${row.seq} (${row.type} of ${row.subject}) has changed.`;
 }
 
-function collect({ attempts, records }: JournalScan, { subject, type, data }: JournalRow): void {
+function collect({ attempts, records, threads }: JournalScan, row: JournalRow): void {
+  const { seq, subject, type, data } = row;
+  if (subject.startsWith(threadSubject(''))) {
+    if (!threads.has(subject)) threads.set(subject, []);
+    threads.get(subject)?.push({ ...row, data: { ...JSON.parse(data) } });
+  }
   if (type === RECORD_SEALED) {
     const sealed: RecordSealed = JSON.parse(data);
-    records.set(String(sealed.path), sealed);
+    records.set(String(sealed.path), { ...sealed, path: String(sealed.path), seq });
   }
   const spec = specIdOf(subject);
   if (spec === undefined || (type !== 'attempt_started' && type !== 'attempt_finished')) return;

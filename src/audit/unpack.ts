@@ -7,7 +7,7 @@ import bytes from 'bytes';
 import { type ExtractEvents, extract } from 'tar-stream';
 import { isPlainPath } from '../evidence/folder.js';
 import { parsePublicKey } from '../evidence/keys.js';
-import { openAttestation } from '../evidence/statement.js';
+import { isAsWritten, openAttestation } from '../evidence/statement.js';
 import { EnvironmentError, hasCode, InputError, messageOf, Refusal } from '../model/errors.js';
 import type { ExportManifest } from '../model/formats.js';
 import { oneLine } from '../model/text.js';
@@ -24,6 +24,7 @@ const MAX_MEMBERS = 50_000;
 const MAX_MANIFEST_BYTES = 32 * 2 ** 20;
 const MAX_KEY_BYTES = 4096;
 const MAX_PATH_LENGTH = 1024;
+const GZIP_MAGIC = '1f8b';
 
 export interface Unpacking {
   file: string;
@@ -43,6 +44,7 @@ export async function unpack(request: Unpacking, complain: Complain): Promise<Ex
       fix: 'Raise it with --max-size.',
     });
   }
+  await refuseCompressed(file);
   let manifest: ExportManifest | undefined;
   const seen = new Set<string>();
   let intact = true;
@@ -53,8 +55,10 @@ export async function unpack(request: Unpacking, complain: Complain): Promise<Ex
   try {
     for await (const member of membersOf(file)) {
       if (!manifest) {
-        const opened = openAttestation(await smallMember(member, MANIFEST_FILE, MAX_MANIFEST_BYTES), 'export', key);
+        const text = await smallMember(member, MANIFEST_FILE, MAX_MANIFEST_BYTES);
+        const opened = openAttestation(text, 'export', key);
         if (!opened.ok) return void complain('signature', `${MANIFEST_FILE} ${opened.problems[0]}.`);
+        if (!isAsWritten(text, key)) fault('changed', `${MANIFEST_FILE} has changed.`);
         manifest = orThrow(checkFormat('export-manifest', opened.value.predicate), MANIFEST_FILE);
         continue;
       }
@@ -78,6 +82,7 @@ export async function unpack(request: Unpacking, complain: Complain): Promise<Ex
 
 /** The key that an export carries. It shows that the file is whole, but not who made it. */
 export async function carriedKey(file: string): Promise<KeyObject> {
+  await refuseCompressed(file);
   try {
     for await (const member of membersOf(file)) {
       if (member.header.name === MANIFEST_FILE) member.resume();
@@ -89,6 +94,12 @@ export async function carriedKey(file: string): Promise<KeyObject> {
       fix: '`relay export SPEC/N -o FILE` makes one.',
     });
   }
+}
+
+/** Relay never inflates the archive, so its size bounds what is written. */
+async function refuseCompressed(file: string): Promise<void> {
+  if ((await buffer(createReadStream(file, { end: 1 }))).toString('hex') !== GZIP_MAGIC) return;
+  throw new InputError(`${file} is compressed, and an export is a plain tar file.`, { fix: 'Run gunzip on it first.' });
 }
 
 type Entry = ExtractEvents['entry'][1];

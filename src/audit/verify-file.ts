@@ -4,6 +4,7 @@ import { keyId } from '../evidence/keys.js';
 import { RECORD_FILE } from '../evidence/record.js';
 import { ATTESTATION_FILE } from '../evidence/statement.js';
 import { InputError } from '../model/errors.js';
+import { RECEIPT_KIND } from './receipts.js';
 import { Report, type Verification } from './report.js';
 import { type ExportCheck, withExport } from './verify-export.js';
 import { verifyRecord } from './verify-record.js';
@@ -22,7 +23,9 @@ export async function verifyFile(path: string, check: ExportCheck): Promise<Veri
     });
   }
   const report = new Report(keyId(check.key));
-  verifyRecord(dir, { key: check.key }, report.about(dir));
+  if (verifyRecord(dir, { key: check.key }, report.about(dir))?.kind === RECEIPT_KIND) {
+    report.notes.push('That this receipt follows from its thread is checked by `relay verify` in its home.');
+  }
   report.records = 1;
   return report.finish();
 }

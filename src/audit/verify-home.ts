@@ -1,19 +1,20 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Home } from '../config/home.js';
-import type { Checkpoint } from '../evidence/checkpoint.js';
+import { type Checkpoint, checkpointPath } from '../evidence/checkpoint.js';
 import { attemptDir } from '../evidence/folder.js';
-import { hashFile } from '../evidence/hashes.js';
 import { keyId, readPublicKey } from '../evidence/keys.js';
-import { type RecordSealed, recordsDir } from '../evidence/record.js';
-import { ATTESTATION_FILE } from '../evidence/statement.js';
+import { recordsDir } from '../evidence/record.js';
 import type { Repository } from '../git/repository.js';
 import { InputError, messageOf, Refusal } from '../model/errors.js';
 import { openStore, type Store } from '../store/store.js';
-import type { JournalledAttempt, JournalScan } from './journal-scan.js';
+import type { JournalledAttempt, JournalledRecord, JournalScan } from './journal-scan.js';
+import { RECEIPT_KIND, receiptProblems, unreceiptedThreads } from './receipts.js';
 import { type Complain, Report, type Verification } from './report.js';
 import { borrowRepository, withScratch } from './scratch.js';
 import { nameOf, type SealedAttempt } from './sealed-attempt.js';
+import { reportStrays, surveyFolders } from './strays.js';
+import { checkLaunch } from './unfinished.js';
 import { type Trust, verifyAttempt } from './verify-attempt.js';
 import { verifyJournal } from './verify-journal.js';
 import { verifyRecord } from './verify-record.js';
@@ -32,13 +33,11 @@ const AT_ONCE = 8;
 export async function verifyHome(home: Home, options: HomeCheck = {}): Promise<Verification> {
   const { only, signers, progress, checkpoints: held = [], key = readPublicKey(home.evidencePub) } = options;
   const report = new Report(keyId(key));
-  // Listed before the journal is read, so that a daemon at work adds nothing that seems out of place.
-  const attemptFolders = only ? [] : leavesOf(home.evidence, 2);
-  const recordFolders = only ? [] : leavesOf(recordsDir(home), 3);
+  const survey = only ? { attempts: [], records: [] } : surveyFolders(home);
   let store: Store | undefined;
   let scan: JournalScan;
   try {
-    if (!existsSync(home.database) && attemptFolders.length > 0) throw new Refusal('relay.db is missing');
+    if (!existsSync(home.database) && existsSync(checkpointPath(home))) throw new Refusal('relay.db is missing.');
     store = openStore(home.database);
     scan = await verifyJournal({ home, store, key, held }, report);
   } catch (error) {
@@ -78,7 +77,9 @@ export async function verifyHome(home: Home, options: HomeCheck = {}): Promise<V
           report.attempts += 1;
         } else {
           checkLaunch(dir, entry, complain);
-          report.notes.push(`${nameOf(entry)} has not finished, so only its launch was checked.`);
+          report.notes.push(
+            `${nameOf(entry)} has not finished, so it has no verdict yet. Only its launch was checked.`,
+          );
         }
         advance();
       }
@@ -86,17 +87,20 @@ export async function verifyHome(home: Home, options: HomeCheck = {}): Promise<V
     await Promise.all(Array.from({ length: AT_ONCE }, drain));
   });
   for (const entry of records) {
-    checkRecord(home, entry, { key }, report);
+    checkRecord(home, entry, scan, { key }, report);
     advance();
   }
-  for (const path of attemptFolders.filter((name) => !scan.attempts.has(name))) strayAttempt(home, path, scan, report);
-  for (const path of recordFolders.filter((name) => !scan.records.has(name))) strayRecord(home, path, { key }, report);
+  for (const subject of only ? [] : unreceiptedThreads(scan.threads)) {
+    report.about('journal')('verdict', `${subject} is closed as approved, with no receipt for its last turn.`);
+  }
+  reportStrays(home, survey, scan, key, report);
   return report.finish();
 }
 
 function compareWithJournal(home: Home, sealed: SealedAttempt, entry: JournalledAttempt, complain: Complain): void {
   const { launch, result } = sealed;
   const { started, finished } = entry;
+  const passed = result.outcome === 'passed' ? result.candidate : undefined;
   if (launch.home !== home.id) complain('verdict', `It was made in another home, ${launch.home}.`);
   if (nameOf(launch) !== nameOf(entry)) complain('verdict', `Its folder holds the evidence of ${nameOf(launch)}.`);
   if (started?.launch_sha256 !== result.files['launch.json']) complain('journal', 'The journal names another launch.');
@@ -104,51 +108,32 @@ function compareWithJournal(home: Home, sealed: SealedAttempt, entry: Journalled
   if (finished?.outcome !== result.outcome) {
     complain('verdict', `The journal says ${finished?.outcome}, but the signed outcome is ${result.outcome}.`);
   }
-  if (finished?.passed && finished.passed.commit !== result.candidate) {
-    complain('verdict', `The journal says that ${finished.passed.commit} passed, but ${result.candidate} was graded.`);
+  if (finished?.passed && finished.passed.commit !== passed) {
+    complain('verdict', `The journal says that ${finished.passed.commit} passed, but ${passed ?? 'no commit'} did.`);
   }
 }
 
-function checkLaunch(dir: string, { started }: JournalledAttempt, complain: Complain): void {
-  const file = join(dir, 'launch.json');
-  if (!existsSync(file)) complain('missing', 'launch.json is missing.');
-  else if (hashFile(file) !== started?.launch_sha256) complain('changed', 'launch.json has changed.');
-}
-
-function checkRecord(home: Home, { path, attestation_sha256 }: RecordSealed, { key }: Trust, report: Report): void {
+function checkRecord(
+  home: Home,
+  entry: JournalledRecord,
+  { threads }: JournalScan,
+  { key }: Trust,
+  report: Report,
+): void {
+  const { path, attestation_sha256 } = entry;
   const complain = report.about(`records/${path}`);
   const record = verifyRecord(join(recordsDir(home), path), { key, sha256: String(attestation_sha256) }, complain);
-  if (record && record.path !== path) complain('verdict', `Its folder holds the record ${record.path}.`);
-  if (record && record.home !== home.id) complain('verdict', `It was made in another home, ${record.home}.`);
   report.records += 1;
-}
-
-/** A launch writes its files just before the journal hears of it; a crash or a daemon at work leaves that much. */
-function strayAttempt(home: Home, path: string, scan: JournalScan, report: Report): void {
-  const [spec = '', number = ''] = path.split('/');
-  const isNext = number === '1' || scan.attempts.has(nameOf({ spec, attempt: Number(number) - 1 }));
-  const sealed = [ATTESTATION_FILE, 'result.json'].some((file) => existsSync(join(home.evidence, path, file)));
-  if (isNext && !sealed) report.notes.push(`evidence/${path} is of a launch that the journal has not seen.`);
-  else report.about(path)('added', `evidence/${path} is not in the journal.`);
-}
-
-function strayRecord(home: Home, path: string, trust: Trust, report: Report): void {
-  const dir = join(recordsDir(home), path);
-  const complain = report.about(`records/${path}`);
-  const claimsSeal = existsSync(join(dir, ATTESTATION_FILE));
-  if (path.split('/').length < 3 || (claimsSeal && verifyRecord(dir, trust, complain)?.path !== path)) {
-    complain('added', `records/${path} is not in the journal.`);
-  } else {
-    report.notes.push(`records/${path} is unfinished: the journal does not vouch for it.`);
+  if (!record) return;
+  if (record.path !== path) complain('verdict', `Its folder holds the record ${record.path}.`);
+  if (record.home !== home.id) complain('verdict', `It was made in another home, ${record.home}.`);
+  if (record.kind !== entry.kind || record.commit !== entry.commit) {
+    complain('journal', 'The journal gives it another kind or commit.');
   }
-}
-
-/** The entries `depth` levels down, and whatever above that is not a folder. */
-function leavesOf(dir: string, depth: number): string[] {
-  if (!existsSync(dir)) return [];
-  return readdirSync(dir, { withFileTypes: true }).flatMap((entry) =>
-    depth > 1 && entry.isDirectory()
-      ? leavesOf(join(dir, entry.name), depth - 1).map((leaf) => `${entry.name}/${leaf}`)
-      : [entry.name],
-  );
+  if (record.kind !== RECEIPT_KIND) return;
+  try {
+    for (const problem of receiptProblems(record, entry.seq, threads)) complain('verdict', problem);
+  } catch (error) {
+    complain('journal', `Its thread cannot be read: ${messageOf(error)}.`);
+  }
 }

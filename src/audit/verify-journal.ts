@@ -1,9 +1,9 @@
 import type { KeyObject } from 'node:crypto';
 import type { Home } from '../config/home.js';
-import { type Checkpoint, checkpointPath, findCheckpoints, isCheckpointSigned } from '../evidence/checkpoint.js';
+import { type Checkpoint, checkpointPath, isCheckpointSigned, parseCheckpoint } from '../evidence/checkpoint.js';
 import { readIfPresent } from '../host/files.js';
 import { type JournalRow, specIdOf } from '../model/journal.js';
-import type { SpecRecord } from '../model/spec-record.js';
+import { type SpecRecord, type SpecStatus, statusOf } from '../model/spec-record.js';
 import type { Store } from '../store/store.js';
 import { type JournalScan, scanJournal } from './journal-scan.js';
 import type { Complain, Report } from './report.js';
@@ -20,9 +20,11 @@ export async function verifyJournal(
   const complain = report.about('journal');
   const sealedBefore = ['attempt_finished', 'record_sealed'].some((type) => !store.rows({ type }).next().done);
   const stored = await readIfPresent(checkpointPath(home));
-  const [own] = findCheckpoints(String(stored ?? ''));
-  const queuedUpTo = store.head().seq;
-  const queue = new Map(store.specs().map((record) => [record.id, record]));
+  const own = parseCheckpoint(String(stored ?? ''));
+  const [queuedUpTo, specs, statuses] = store.transaction(
+    () => [store.head().seq, store.specs(), JSON.parse(store.statusJson()) as SpecStatus[]] as const,
+  );
+  const queue = new Map(specs.map((record) => [record.id, record]));
   const unexplained = new Set(queue.keys());
   const unqueued = new Set<string>();
   const visit = ({ subject, type, at, seq }: JournalRow): void => {
@@ -37,6 +39,12 @@ export async function verifyJournal(
   for (const id of unexplained) complain('journal', `The queue has a change to ${id} that the journal lacks.`);
   for (const id of unqueued) complain('missing', `The spec ${id} has attempts, but was removed from the queue.`);
   for (const record of queue.values()) checkQueued(record, scan, complain);
+  for (const { id, state, commit, attempts } of statuses) {
+    const record = queue.get(id);
+    const shown = record && statusOf(record);
+    if (state === shown?.state && commit === shown.commit && attempts === shown.attempts) continue;
+    complain('verdict', `\`relay status\` gives ${id} as ${state} at ${commit}, which the queue does not bear out.`);
+  }
 
   const check = (checkpoint: Checkpoint, whose: string): void => {
     const problem = checkpointProblem(checkpoint, home, key, scan);

@@ -49,6 +49,12 @@ export function findCheckpoints(text: string): Checkpoint[] {
   }));
 }
 
+/** The checkpoint in a home's own file, which holds nothing else. */
+export function parseCheckpoint(text: string): Checkpoint | undefined {
+  const [found] = findCheckpoints(text);
+  return found && text === `${claimOf(found.home, found)}:${found.signature}\n` ? found : undefined;
+}
+
 export function isCheckpointSigned(checkpoint: Checkpoint, key: KeyObject): boolean {
   const claim = Buffer.from(claimOf(checkpoint.home, checkpoint));
   return isSignedBy(PAYLOAD_TYPE, claim, Buffer.from(checkpoint.signature, 'hex'), key);

@@ -1,5 +1,5 @@
 import type { KeyObject } from 'node:crypto';
-import type { Statement } from '../model/formats.js';
+import type { Envelope, Statement } from '../model/formats.js';
 import { type Checked, parseFormat } from '../model/validate.js';
 import { makeEnvelope, openEnvelope } from './dsse.js';
 import { keyId } from './keys.js';
@@ -25,7 +25,19 @@ export function attest(kind: PredicateKind, subject: Statement['subject'], predi
     predicateType: PREDICATE_TYPES[kind],
     predicate,
   };
-  return `${JSON.stringify(makeEnvelope(PAYLOAD_TYPE, Buffer.from(JSON.stringify(statement)), key))}\n`;
+  return envelopeText(makeEnvelope(PAYLOAD_TYPE, Buffer.from(JSON.stringify(statement)), key));
+}
+
+/** A signature covers neither `keyid`, nor white space, nor the spare bits of base64. This does. */
+export function isAsWritten(text: string, key: KeyObject): boolean {
+  const { payloadType, payload, signatures }: Envelope = JSON.parse(text);
+  const exact = (base64: string): string => Buffer.from(base64, 'base64').toString('base64');
+  const signed = signatures.map(({ sig }) => ({ keyid: keyId(key), sig: exact(sig) }));
+  return text === envelopeText({ payloadType, payload: exact(payload), signatures: signed });
+}
+
+function envelopeText(envelope: Envelope): string {
+  return `${JSON.stringify(envelope)}\n`;
 }
 
 /** The statement in an attestation, if `key` signed it as one of that kind. A problem continues the file's name. */

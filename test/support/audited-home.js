@@ -12,7 +12,10 @@ export const SECRET = 'made-up-secret-0451';
 const testOf = (name, call, expected) =>
   `require('node:test')('${name}', () => require('node:assert').equal(require('../src/add').${call}, ${expected}));\n`;
 
-const PROJECT = { 'src/add.js': 'exports.add = (a, b) => a - b;\n', 'test/add.test.js': testOf('adds', 'add(2, 2)', 4) };
+const PROJECT = {
+  'src/add.js': 'exports.add = (a, b) => a - b;\n',
+  'test/add.test.js': testOf('adds', 'add(2, 2)', 4),
+};
 
 const WORKER = `echo "my token is $SHOP_TOKEN"
 case $RELAY_SPEC/$RELAY_ATTEMPT/$RELAY_ROUND in

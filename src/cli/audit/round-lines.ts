@@ -7,7 +7,9 @@ import { field, type Line, short } from './lines.js';
 
 const MOST = 20;
 
-export function roundLines({ round, worker, answer, candidate, touched, grade, runs, review }: RoundStory): Line[] {
+/** `told` is a reason that has been given already. */
+export function roundLines(story: RoundStory, told: string | null): Line[] {
+  const { round, worker, answer, candidate, touched, grade, runs, review } = story;
   const changes = grade?.test_changes;
   const some = (paths: string[] | undefined): string => listed(paths ?? [], MOST);
   return [
@@ -24,7 +26,7 @@ export function roundLines({ round, worker, answer, candidate, touched, grade, r
     ...field('Touched', ...firstOf(touched.map(({ path, change }) => `${path} (${change})`))),
     ...field('Restored', some(changes?.restored)),
     ...field('New tests', some(changes?.added)),
-    ...field('Grade', grade && `${grade.outcome}: ${grade.reason}`),
+    ...field('Grade', grade && (grade.reason === told ? grade.outcome : `${grade.outcome}: ${grade.reason}`)),
     ...runLines(runs),
     ...(review ? reviewLines(review) : []),
   ];

@@ -37,7 +37,7 @@ export function storyLines(story: Story): Line[] {
     ...placeLines(story),
     ...field('Baseline', baseline && PROVES[baseline.proves]),
     ...runLines(baseline?.runs ?? []),
-    ...story.rounds.flatMap((round) => [[], ...roundLines(round)]),
+    ...story.rounds.flatMap((round) => [[], ...roundLines(round, story.reason)]),
     [],
     ...field('Hosts', ...(story.hosts.length > 0 ? story.hosts.map(describeHost) : ['none reached'])),
     ...costLines(story),
@@ -58,7 +58,7 @@ export function standingLines({ id, state, reason, attempts, goal, pull_request 
       attempts > 0 ? `; its latest attempt is ${attempts}.` : ', with no attempt yet.',
     ],
     ...field('Goal', told === undefined && goal),
-    ...field('Next', reason),
+    ...field('Status', reason),
     ...field('Request', pull_request),
   ];
 }
@@ -77,7 +77,9 @@ function authorityLines({ authority, asked, answers, waivers }: Story): Line[] {
 }
 
 function placeLines({ sandbox, worker, reviewer, seed, isolation, base, base_branch, launched_at }: Story): Line[] {
-  const toolchain = Object.entries(sandbox.toolchain).map((pair) => pair.join(' '));
+  const toolchain = Object.entries(sandbox.toolchain).map(([name, version]) =>
+    version.toLowerCase().includes(name) ? version : `${name} ${version}`,
+  );
   const unenforced = sandbox.limits.filter(({ enforcement }) => enforcement === 'none').map(({ name }) => name);
   return [
     ...field('Launched', `${launched_at} from ${base_branch} at ${short(base)}`),
