@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import { RELAY_VERSION } from '../host/package.js';
 import { addAuditCommands } from './audit/commands.js';
 import { examples } from './command.js';
+import { addCompletionCommands } from './completion/commands.js';
 import { addDashboardCommands } from './dashboard/commands.js';
 import { addLandingCommands } from './landing/commands.js';
 import { addOwnerCommands } from './owner/commands.js';
@@ -27,5 +28,6 @@ export function buildProgram(): Command {
   addPlanningCommands(program);
   addThreadsCommands(program);
   addDashboardCommands(program);
+  addCompletionCommands(program);
   return program;
 }

@@ -37,6 +37,15 @@ export class Queue {
       .map(({ status }) => JSON.parse(status));
   }
 
+  /** A page of those whose id or goal holds the text, the most recently changed first. */
+  find(states: readonly SpecState[], text: string, limit: number, offset: number): SpecStatus[] {
+    const holds = "(?2 = '' OR instr(lower(id || ' ' || coalesce(status ->> 'goal', '')), lower(?2)))";
+    const sql = `SELECT status FROM specs WHERE ${IN_STATES} AND ${holds} ORDER BY last_seq DESC LIMIT ?3 OFFSET ?4`;
+    return this.database
+      .all<{ status: string }>(sql, JSON.stringify(states), text, limit, offset)
+      .map(({ status }) => JSON.parse(status));
+  }
+
   counts(): Partial<Record<SpecState, number>> {
     const rows = this.database.all<{ state: SpecState; n: number }>(
       'SELECT state, count(*) AS n FROM specs GROUP BY state',

@@ -14,6 +14,7 @@ import { InboxIndex } from './inbox-index.js';
 import { Leases } from './leases.js';
 import { type Notice, Outbox } from './outbox.js';
 import { Queue } from './queue.js';
+import { Tallies } from './tallies.js';
 
 export interface EntryFilter {
   subject?: string;
@@ -28,6 +29,7 @@ const PAGE = 2000;
 export class Store extends Queue {
   readonly leases = new Leases(this.database);
   readonly outbox = new Outbox(this.database);
+  readonly tallies = new Tallies(this.database);
   readonly inbox = new InboxIndex(this.database);
 
   transaction<T>(work: () => T): T {

@@ -1,5 +1,6 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { examples, lazily } from '../command.js';
+import { DEFAULT_PORT, portNumber } from '../dashboard/commands.js';
 
 export function addWorkCommands(program: Command): void {
   program.commandsGroup('Run:');
@@ -16,7 +17,8 @@ export function addWorkCommands(program: Command): void {
     .command('daemon')
     .description('watch the inbox and run what is approved')
     .option('--until-idle', 'exit once nothing more can run')
-    .addHelpText('after', examples('relay daemon', 'relay daemon --until-idle'))
+    .addOption(new Option('--ui [port]', 'serve the dashboard too').preset(String(DEFAULT_PORT)).argParser(portNumber))
+    .addHelpText('after', examples('relay daemon', 'relay daemon --ui', 'relay daemon --until-idle'))
     .action(lazily(async () => (await import('./daemon.js')).daemon));
   program
     .command('watchdog')

@@ -2,11 +2,18 @@ import { findHome } from '../../config/home.js';
 import { runDaemon } from '../../daemon/start.js';
 import type { CommonOptions } from '../command.js';
 import { makeLogger } from '../logger.js';
+import { print } from '../output.js';
 import { onSignals } from '../signals.js';
 
-export async function daemon(options: CommonOptions & { untilIdle?: boolean }): Promise<void> {
+export async function daemon(options: CommonOptions & { untilIdle?: boolean; ui?: number }): Promise<void> {
   const log = makeLogger();
   const { first: drain, second: stop } = onSignals();
   drain.addEventListener('abort', () => log.info('draining: running attempts may finish; a second signal stops them'));
-  await runDaemon(findHome(options.home), log, { untilIdle: options.untilIdle === true, drain, stop });
+  const home = findHome(options.home);
+  const dashboard =
+    options.ui === undefined ? undefined : await (await import('../../web/server.js')).serveDashboard(home, options.ui);
+  // The token is for the owner's eyes, not for a log collector.
+  if (dashboard && process.stdout.isTTY) print(dashboard.url);
+  if (dashboard) log.info({ token_file: dashboard.tokenFile }, `dashboard at ${new URL(dashboard.url).origin}`);
+  await runDaemon(home, log, { untilIdle: options.untilIdle === true, drain, stop }).finally(() => dashboard?.close());
 }

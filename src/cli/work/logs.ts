@@ -1,11 +1,12 @@
 import { once } from 'node:events';
-import { createReadStream, readdirSync, readFileSync, statSync } from 'node:fs';
+import { createReadStream, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readableLine } from '../../agents/transcript.js';
 import { findHome } from '../../config/home.js';
 import { attemptDir } from '../../evidence/folder.js';
+import { logsIn, speakerOf } from '../../evidence/logs.js';
 import { InputError } from '../../model/errors.js';
 import type { Launch } from '../../model/formats.js';
 import { openStore } from '../../store/store.js';
@@ -52,14 +53,7 @@ class LogTail {
   }
 
   async printNew(final: boolean): Promise<void> {
-    const files = readdirSync(this.dir, { recursive: true, encoding: 'utf8' })
-      .filter((file) => file.endsWith('.log'))
-      .flatMap((file) => {
-        const stats = statSync(join(this.dir, file), { throwIfNoEntry: false });
-        return stats ? [{ file, size: stats.size, began: stats.birthtimeMs }] : [];
-      })
-      .sort((a, b) => a.began - b.began);
-    for (const { file, size } of files) await this.#printFrom(file, size, final);
+    for (const { file, size } of logsIn(this.dir)) await this.#printFrom(file, size, final);
   }
 
   async #printFrom(file: string, size: number, final: boolean): Promise<void> {
@@ -83,9 +77,8 @@ class LogTail {
   async #printLine(file: string, line: string): Promise<void> {
     if (process.stdout.writableNeedDrain) await once(process.stdout, 'drain');
     if (this.json) return printJsonText(JSON.stringify({ file, line }));
-    const { worker, reviewer } = this.#launch;
-    const { agent } = file.includes('/review/') && reviewer !== 'none' ? reviewer : worker;
-    const text = file.endsWith('transcript.log') ? readableLine(agent, line) : line;
+    const agent = speakerOf(file, this.#launch);
+    const text = agent ? readableLine(agent, line) : line;
     if (text === undefined) return;
     if (this.#heading !== file) print(styled('bold', `== ${file}`));
     this.#heading = file;

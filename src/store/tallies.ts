@@ -1,0 +1,50 @@
+import type { Database } from './database.js';
+
+export interface Tally {
+  /** In UTC, as 2026-01-31. */
+  day: string;
+  name: string;
+  count: number;
+  sum: number;
+}
+
+const RANGE = 'seq > ?1 AND seq <= ?2';
+const DAY = 'substr(at, 1, 10) AS day';
+
+/** Totals over a stretch of the journal, added up by SQLite so that no entry is parsed here. */
+export class Tallies {
+  constructor(private readonly database: Database) {}
+
+  outcomes(after: number, upTo: number): Tally[] {
+    return this.database.all(
+      `SELECT ${DAY}, data ->> 'outcome' AS name, count(*) AS count, count(*) AS sum
+       FROM journal WHERE type = 'attempt_finished' AND ${RANGE} GROUP BY day, name`,
+      after,
+      upTo,
+    );
+  }
+
+  /** By role. `sum` is in dollars, and `count` in tokens. */
+  spending(after: number, upTo: number): Tally[] {
+    return this.database.all(
+      `SELECT ${DAY}, coalesce(data ->> 'role', replace(type, '_spent', '')) AS name, total(data ->> '$.usage.usd') AS sum,
+         total((data ->> '$.usage.input_tokens') + (data ->> '$.usage.output_tokens')) AS count
+       FROM journal WHERE type IN ('spent', 'plan_spent', 'thread_spent') AND ${RANGE} GROUP BY day, name`,
+      after,
+      upTo,
+    );
+  }
+
+  /** By step, whatever its round. `sum` is in seconds. */
+  phases(after: number, upTo: number): Tally[] {
+    const began = `SELECT at FROM journal AS start
+      WHERE start.subject = done.subject AND start.seq < done.seq AND +start.type = 'step_started' ORDER BY seq DESC LIMIT 1`;
+    return this.database.all(
+      `SELECT ${DAY}, rtrim(data ->> 'step', '-0123456789') AS name, count(*) AS count,
+         total(julianday(at) - julianday((${began}))) * 86400 AS sum
+       FROM journal AS done WHERE type = 'step_finished' AND ${RANGE} GROUP BY day, name`,
+      after,
+      upTo,
+    );
+  }
+}

@@ -1,0 +1,93 @@
+// Keeps a server-drawn page current. It polls, since a stream for each tab would soon use up a browser's six connections.
+
+const POLL_MS = 1000;
+
+/** Each live part as the server last drew it. The page's own copy changes as it is used. */
+const drawn = new Map(liveParts(document).map((part) => [part.id, part.outerHTML]));
+let version = '';
+
+function liveParts(root: ParentNode): HTMLElement[] {
+  return [...root.querySelectorAll<HTMLElement>('[data-live]')];
+}
+
+async function get(url: string): Promise<string> {
+  const response = await fetch(url);
+  if (!response.ok) throw new Error(`${url} answered ${response.status}`);
+  return response.text();
+}
+
+async function refresh(): Promise<void> {
+  const latest = await get('/version');
+  if (latest === version && document.getElementById('daemon')?.dataset.streaming !== 'true') return;
+  if (!getSelection()?.isCollapsed) return;
+  const fresh = new DOMParser().parseFromString(await get(location.href), 'text/html');
+  document.title = fresh.title;
+  keepingPlace(() => swapIn(liveParts(fresh)));
+  version = latest;
+  fillSources();
+}
+
+function swapIn(parts: HTMLElement[]): void {
+  const ids = parts.map(({ id }) => id);
+  for (const gone of liveParts(document).filter(({ id }) => !ids.includes(id))) gone.remove();
+  for (const [index, part] of parts.entries()) {
+    const present = document.getElementById(part.id);
+    if (present && drawn.get(part.id) === part.outerHTML) continue;
+    drawn.set(part.id, part.outerHTML);
+    if (present) present.replaceWith(part);
+    else if (index > 1) document.getElementById(ids[index - 1] as string)?.after(part);
+    else location.reload();
+  }
+}
+
+/** Keeps what is unfolded, how far each log is scrolled, and the keyboard's focus. */
+function keepingPlace(change: () => void): void {
+  const folds = [...document.querySelectorAll('details')].map(({ id, open }) => ({ id, open }));
+  const scrolls = [...document.querySelectorAll('.log')].map(({ id, scrollTop }) => ({ id, scrollTop }));
+  const focused = document.activeElement;
+  const holder = focused?.closest('[data-live]');
+  const focusable = (within: Element | null | undefined): HTMLElement[] => [
+    ...(within?.querySelectorAll<HTMLElement>('a, button, summary, [tabindex]') ?? []),
+  ];
+  const place = focusable(holder).indexOf(focused as HTMLElement);
+  change();
+  for (const { id, open } of folds) document.getElementById(id)?.toggleAttribute('open', open);
+  for (const { id, scrollTop } of scrolls) document.getElementById(id)?.scrollTo({ top: scrollTop });
+  if (holder && !holder.isConnected)
+    focusable(document.getElementById(holder.id))[place]?.focus({ preventScroll: true });
+}
+
+function fillSources(): void {
+  for (const slot of document.querySelectorAll<HTMLElement>('[data-source]')) {
+    const source = slot.dataset.source as string;
+    delete slot.dataset.source;
+    get(source).then(
+      (markup) => slot.replaceChildren(...new DOMParser().parseFromString(markup, 'text/html').body.childNodes),
+      () => slot.replaceChildren('It could not be verified here. Run `relay verify`.'),
+    );
+  }
+}
+
+async function poll(): Promise<void> {
+  const offline = document.getElementById('offline') as HTMLElement;
+  offline.hidden = await (document.hidden ? Promise.resolve() : refresh()).then(
+    () => true,
+    () => false,
+  );
+  setTimeout(poll, POLL_MS);
+}
+
+document.addEventListener('click', async ({ target }) => {
+  if (!(target instanceof HTMLElement) || !('copy' in target.dataset)) return;
+  await navigator.clipboard.writeText(target.previousElementSibling?.textContent ?? '');
+  target.textContent = 'Copied';
+  setTimeout(() => target.replaceChildren('Copy'), 1500);
+});
+
+// The cookie holds the token now, so it need not stay in the address bar or the history.
+const address = new URL(location.href);
+address.searchParams.delete('token');
+history.replaceState(null, '', address);
+
+fillSources();
+setTimeout(poll, POLL_MS);

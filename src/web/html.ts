@@ -1,0 +1,19 @@
+import { printable } from '../model/text.js';
+
+/** Markup that Relay wrote. Nothing else reaches a page unescaped. */
+export class Html {
+  constructor(readonly source: string) {}
+}
+
+export type Part = Html | string | number | false | null | undefined | Part[];
+
+export function html(strings: TemplateStringsArray, ...parts: Part[]): Html {
+  return new Html(strings.reduce((source, text, index) => source + sourceOf(parts[index - 1]) + text));
+}
+
+function sourceOf(part: Part): string {
+  if (part instanceof Html) return part.source;
+  if (Array.isArray(part)) return part.map(sourceOf).join('');
+  if (!part && part !== 0) return '';
+  return printable(String(part)).replace(/[&<>"']/g, (special) => `&#${special.charCodeAt(0)};`);
+}

@@ -1,0 +1,31 @@
+import type { Story } from '../../audit/story.js';
+import type { SpecRecord } from '../../model/spec-record.js';
+import { html } from '../html.js';
+import { commandsFor } from '../needs.js';
+import { type Site, specUrl } from '../site.js';
+import { attemptHeading, attemptSections } from './attempt.js';
+import type { Page } from './frame.js';
+import { badge, command, section } from './parts.js';
+
+/** Where a spec stands, around one of its attempts if it has any. */
+export async function specPage({ home }: Site, record: SpecRecord, story: Story | undefined): Promise<Page> {
+  const { id, state, reason, attempts, inbox, pull_request } = record;
+  const tabs = Array.from({ length: attempts }, (_, index) => index + 1).map(
+    (number) =>
+      html`<a href="${specUrl(id, number)}" aria-current="${number === story?.attempt ? 'page' : 'false'}">Attempt ${number}</a>`,
+  );
+  const request = /^https?:\/\//.test(pull_request ?? '') && html` <a href="${pull_request}">Pull request</a>`;
+  const standing = html`<div id="standing" data-live>${attempts > 1 && html`<nav class="tabs" aria-label="Attempts">${tabs}</nav>`}
+<div class="card"><p>The spec is now ${badge(state)} ${reason !== story?.reason && reason}${request}</p>${commandsFor(home, record).map(command)}</div></div>`;
+  if (!story) return { title: id, body: [html`<h1>${id}</h1><p class="goal">${inbox.goal}</p>`, standing] };
+
+  // The browser asks for this apart, since it reads every file of the attempt.
+  const source = `${specUrl(id, story.attempt)}/verification?outcome=${story.outcome}`;
+  const evidence = section(
+    'evidence',
+    'Evidence',
+    html`<div class="card" role="status" data-source="${source}">Verifying…</div>`,
+  );
+  const body = [attemptHeading(story), standing, evidence, await attemptSections(story, true)];
+  return { title: `${id}/${story.attempt}`, body, streaming: story.outcome === 'open' };
+}

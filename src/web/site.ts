@@ -1,0 +1,21 @@
+import type { Home } from '../config/home.js';
+import type { Repository } from '../git/repository.js';
+import type { Store } from '../store/store.js';
+import type { Figures } from './figures.js';
+
+/** What the pages are drawn from. */
+export interface Site {
+  home: Home;
+  store: Store;
+  repository: Repository;
+  figures: Figures;
+}
+
+export function specUrl(id: string, attempt?: number): string {
+  return `/specs/${encodeURIComponent(id)}${attempt ? `/${attempt}` : ''}`;
+}
+
+/** The part of a log or diff that ends at byte `end`; by default, its last. */
+export function fileUrl({ spec, attempt }: { spec: string; attempt: number }, path: string, end?: number): string {
+  return `${specUrl(spec, attempt)}/file?${new URLSearchParams({ path, ...(end && { end: String(end) }) })}`;
+}
