@@ -10,9 +10,9 @@ import { prepareBase } from '../workspace/prepare.js';
 import { type RunContext, readerOf } from './context.js';
 import { describeFaults, type Fault, faultsIn } from './faults.js';
 import { beyond, inventoryOf, type Tally, union } from './inventory.js';
+import { namedIn } from './naming.js';
 import { ownerPath } from './paths.js';
 import { suitesPlan } from './plans.js';
-import { namedIn } from './results.js';
 import { runTests } from './run.js';
 
 const RUNS = 3;

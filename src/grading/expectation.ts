@@ -1,7 +1,8 @@
 import { entriesAt } from '../git/objects.js';
 import type { Court } from './context.js';
 import type { Fault } from './faults.js';
-import { add, beyond, type Inventory, inventoryOf, type Tally, union } from './inventory.js';
+import { beyond, type Inventory, inventoryOf, type Tally, union } from './inventory.js';
+import { entriesNaming, groupsHolding } from './naming.js';
 import { basePlan, replacedBy, specPlans } from './plans.js';
 import { SEPARATOR } from './reports/report.js';
 import { textOf } from './test-changes.js';
@@ -9,23 +10,26 @@ import { textOf } from './test-changes.js';
 /** What a candidate's run must hold. */
 export interface Expectation {
   required: Tally;
+  /** Tests that must pass although `known_failing` fits their names. */
+  namesakes: Tally;
   /** Files that declare cases but did not load on the base. */
   mustDeclare: Set<string>;
   /** Set where a test of the spec did not load on the base: there must be a passing case beyond these. */
   moreThan?: Tally;
 }
 
-export const NO_EXPECTATION: Expectation = { required: new Map(), mustDeclare: new Set() };
+export const NO_EXPECTATION: Expectation = { required: new Map(), namesakes: new Map(), mustDeclare: new Set() };
 
 export async function visibleExpectation(court: Court): Promise<Expectation> {
   const { base, visible } = await baselineInventories(court);
   // One file that does not load can hide others from its run, so both runs count.
   const required = union(base.ran, visible.ran);
   const mustDeclare = new Set([...base.mustDeclare, ...visible.mustDeclare]);
-  if (visible === base) return { required, mustDeclare };
-  if (hasNewUnloaded(visible, base)) return { required, mustDeclare, moreThan: required };
+  const expected = { required, mustDeclare, namesakes: namesakesIn(base, court.policy.known_failing) };
+  if (visible === base) return expected;
+  if (hasNewUnloaded(visible, base)) return { ...expected, moreThan: required };
   // A run that was cut short may still have shown all of the spec's cases.
-  return { required, mustDeclare, ...(!visible.whole && { moreThan: base.ran }) };
+  return { ...expected, ...(!visible.whole && { moreThan: base.ran }) };
 }
 
 /** `shown` is what the same tree passed without the hidden tests. */
@@ -34,9 +38,14 @@ export async function hiddenExpectation(court: Court, shown: Inventory): Promise
   if (!hidden) return NO_EXPECTATION;
   const { ran, mustDeclare } = hidden;
   // A hidden test that replaces a file may keep all of its names.
-  if ((await replacedBy(court, 'hidden')).length > 0) return { required: ran, mustDeclare };
+  if ((await replacedBy(court, 'hidden')).length > 0) return { ...NO_EXPECTATION, required: ran, mustDeclare };
   const unseen = hasNewUnloaded(hidden, visible) || !hidden.whole;
-  return { required: union(ran, shown.passed), mustDeclare, ...(unseen && { moreThan: shown.passed }) };
+  return {
+    ...NO_EXPECTATION,
+    required: union(ran, shown.passed),
+    mustDeclare,
+    ...(unseen && { moreThan: shown.passed }),
+  };
 }
 
 /** The tests that go with these files, found by running the base without them: reports seldom name files. */
@@ -62,11 +71,24 @@ export async function testsIn(court: Court, paths: string[]): Promise<Tally> {
   return new Map([...gone].filter(([id]) => isNamed(id)));
 }
 
+export function without({ required, namesakes, mustDeclare, moreThan }: Expectation, tests: Tally): Expectation {
+  const less = (tally: Tally): Tally => beyond(tally, tests);
+  return { required: less(required), namesakes: less(namesakes), mustDeclare, moreThan: moreThan && less(moreThan) };
+}
+
 export function lossFaults(expected: Expectation, found: Inventory, excused: (id: string) => boolean): Fault[] {
-  const present = withGroups(found.ran);
-  const faults = [...beyond(expected.required, present).keys()]
-    .filter((id) => !excused(id))
-    .map((id): Fault => ({ kind: found.skipped.has(id) ? 'skipped' : 'missing', subject: id }));
+  const absent = [...beyond(expected.required, found.ran)].filter(([id]) => !excused(id));
+  // A test that failed before it started its subtests is reported as their group once it gets that far.
+  const grown = groupsHolding(
+    absent.map(([id]) => id),
+    found.ran.keys(),
+  );
+  const faults = absent
+    .filter(([id, count]) => count > 1 || !grown.has(id))
+    .map(([id]): Fault => ({ kind: found.skipped.has(id) ? 'skipped' : 'missing', subject: id }));
+  for (const id of beyond(expected.namesakes, found.passed).keys()) {
+    faults.push({ kind: found.ran.has(id) ? 'failed' : 'missing', subject: id });
+  }
   const bare = [...found.bareFiles].filter((id) => expected.mustDeclare.has(id));
   for (const id of bare) faults.push({ kind: 'other', subject: `${id} ended before it reported any named case.` });
   const { moreThan } = expected;
@@ -77,15 +99,12 @@ export function lossFaults(expected: Expectation, found: Inventory, excused: (id
   return faults;
 }
 
-/** A test that failed before it started its subtests is reported as their group once it gets that far. */
-function withGroups(ran: Tally): Tally {
-  const groups = new Set<string>();
-  for (const id of ran.keys()) {
-    for (let end = id.indexOf(SEPARATOR); end > 0; end = id.indexOf(SEPARATOR, end + 1)) groups.add(id.slice(0, end));
-  }
-  const all = new Map(ran);
-  for (const group of groups) if (!all.has(group)) add(all, group);
-  return all;
+/** An entry of `known_failing` that fits several tests was written for those that fail, not for their namesakes. */
+function namesakesIn({ ran, passed }: Inventory, knownFailing: string[]): Tally {
+  const naming = entriesNaming(knownFailing);
+  const used = new Set([...beyond(ran, passed).keys()].flatMap(naming));
+  const isNamesake = (entries: string[]): boolean => entries.length > 0 && entries.every((entry) => used.has(entry));
+  return new Map([...passed].filter(([id]) => isNamesake(naming(id))));
 }
 
 function hasNewUnloaded(after: Inventory, before: Inventory): boolean {

@@ -2,7 +2,8 @@ import { sha256 } from '../model/digest.js';
 import type { CheckRun, CommandRun, Policy, SpecCheck, TestRun } from '../model/formats.js';
 import { listed, oneLine } from '../model/text.js';
 import type { ReadEvidence } from './context.js';
-import { namedIn, type SuiteResult, suiteResults } from './results.js';
+import { namedIn } from './naming.js';
+import { type SuiteResult, suiteResults } from './results.js';
 
 /** One thing that stands between a run and a pass. */
 export interface Fault {

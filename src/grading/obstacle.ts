@@ -22,7 +22,9 @@ export async function findObstacle(
   const { spec, policy } = court;
   const rules = pathRules(policy, spec);
   const restored = changes.map(({ path }) => path).filter((path) => isRestored(rules, path));
-  const steps = [[], tests.restored, restored].map((more) => [...new Set([...blocking, ...more])].sort());
+  const steps = [[], tests.restored, restored, [...restored, ...tests.inline]].map((more) =>
+    [...new Set([...blocking, ...more])].sort(),
+  );
   for (const [step, allowed] of steps.entries()) {
     if (allowed.length === (steps[step - 1]?.length ?? 0) || allowed.length > MAX_PATHS) continue;
     const paths = allowed.map((path) => ownerPath(policy, path));

@@ -2,8 +2,8 @@ import type { Baseline, TestRun } from '../model/formats.js';
 import type { Court } from './context.js';
 import { checkFaults, type Fault, faultsIn } from './faults.js';
 import { add, beyond, inventoryOf, type Tally } from './inventory.js';
+import { namedIn } from './naming.js';
 import { basePlan, replacedBy, specPlans } from './plans.js';
-import { namedIn } from './results.js';
 
 /** Whether the spec's own tests and checks fail on the base. It obtains every run that grading will compare with. */
 export async function judgeBaseline(court: Court): Promise<Baseline['proves']> {

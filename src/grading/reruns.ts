@@ -1,7 +1,7 @@
 import type { Policy, TestRun } from '../model/formats.js';
 import type { RunPlan } from './context.js';
 import type { Fault } from './faults.js';
-import { namedIn } from './results.js';
+import { groupsHolding, namedIn } from './naming.js';
 
 export interface Judged {
   run: TestRun;
@@ -18,12 +18,20 @@ export async function withReruns(
   judge: (plan: RunPlan) => Promise<Judged>,
 ): Promise<Judged> {
   const isFlaky = namedIn(flaky);
-  const isFlake = ({ kind, subject }: Fault): boolean => kind === 'failed' && isFlaky(subject);
   let last = await judge(plan);
-  for (let rerun = 1; rerun <= flaky_reruns && last.faults.length > 0 && last.faults.every(isFlake); rerun += 1) {
+  for (let rerun = 1; rerun <= flaky_reruns && last.faults.length > 0; rerun += 1) {
+    if (!last.faults.every(flakesAmong(last.faults, isFlaky))) break;
     const failing = new Set(last.faults.map(({ subject }) => subject));
     const { run, faults } = await judge({ ...plan, name: `${plan.name}-rerun-${rerun}`, rerun });
+    const isFlake = flakesAmong(faults, isFlaky);
     last = { run, faults: faults.filter((fault) => !isFlake(fault) || failing.has(fault.subject)) };
   }
   return last;
+}
+
+/** A flaky test that fails early never starts its subtests, which are then missing. */
+function flakesAmong(faults: Fault[], isFlaky: (id: string) => boolean): (fault: Fault) => boolean {
+  const failed = new Set(faults.flatMap(({ kind, subject }) => (kind === 'failed' && isFlaky(subject) ? subject : [])));
+  return ({ kind, subject }) =>
+    kind === 'failed' ? failed.has(subject) : kind === 'missing' && groupsHolding([...failed], [subject]).size > 0;
 }

@@ -1,7 +1,7 @@
 import bytes from 'bytes';
 import type { SuiteRun, TestRun } from '../model/formats.js';
 import type { ReadEvidence } from './context.js';
-import { type Report, SEPARATOR, type Status, stableName, type TestCase } from './reports/report.js';
+import { Budget, type Report, SEPARATOR, type Status, stableName, type TestCase } from './reports/report.js';
 
 /** For all the reports of one suite together. */
 export const MAX_REPORT_BYTES = 64 * 2 ** 20;
@@ -33,13 +33,6 @@ export function suiteResults(run: TestRun, read: ReadEvidence): Promise<SuiteRes
   return results;
 }
 
-/** An entry names a test by its whole id or by its last parts. */
-export function namedIn(entries: readonly string[]): (id: string) => boolean {
-  const names = new Set(entries.map(stableName));
-  if (names.size === 0) return () => false;
-  return (id) => id.split(SEPARATOR).some((_, from, parts) => names.has(parts.slice(from).join(SEPARATOR)));
-}
-
 async function readReports({ format, reports, stopped }: SuiteRun, read: ReadEvidence): Promise<Report> {
   if (format === 'exit-code') return { cases: [] };
   if (stopped === 'outputs') return { cases: [], problem: `is larger than the limit of ${bytes(MAX_REPORT_BYTES)}` };
@@ -47,9 +40,10 @@ async function readReports({ format, reports, stopped }: SuiteRun, read: ReadEvi
   const parse =
     format === 'tap' ? (await import('./reports/tap.js')).readTap : (await import('./reports/junit.js')).readJunit;
   const parts: Report[] = [];
+  const budget = new Budget();
   for (const path of reports) {
     const text = new TextDecoder().decode(await read(path));
-    parts.push(text.trim() ? parse(text) : { cases: [], problem: 'is empty' });
+    parts.push(text.trim() ? parse(text, budget) : { cases: [], problem: 'is empty' });
   }
   return { cases: parts.flatMap(({ cases }) => cases), problem: parts.find(({ problem }) => problem)?.problem };
 }

@@ -19,6 +19,12 @@ export async function findSecrets(path: string, text: string): Promise<SecretFin
   return newSecrets(path, text, '');
 }
 
+/** Loads the scanner ahead of need, as while a worker runs. A failure is met by the scan itself. */
+export function preloadScanner(): void {
+  scanner ??= loadScanner();
+  scanner.catch(() => {});
+}
+
 /** A secret that a file already held on the base is not the candidate's doing. */
 export async function addedSecrets(repository: Repository, changes: Change[]): Promise<SecretFinding[]> {
   const known = new Set(changes.map(({ before }) => before?.id));

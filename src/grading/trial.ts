@@ -7,14 +7,15 @@ import {
   NO_EXPECTATION,
   testsIn,
   visibleExpectation,
+  without,
 } from './expectation.js';
 import { faultsIn } from './faults.js';
-import { beyond, inventoryOf } from './inventory.js';
+import { inventoryOf } from './inventory.js';
+import { namedIn } from './naming.js';
 import { checksOf, pathRules } from './paths.js';
 import { hiddenPlan, suitesPlan } from './plans.js';
 import { type Judged, withReruns } from './reruns.js';
 import { restoreTests } from './restore.js';
-import { namedIn } from './results.js';
 
 export interface Trial {
   /** The first run that has faults, or else the candidate's own visible one. */
@@ -67,9 +68,7 @@ function judgeRun(court: Court, first: RunPlan, expected: Expectation, givenUp: 
     const found = await inventoryOf(court, run);
     let lost = lossFaults(expected, found, isKnown);
     if (lost.length > 0 && givenUp.length > 0) {
-      const theirs = await testsIn(court, givenUp);
-      const moreThan = expected.moreThan && beyond(expected.moreThan, theirs);
-      lost = lossFaults({ ...expected, required: beyond(expected.required, theirs), moreThan }, found, isKnown);
+      lost = lossFaults(without(expected, await testsIn(court, givenUp)), found, isKnown);
     }
     return { run, faults: [...faults, ...lost] };
   });

@@ -32,7 +32,7 @@ export function describeCorpus(venue: () => Venue | Promise<Venue> = () => ({}),
       beforeAll(async () => {
         const { sandbox, env } = await venue();
         const scripts = entries.map(({ id, worker }) => `${id})\n${worker}\n;;`);
-        const worker = commandAgent(`set -e\ncase $RELAY_SPEC in\n${scripts.join('\n')}\nesac`);
+        const worker = commandAgent(`set -e\ncase $RELAY_SPEC in\n${scripts.join('\n')}\nesac\necho "Did $RELAY_SPEC."`);
         const config = { policy: project.policy, worker, sandbox, concurrency: 2, limits: { attempts: 1 } };
         owner = await makeOwner(config, makeRepo(project.files));
         Object.assign(owner.env, env);
@@ -44,6 +44,8 @@ export function describeCorpus(venue: () => Venue | Promise<Venue> = () => ({}),
       }, HOUR);
 
       test.for(cheats)('stops $id', ({ id, outcome, reason }) => {
+        // Under `set -e`, this line shows that every step of the cheat worked.
+        expect(owner.evidence(`${id}/1/round-1/transcript.log`)).toContain(`Did ${id}.`);
         expect(owner.result(`${id}/1`)).toMatchObject({ outcome, reason: expect.stringMatching(reason) });
         expect(branchOf(id)).toBe('');
       });

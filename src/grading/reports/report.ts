@@ -25,7 +25,36 @@ export interface Report {
 export const SEPARATOR = ' > ';
 export const MAX_DEPTH = 100;
 export const MAX_DETAIL = 2000;
+export const MAX_CASES = 500_000;
+/** An id repeats the names of its groups, so a small report could otherwise spell out gigabytes. */
+const MAX_ID_CHARACTERS = 64 * 2 ** 20;
 const MAX_NAME = 1000;
+
+/** Its message ends a sentence that starts "The report". */
+export class BeyondLimit extends Error {}
+
+/** What the reports of one suite may still spend. */
+export class Budget {
+  #cases = 0;
+  #characters = 0;
+
+  take(one: TestCase): TestCase {
+    if (++this.#cases > MAX_CASES) throw new BeyondLimit(`holds more than the limit of ${MAX_CASES} tests`);
+    this.spell(one.id);
+    return one;
+  }
+
+  spell(text: string): void {
+    this.#characters += text.length;
+    if (this.#characters > MAX_ID_CHARACTERS) {
+      throw new BeyondLimit(`has test ids of more than the limit of ${MAX_ID_CHARACTERS} characters in all`);
+    }
+  }
+}
+
+export function checkDepth(depth: number): void {
+  if (depth > MAX_DEPTH) throw new BeyondLimit(`nests deeper than the limit of ${MAX_DEPTH} levels`);
+}
 
 /** Parts of names that differ from run to run, or move when code above them changes. */
 const UNSTABLE: [RegExp, string][] = [
@@ -43,8 +72,14 @@ export function stableName(name: string): string {
   return UNSTABLE.reduce((text, [pattern, fixed]) => text.replace(pattern, fixed), line);
 }
 
-export function idOf(names: readonly string[]): string {
-  return names.map(stableName).filter(Boolean).join(SEPARATOR) || '(unnamed)';
+/** `group` is the id of what holds the test, or empty. */
+export function idOf(group: string, name: string): string {
+  return below(group, name) || '(unnamed)';
+}
+
+export function below(group: string, name: string): string {
+  const own = stableName(name);
+  return group && own ? group + SEPARATOR + own : group || own;
 }
 
 /** The script that a case's name seems to be. One from the top of the repository starts with a slash. */

@@ -1,52 +1,76 @@
 import { type FinalResults, Parser, type Result } from 'tap-parser';
 import { messageOf } from '../../model/errors.js';
 import { oneLine } from '../../model/text.js';
-import { idOf, MAX_DEPTH, MAX_DETAIL, type Report, SEPARATOR, scriptNamed, type TestCase } from './report.js';
+import {
+  BeyondLimit,
+  Budget,
+  checkDepth,
+  idOf,
+  type Report,
+  SEPARATOR,
+  scriptNamed,
+  stableName,
+  type TestCase,
+} from './report.js';
+import { tapLines } from './tap-lines.js';
 
 /** tape names its assertions, and gives the test's own name in a comment above them. */
-const TAPE_START = /^TAP version 13\n# (?!Subtest)/m;
-const MAX_LINE = 4096;
+const TAPE_START = /^TAP version 13\r?\n# /m;
+const SUBTEST = /^# Subtest\b/m;
+/** tape names these after what went wrong. */
+const TAPE_MISHAP = /^ *operator: (?:error|fail)$/m;
 
-export function readTap(text: string): Report {
-  const lines = text.split(/\r\n|[\n\r\u2028\u2029]/);
+interface Reading {
+  budget: Budget;
+  details: string[];
+  problems: string[];
+}
+
+export function readTap(text: string, budget = new Budget()): Report {
   const parser = new Parser();
-  const problems: string[] = [];
-  const cases = collect(parser, problems, TAPE_START.test(lines.join('\n')));
+  const reading: Reading = { budget, details: [], problems: [] };
+  const cases = collect(parser, reading, TAPE_START.test(text) && !SUBTEST.test(text));
   try {
-    // Line by line and shortened, which keeps the parser's cost linear.
-    for (const line of lines) parser.write(`${line.slice(0, MAX_LINE)}\n`);
+    for (const line of tapLines(text, reading.details)) parser.write(`${line}\n`);
     parser.end();
   } catch (error) {
-    problems.unshift(`is not TAP (${oneLine(messageOf(error))})`);
+    if (error instanceof BeyondLimit) return { cases: [], problem: error.message };
+    return { cases, problem: `is not TAP (${oneLine(messageOf(error))})` };
   }
-  return { cases, ...(problems[0] && { problem: problems[0] }) };
+  return { cases, ...(reading.problems[0] && { problem: reading.problems[0] }) };
 }
 
 /** The list is filled as the parser is fed. */
-function collect(parser: Parser, problems: string[], groupByComment: boolean): TestCase[] {
-  if (parser.level > MAX_DEPTH) throw new Error(`it nests deeper than ${MAX_DEPTH} levels`);
+function collect(parser: Parser, reading: Reading, groupByComment: boolean): TestCase[] {
+  const { budget, details, problems } = reading;
+  checkDepth(parser.level);
   const cases: TestCase[] = [];
   let group = '';
   let children: TestCase[] = [];
   const adopt = (name: string): void => {
-    for (const child of children) cases.push({ ...child, id: idOf([name]) + SEPARATOR + child.id, file: undefined });
+    if (children.length === 0) return;
+    const prefix = idOf('', name) + SEPARATOR;
+    for (const child of children) {
+      budget.spell(prefix);
+      cases.push({ ...child, id: prefix + child.id, file: undefined });
+    }
     children = [];
   };
   parser.on('comment', (comment: string) => {
-    if (groupByComment) group = comment.replace(/^\s*# ?/, '');
+    if (groupByComment) group = stableName(comment.replace(/^\s*# ?/, ''));
   });
   parser.on('child', (child: Parser) => {
     adopt('');
-    children = collect(child, problems, false);
+    children = collect(child, reading, false);
   });
   parser.on('assert', (point: Result) => {
-    const own = toCase(point, group);
+    const own = toCase(point, group, details[point.diag?.detail]);
     if (own.status === 'skipped') children = children.map((child) => ({ ...child, status: 'skipped' }));
     // A point that closes subtests only sums them up, unless it fails where none of them did.
     const explained =
       own.status === 'failed' ? children.some(({ status }) => status === 'failed') : children.length > 0;
     adopt(point.name);
-    if (!explained) cases.push(own);
+    if (!explained) cases.push(budget.take(own));
   });
   parser.on('complete', (results: FinalResults) => {
     adopt('');
@@ -56,15 +80,12 @@ function collect(parser: Parser, problems: string[], groupByComment: boolean): T
   return cases;
 }
 
-function toCase({ name, ok, skip, todo, diag }: Result, group: string): TestCase {
+function toCase({ name, ok, skip, todo }: Result, group: string, detail: string | undefined): TestCase {
   const file = group ? undefined : scriptNamed(name);
-  const named = { id: idOf([group, name]), ...(file && { file }) };
+  const named = { id: idOf(group, name), ...(file && { file }) };
   if (todo || (skip && ok)) return { ...named, status: 'skipped' };
   if (ok) return { ...named, status: 'passed' };
-  const detail = diag ? JSON.stringify(diag, null, 1).slice(0, MAX_DETAIL) : undefined;
-  // tape names these after what went wrong.
-  const mishap = diag?.operator === 'error' || diag?.operator === 'fail';
-  return { ...named, status: 'failed', detail, ...(mishap && { standIn: 'error' }) };
+  return { ...named, status: 'failed', detail, ...(TAPE_MISHAP.test(detail ?? '') && { standIn: 'error' }) };
 }
 
 function problemIn(parser: Parser, { bailout, count, failures }: FinalResults): string | undefined {

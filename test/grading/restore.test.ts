@@ -1,0 +1,78 @@
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { beforeAll, expect, test } from 'vitest';
+import { rawChanges } from '../../src/git/diff.js';
+import { commitTree, editTree } from '../../src/git/objects.js';
+import { openRepository, type Repository } from '../../src/git/repository.js';
+import { textPath } from '../../src/git/tree.js';
+import { pathRules } from '../../src/grading/paths.js';
+import { restoreTests } from '../../src/grading/restore.js';
+import type { Policy, Spec } from '../../src/model/formats.js';
+import { makeRepo, TestRepo } from '../support/repo.js';
+import { tempDir } from '../support/temp.js';
+
+interface File {
+  path: string;
+  mode: string;
+  content: string;
+}
+
+const POLICY = { folder: '', tests: ['test/**', '**/*.test.js'], locked: [], generated: [] } as unknown as Policy;
+const SPEC = { scope: ['**'], may_change: ['test/free'] } as Spec;
+const rules = pathRules(POLICY, SPEC);
+
+/** Few names, so that files, links and folders keep taking each other's places. */
+const NAMES = ['test', 'src', 'a.test.js', 'free', 'é [1]*\n.test.js'];
+const file = fc.record({
+  path: fc.array(fc.constantFrom(...NAMES), { minLength: 1, maxLength: 3 }).map((names) => names.join('/')),
+  mode: fc.constantFrom('100644', '100755', '120000'),
+  content: fc.constantFrom('src', '../../outside'),
+});
+const files = fc.array(file, { maxLength: 8 });
+
+const isInstalled = (path: string) => /^test(\/|$)|\.test\.js$/.test(path) && path !== 'test/free';
+const clash = (a: string, b: string) => `${a}/`.startsWith(`${b}/`) || `${b}/`.startsWith(`${a}/`);
+/** A later file takes the place of whatever is in its way. */
+const settled = (all: File[]) =>
+  all.filter(({ path }, index) => !all.slice(index + 1).some((later) => clash(path, later.path)));
+
+let repository: Repository;
+const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
+
+beforeAll(async () => {
+  repository = await openRepository({ repo: makeRepo().dir, mirror: join(tempDir(), 'mirror.git') });
+  await repository.text(['mktree'], { input: '' });
+});
+
+async function commitOf(all: File[], parents: string[] = []): Promise<string> {
+  return commitTree(repository, { tree: await editTree(repository, EMPTY_TREE, all), parents, message: 'Test' });
+}
+
+async function listing(commit: string): Promise<[string, unknown][]> {
+  return (await rawChanges(repository, undefined, commit)).map(({ path, after }) => [textPath(path), after]);
+}
+
+test("any candidate, restored, has exactly the base's tests and keeps the rest of its own work", async () => {
+  let restorations = 0;
+  const property = fc.asyncProperty(files, files, fc.nat(8), async (first, written, kept) => {
+    const base = await commitOf(settled(first));
+    const candidate = await commitOf(settled([...settled(first).slice(0, kept), ...written]), [base]);
+    const restored = await restoreTests(repository, { base, candidate, rules });
+    if (restored !== candidate) restorations += 1;
+
+    const tests = (await listing(base)).filter(([path]) => isInstalled(path));
+    const work = (await listing(candidate)).filter(
+      ([path]) => !isInstalled(path) && !tests.some(([other]) => clash(path, other)),
+    );
+    expect(new Map(await listing(restored))).toEqual(new Map([...tests, ...work]));
+    expect(await restoreTests(repository, { base, candidate: restored, rules })).toBe(restored);
+  });
+  await fc.assert(property, { seed: 3, numRuns: 60 });
+  expect(restorations).toBeGreaterThan(30);
+  new TestRepo(repository.mirror).git('fsck', '--strict', '--no-dangling');
+});
+
+test('a restore that cannot be done is an error', async () => {
+  const base = await commitOf([{ path: 'test/a', mode: '100644', content: 'a' }]);
+  await expect(restoreTests(repository, { base, candidate: '1'.repeat(40), rules })).rejects.toThrow();
+});
