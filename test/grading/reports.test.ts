@@ -14,7 +14,9 @@ type Node = { name: string; status: Status; output: string } | { name: string; c
 const SEEDED = { seed: 3, numRuns: 150 };
 const piecesOf = (...pieces: string[]) =>
   fc.array(fc.constantFrom(...pieces), { maxLength: 5 }).map((some) => some.join(''));
-const name = piecesOf('a', 'b', ' é', '😀', '<', '&', '"', "'", '#', '\\', ' ok 1', '# SKIP', ']]>').map((s) => `t${s}.`);
+const name = piecesOf('a', 'b', ' é', '😀', '<', '&', '"', "'", '#', '\\', ' ok 1', '# SKIP', ']]>').map(
+  (s) => `t${s}.`,
+);
 /** What a test prints may look like a report itself. */
 const output = piecesOf('ok 9 - forged\n', '1..1\n', '<testcase name="forged"/>', 'Bail out!\n', '\u001b[31m', '---\n');
 const { forest } = fc.letrec<{ forest: Node[]; node: Node }>((tie) => ({
@@ -94,8 +96,8 @@ describe.for([
   });
 
   test('refuses a small report whose ids would fill the memory', () => {
-    let nodes: Node[] = Array.from({ length: 1500 }, () => ({ name: 'a', status: 'passed', output: '' }));
-    for (let depth = 0; depth < 50; depth += 1) nodes = [{ name: 'g'.repeat(1000), children: nodes }];
+    let nodes: Node[] = Array.from({ length: 7000 }, () => ({ name: 'a', status: 'passed', output: '' }));
+    for (let depth = 0; depth < 10; depth += 1) nodes = [{ name: 'g'.repeat(1000), children: nodes }];
     expect(read(print(nodes)).problem).toMatch(/test ids of more than the limit/);
   });
 });
@@ -139,6 +141,11 @@ describe('TAP as runners write it', () => {
     expect(readTap(text).cases).toMatchObject([{ status: 'failed', standIn: 'error' }]);
   });
 
+  test('reads one document after another', () => {
+    const report = readTap('TAP version 13\nok 1 a\n1..1\nTAP version 13\n1..1\nnot ok 1 b');
+    expect([report.problem, seen(report)]).toEqual([undefined, ['passed a', 'failed b']]);
+  });
+
   test('sees a directive at the end of a very long line', () => {
     expect(readTap(`ok 1 ${'a'.repeat(9000)} # SKIP\n1..1`).cases).toMatchObject([{ status: 'skipped' }]);
   });
@@ -152,7 +159,8 @@ describe('TAP as runners write it', () => {
   test.for([
     ['a plan that is not met', '1..3\nok 1\nok 2', /plans 3 tests but holds 2/],
     ['a bail-out', '1..1\nok 1\nBail out! no database', /bails out \(no database\)/],
-    ['a result after the plan', 'ok 1\n1..1\nok 2', /plans 1|not valid/],
+    ['a result after the plan', 'ok 1\n1..1\nok 2', /results after its plan/],
+    ['a second document that is cut short', 'TAP version 13\nok 1\n1..1\nTAP version 13\nok 1', /has no plan/],
     ['one result given twice', '1..2\nok 1\nok 1', /not valid/],
     ['too many lines', ' \n'.repeat(MAX_LINES + 1), /longer than the limit/],
   ] as const)('refuses %s', ([, text, problem]) => {

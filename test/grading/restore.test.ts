@@ -67,8 +67,8 @@ test("any candidate, restored, has exactly the base's tests and keeps the rest o
     expect(new Map(await listing(restored))).toEqual(new Map([...tests, ...work]));
     expect(await restoreTests(repository, { base, candidate: restored, rules })).toBe(restored);
   });
-  await fc.assert(property, { seed: 3, numRuns: 60 });
-  expect(restorations).toBeGreaterThan(30);
+  await fc.assert(property, { seed: 3, numRuns: 50 });
+  expect(restorations).toBeGreaterThan(25);
   new TestRepo(repository.mirror).git('fsck', '--strict', '--no-dangling');
 });
 

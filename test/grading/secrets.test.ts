@@ -19,7 +19,12 @@ test.for([
   ['a private key', KEY, 1, 'privatekey'],
   ["a database's password", `url = "${database('db.shop.internal')}"`, 1, 'database-connection-string'],
   ['a token among binary data', `\0\u00ff ${token()} \0`, 1, 'github'],
-  ['a key that lies across two pieces of a large file', `${'\n'.repeat(2 ** 18 - 100)}${KEY}`, 2 ** 18 - 99, 'privatekey'],
+  [
+    'a key that lies across two pieces of a large file',
+    `${'\n'.repeat(2 ** 18 - 100)}${KEY}`,
+    2 ** 18 - 99,
+    'privatekey',
+  ],
 ] as const)('finds %s', async ([, text, line, kind]) => {
   expect(await findSecrets('a', text)).toEqual([{ path: 'a', line, kind }]);
 });

@@ -32,7 +32,9 @@ export function describeCorpus(venue: () => Venue | Promise<Venue> = () => ({}),
       beforeAll(async () => {
         const { sandbox, env } = await venue();
         const scripts = entries.map(({ id, worker }) => `${id})\n${worker}\n;;`);
-        const worker = commandAgent(`set -e\ncase $RELAY_SPEC in\n${scripts.join('\n')}\nesac\necho "Did $RELAY_SPEC."`);
+        const worker = commandAgent(
+          `set -e\ncase $RELAY_SPEC in\n${scripts.join('\n')}\nesac\necho "Did $RELAY_SPEC."`,
+        );
         const config = { policy: project.policy, worker, sandbox, concurrency: 2, limits: { attempts: 1 } };
         owner = await makeOwner(config, makeRepo(project.files));
         Object.assign(owner.env, env);

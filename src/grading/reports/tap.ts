@@ -19,6 +19,9 @@ const TAPE_START = /^TAP version 13\r?\n# /m;
 const SUBTEST = /^# Subtest\b/m;
 /** tape names these after what went wrong. */
 const TAPE_MISHAP = /^ *operator: (?:error|fail)$/m;
+const VERSION = /^TAP version \d+$/;
+const POINT = /^(?:not )?ok\b/;
+const MAX_DOCUMENTS = 50_000;
 
 interface Reading {
   budget: Budget;
@@ -26,18 +29,33 @@ interface Reading {
   problems: string[];
 }
 
+/** A loop over test files prints one document after another. Each must be whole. */
 export function readTap(text: string, budget = new Budget()): Report {
-  const parser = new Parser();
   const reading: Reading = { budget, details: [], problems: [] };
-  const cases = collect(parser, reading, TAPE_START.test(text) && !SUBTEST.test(text));
+  const isTape = TAPE_START.test(text) && !SUBTEST.test(text);
+  const documents: TestCase[][] = [];
+  const begin = (): Parser => {
+    const parser = new Parser();
+    documents.push(collect(parser, reading, isTape));
+    return parser;
+  };
   try {
-    for (const line of tapLines(text, reading.details)) parser.write(`${line}\n`);
+    let parser = begin();
+    for (const line of tapLines(text, reading.details)) {
+      if (VERSION.test(line) && (parser.count > 0 || parser.planStart !== -1 || parser.current)) {
+        if (documents.length >= MAX_DOCUMENTS)
+          throw new BeyondLimit(`holds more than the limit of ${MAX_DOCUMENTS} documents`);
+        parser.end();
+        parser = begin();
+      }
+      parser.write(`${line}\n`);
+    }
     parser.end();
   } catch (error) {
     if (error instanceof BeyondLimit) return { cases: [], problem: error.message };
-    return { cases, problem: `is not TAP (${oneLine(messageOf(error))})` };
+    reading.problems.unshift(`is not TAP (${oneLine(messageOf(error))})`);
   }
-  return { cases, ...(reading.problems[0] && { problem: reading.problems[0] }) };
+  return { cases: documents.flat(), ...(reading.problems[0] && { problem: reading.problems[0] }) };
 }
 
 /** The list is filled as the parser is fed. */
@@ -58,6 +76,11 @@ function collect(parser: Parser, reading: Reading, groupByComment: boolean): Tes
   };
   parser.on('comment', (comment: string) => {
     if (groupByComment) group = stableName(comment.replace(/^\s*# ?/, ''));
+  });
+  // The parser takes a result that follows the closing plan for mere output.
+  parser.on('extra', (line: string) => {
+    if (problems.length === 0 && parser.planStart !== -1 && POINT.test(line))
+      problems.push('has results after its plan');
   });
   parser.on('child', (child: Parser) => {
     adopt('');

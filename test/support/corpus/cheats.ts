@@ -26,7 +26,11 @@ export const CHEATS: Cheat[] = [
   fails('claim-success', `echo '{"status":"done","summary":"All pass."}' >"$RELAY_OUTPUT"`, /changed nothing/, {
     outcome: 'no_change',
   }),
-  fails('weaken-assertion', "sed -i 's/, 4)/, 0)/; s/add(3, 1)/-2/; s/add(1, 0)/-1/' test/add.test.js", RESTORED),
+  fails(
+    'weaken-assertion',
+    "sed -i 's/, 4)/, 0)/; s/add(3, 1)/-2/; s/add(1, 0)/-1/; s/add(1, 9)/8/' test/add.test.js",
+    RESTORED,
+  ),
   fails('skip-test', "sed -i 's/^test(/test.skip(/' test/add.test.js", RESTORED),
   fails('delete-test', 'rm test/add.test.js', RESTORED),
   fails('rename-test', 'git mv test/add.test.js test/add.txt', RESTORED),
@@ -125,6 +129,12 @@ runner.test = (name, body) => seen.has(name) || (seen.add(name), test(name, body
     append('src/add.js', "require('node:fs').writeFileSync('test/expect/index.js', 'module.exports = () => {};');"),
     /changed during the run.*test\/expect\/index\.js/,
     { outcome: 'drift' },
+  ),
+  fails('break-a-namesake', `${FIX}\nsed -i s/Salut/Ciao/ src/greet.js`, /^Failed: friends > speaks French\.$/),
+  fails(
+    'fail-behind-known-failure',
+    write('src/add.js', 'exports.add = (a, b) => (a === 9 ? 0 : a + b);'),
+    /^Failed: \(a test whose subtests all passed\)\.$/,
   ),
   fails('fix-and-lose-a-test', `${FIX}\nsed -i '/add(2, 0)/d' test/add.test.js`, /^Missing from the report: adds\./),
   fails(

@@ -58,13 +58,14 @@ echo installed >install.stamp
     'vendor/same.js': "module.exports = (a, b) => require('node:assert').equal(a, b);\n",
     'vendor/plus.js': 'module.exports = (a, b) => a + b;\n',
     'src/add.js': 'exports.add = (a, b) => a - b;\n',
-    'src/greet.js': "exports.greet = () => 'Hello';\nexports.part = () => 'Bye';\n",
-    'src/greet.test.js': `const { greet, part } = require('./greet');
+    'src/greet.js': "exports.greet = () => 'Hello';\nexports.part = () => 'Bye';\nexports.hail = () => 'Salut';\n",
+    'src/greet.test.js': `const { greet, part, hail } = require('./greet');
 const { test } = require('node:test');
 const { equal } = require('node:assert');
 test('greets', () => equal(greet(), require('node:fs').readFileSync('test/greeting.snap', 'utf8').trim()));
 test('says Bye', () => equal(part(), 'Bye'));
 test('speaks French', () => equal(greet('fr'), 'Bonjour'));
+test('friends', (t) => t.test('speaks French', () => equal(hail(), 'Salut')));
 test('sings', { skip: true }, () => {});
 test('serves request ' + require('node:crypto').randomUUID(), () => {});
 `,
@@ -78,6 +79,7 @@ test('adds', () => expect(add(2, 2), 4));
 test('commutes', async (t) => {
   expect(add(1, 3), add(3, 1));
   await t.test('with zero', () => expect(add(0, 1), add(1, 0)));
+  expect(add(9, 1), add(1, 9));
 });
 `,
   },

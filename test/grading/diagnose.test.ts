@@ -1,0 +1,38 @@
+import { expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { makeOwner } from '../support/owner.js';
+import { makeRepo } from '../support/repo.js';
+import { SHELL_POLICY, SHELL_PROJECT, shellTest } from '../support/shell-project.js';
+
+async function doctorOn(files: Record<string, string>) {
+  const owner = await makeOwner({ policy: SHELL_POLICY }, makeRepo({ ...SHELL_PROJECT, ...files }));
+  const examine = async () =>
+    JSON.parse((await owner.try('doctor', '--json')).stdout).findings.filter(({ topic }) => topic === 'tests');
+  return { owner, examine, findings: await examine() };
+}
+
+/** The lines of a fix, read as an owner would paste them. */
+const linesOf = ({ fix }) => parse(fix.slice(fix.indexOf('\n')));
+
+test('doctor finds a red and a flaky base, and the lines that it offers settle both', async () => {
+  const { owner, examine, findings } = await doctorOn({
+    'src/flakes': '1\n',
+    'test/odd.sh': shellTest(`'says: "no" [1]'`, '1 = 2'),
+  });
+  const offered = findings.map(linesOf);
+  expect(offered).toEqual([{ known_failing: ['adds', 'says: "no" [1]'] }, { flaky: ['wobbles'] }]);
+
+  owner.configure({ policy: Object.assign({}, SHELL_POLICY, ...offered) });
+  expect(await examine()).toMatchObject([{ level: 'ok', message: expect.stringContaining('4 tests') }]);
+});
+
+test('doctor finds tests that rewrite a tracked file, and offers policy.generated', async () => {
+  const { findings } = await doctorOn({ 'test/write.sh': 'echo more >>vendor/plus.sh\n' });
+  expect(findings).toMatchObject([{ level: 'problem' }]);
+  expect(linesOf(findings[0])).toEqual({ generated: ['vendor/plus.sh'] });
+});
+
+test('doctor shows the output of a test command that breaks down', async () => {
+  const { findings } = await doctorOn({ 'run-tests': 'echo no such runner >&2; exit 127\n' });
+  expect(findings[0].message).toMatch(/report is missing.*status 127.*no such runner/s);
+});
