@@ -5,7 +5,7 @@ import { escapeGlob } from '../model/globs.js';
 import { shellQuote } from '../model/text.js';
 import { loadPreset, type Preset } from './presets.js';
 import type { Place } from './typed/read.js';
-import { readGlobs, readPath } from './typed/values.js';
+import { readCommand, readGlobs, readPath } from './typed/values.js';
 
 type GlobList = 'setup_inputs' | 'tests' | 'locked' | 'high_risk' | 'generated';
 
@@ -40,8 +40,8 @@ export function applyPolicy(section: PolicySection, place: Place, repo: string, 
   ];
   const orGeneric = (key: 'setup_inputs' | 'tests'): string[] =>
     applied.length > 0 || section[key] ? extended(key) : loadPreset('generic')[key];
-  const setup = unlessNone(section.setup ?? combinedSetup(applied));
-  const build = unlessNone(section.build);
+  const setup = unlessNone(readCommand(section.setup, place.at('setup')) ?? combinedSetup(applied));
+  const build = unlessNone(readCommand(section.build, place.at('build')));
   return {
     folder,
     ...(setup && { setup }),
@@ -62,7 +62,7 @@ export function applyPolicy(section: PolicySection, place: Place, repo: string, 
 
 function applySuite(written: SuiteSection, place: Place, preset: Preset | undefined): Suite {
   if (written.test && written.command) throw place.at('command').problem('is another name for test. Give one of them.');
-  const test = written.test ?? written.command ?? preset?.test;
+  const test = readCommand(written.test ?? written.command, place.at('test')) ?? preset?.test;
   if (!test) throw place.at('test').problem('is missing. Give a test command, or a preset that has one.');
   const folder = readPath(written.folder ?? '', place.at('folder'));
   const reports = readGlobs(written.reports ?? [], place.at('reports'));

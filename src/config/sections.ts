@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import type { AgentConfig, ForgeConfig, Limits, NotifyConfig, Price, SandboxConfig } from '../model/config.js';
 import type { AgentSection, ConfigFile } from '../model/formats.js';
 import { flagPlace, type Place } from './typed/read.js';
-import { readDuration, readSize, readUrl } from './typed/values.js';
+import { readCommand, readDuration, readSize, readUrl } from './typed/values.js';
 
 /** Node's timers fire at once when set beyond about 24.8 days. */
 const MAX_TIMER_MS = 24 * 24 * 3600 * 1000;
@@ -42,7 +42,7 @@ export function applyAgent(section: AgentSection, place: Place, base: string): A
     const [stray] = Object.keys(vendor);
     if (stray) throw place.at(stray).problem('is for claude, codex and gemini, not for the command agent.');
     if (!run) throw place.at('run').problem('is missing. The command agent needs a command.');
-    return { agent, run };
+    return { agent, run: readCommand(run, place.at('run')) };
   }
   if (run) throw place.at('run').problem(`is for the command agent, not for ${agent}.`);
   return {

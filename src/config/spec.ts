@@ -1,6 +1,6 @@
 import type { Spec, SpecTest } from '../model/formats.js';
 import { type Place, readTyped } from './typed/read.js';
-import { readGlobs, readPath } from './typed/values.js';
+import { readCommand, readGlobs, readPath } from './typed/values.js';
 
 /** The spec that these bytes hold, in its clean form. It depends on nothing else, so an auditor gets the same one. */
 export function parseSpec(bytes: Uint8Array, fileName: string): Spec {
@@ -8,9 +8,7 @@ export function parseSpec(bytes: Uint8Array, fileName: string): Spec {
   if (spec.id.endsWith('.lock')) throw place.at('id').problem('names a branch, so it may not end in ".lock".');
   if (spec.depends_on?.includes(spec.id)) throw place.at('depends_on').problem('names this very spec.');
   if (!spec.goal.trim()) throw place.at('goal').problem('is empty.');
-  for (const [index, { run }] of (spec.checks ?? []).entries()) {
-    if (run.includes('\0')) throw place.at('checks', index, 'run').problem('holds a NUL, which no command can.');
-  }
+  for (const [index, { run }] of (spec.checks ?? []).entries()) readCommand(run, place.at('checks', index, 'run'));
   return {
     ...spec,
     goal: spec.goal.trim(),

@@ -3,7 +3,7 @@ import { InputError } from '../../model/errors.js';
 import { schemas } from '../../model/generated/schemas.js';
 import { oneLine } from '../../model/text.js';
 import { isBlank, readScalar, type Shape, splitMidPhrase } from './scalars.js';
-import { MAX_DEPTH, MAX_FILE_BYTES, type Source } from './source.js';
+import { MAX_DEPTH, MAX_FILE_BYTES, NO_BREAK_SPACE, type Source } from './source.js';
 import { folded, suggest } from './suggest.js';
 
 export const MAX_ALIASES = 100;
@@ -122,9 +122,12 @@ export class Reader {
     for (const { key, value } of map.items) {
       const typed = isScalar(key) ? String(key.value) : String(key);
       const name = known.find((one) => folded(one) === folded(typed)) ?? typed;
-      if (own.has(name)) {
+      const flaw = typed.startsWith(NO_BREAK_SPACE)
+        ? 'is indented with no-break spaces, as text from a web page is. Type spaces.'
+        : own.has(name) && 'is given twice.';
+      if (flaw) {
         this.#mark([...path, name], key);
-        throw this.problem([...path, name], 'is given twice.');
+        throw this.problem([...path, name], flaw);
       }
       own.set(name, { key, value });
     }

@@ -4,9 +4,9 @@ import { InputError } from '../../model/errors.js';
 export const MAX_FILE_BYTES = 2 * 1024 * 1024;
 export const MAX_DEPTH = 32;
 export const MAX_TOKENS = 200_000;
+export const NO_BREAK_SPACE = '\u00a0';
 
 export interface Source {
-  text: string;
   document: Document.Parsed;
   /** An error that names the file and the line of `offset`. */
   problemAt(offset: number, message: string): InputError;
@@ -43,11 +43,11 @@ export function parseSource(bytes: Uint8Array, fileName: string): Source {
   // The library's own check for repeated keys is quadratic, so the reader makes that check.
   const documents = [...new Composer({ schema: 'failsafe', uniqueKeys: false }).compose(tokens, true, text.length)];
   const error = documents.flatMap(({ errors }) => errors)[0];
-  if (error) throw problemAt(error.pos[0], `This is not valid YAML: ${describe(error)}`);
+  if (error) throw problemAt(error.pos[0], `This is not valid YAML: ${describe(error, text.slice(error.pos[0]))}`);
   const [document, second] = documents.filter(({ contents }) => contents && contents.range[1] > contents.range[0]);
   if (!document) throw new InputError(`${fileName} is empty.`);
   if (second) throw problemAt(second.range[0], 'A second document starts here. A file holds one.');
-  return { text, document, problemAt };
+  return { document, problemAt };
 }
 
 export function tooLarge(fileName: string): InputError {
@@ -56,7 +56,12 @@ export function tooLarge(fileName: string): InputError {
   });
 }
 
-function describe({ code, message }: YAMLError): string {
+function describe({ code, message, pos }: YAMLError, rest: string): string {
+  // An error's span starts on the line at fault, and may end before that line does.
+  const span = rest.slice(0, Math.max(pos[1] - pos[0], rest.indexOf('\n')));
+  if (/^(```|~~~)/m.test(span)) return 'remove the Markdown fence around it.';
+  if (/^\s*\/[/*]/.test(span)) return 'a comment starts with "#".';
+  if (span.includes(NO_BREAK_SPACE)) return 'it holds a no-break space, as text from a web page does. Type a space.';
   if (code === 'TAB_AS_INDENT') return 'indent with spaces, not tabs.';
   if (code === 'BLOCK_AS_IMPLICIT_KEY') return 'text that holds ": " needs quotes, or this line is indented wrongly.';
   return `${message}. Check the indentation, and put text with special characters in quotes.`;

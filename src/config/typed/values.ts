@@ -26,6 +26,15 @@ export function readSize(text: string, place: Place): number {
   return size;
 }
 
+/** A no-break space further on may be meant, as the input of a check. */
+export function readCommand<Text extends string | undefined>(text: Text, place: Place): Text {
+  if (text?.includes('\0')) throw place.problem('holds a NUL, which no command can.');
+  if (/^[\w./-]+\u00a0/.test(text ?? '')) {
+    throw place.problem('holds a no-break space, as text from a web page does. Type a space.');
+  }
+  return text;
+}
+
 export function readUrl(text: string, place: Place): string {
   if (!/^https?:\/\//i.test(text) || !URL.canParse(text)) throw place.problem('must start with https:// or http://.');
   return text.trim();

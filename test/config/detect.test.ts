@@ -1,0 +1,85 @@
+import { expect, test } from 'vitest';
+import { detectPolicy } from '../../src/config/detect.js';
+import { tempDir, writeFiles } from '../support/temp.js';
+
+const manifest = (fields: object, at = '') => ({ [`${at}package.json`]: JSON.stringify(fields) });
+const script = (test: string, at = '') => manifest({ scripts: { test } }, at);
+const empty = (...paths: string[]) => Object.fromEntries(paths.map((path) => [path, '']));
+
+test.for([
+  ['node --test', script('node --import tsx --test'), { preset: 'node' }],
+  ['test files and no manifest', empty('test/a.js'), { preset: 'node' }],
+  ['vitest as a dependency', manifest({ devDependencies: { vitest: '4' } }), { preset: 'vitest' }],
+  ['jest by its configuration', { ...manifest({}), ...empty('jest.config.js') }, { preset: 'jest' }],
+  [
+    'the script over a leftover',
+    manifest({ scripts: { test: 'jest' }, devDependencies: { vitest: '4' } }),
+    { preset: 'jest' },
+  ],
+  ['a manifest with a byte-order mark', { 'package.json': '\ufeff{"scripts":{"test":"vitest"}}' }, { preset: 'vitest' }],
+  [
+    'a build, with pnpm',
+    { ...manifest({ scripts: { test: 'vitest', build: 'tsc' } }), ...empty('pnpm-lock.yaml') },
+    { preset: 'vitest', build: 'pnpm run build' },
+  ],
+  ['tape', script('tape test/*.js'), { preset: 'node', report: 'tap', test: expect.stringContaining('npm run') }],
+  ['another runner', script('mocha'), { preset: 'node', test: 'npm test', report: 'exit-code' }],
+  ['pyproject.toml', empty('pyproject.toml', 'uv.lock'), { preset: 'pytest' }],
+  ['requirements and tests', empty('requirements.txt', 'tests/test_a.py'), { preset: 'pytest' }],
+  ['Python tests alone', empty('a.py', 'test_a.py'), { preset: 'pytest' }],
+  ['go.mod', empty('go.mod', 'a_test.go', 'testdata/x/go.mod'), { preset: 'go' }],
+  ['a cargo workspace', empty('Cargo.toml', 'a/Cargo.toml', 'a/src/lib.rs'), { preset: 'cargo' }],
+  ['a manifest for tools only', { ...manifest({}), ...empty('go.mod') }, { preset: 'go' }],
+  [
+    'a pyproject.toml for tools only',
+    { ...script('jest'), ...empty('pyproject.toml', 'a.test.js') },
+    { preset: 'jest' },
+  ],
+  ['a Makefile', empty('Makefile', 'a.c'), { preset: 'generic', test: 'make test', report: 'exit-code' }],
+  ['nothing known', empty('a.c'), { preset: 'generic', test: expect.stringContaining('exit 1'), report: 'exit-code' }],
+  [
+    'a nested Go module',
+    empty('go.mod', 'cli/go.mod', 'cli/a_test.go'),
+    { preset: 'go', suites: [{ preset: 'go' }, { folder: 'cli', preset: 'go' }] },
+  ],
+  [
+    'a monorepo',
+    { ...script('vitest', 'web/'), ...empty('web/a.test.ts', 'api/pyproject.toml', 'api/test_a.py') },
+    {
+      suites: [
+        { folder: 'api', preset: 'pytest' },
+        { folder: 'web', preset: 'vitest' },
+      ],
+    },
+  ],
+  [
+    'a workspace whose packages run their own tests',
+    {
+      ...manifest({ workspaces: ['*'], scripts: { test: 'turbo test' } }),
+      ...script('jest', 'a/'),
+      ...script('jest', 'untested/'),
+      ...empty('a/a.test.js'),
+    },
+    { preset: 'node', suites: [{ folder: 'a', preset: 'jest' }] },
+  ],
+  [
+    'a workspace with one package on another runner',
+    {
+      ...manifest({ workspaces: ['*'] }),
+      ...script('jest', 'a/'),
+      ...script('mocha', 'b/'),
+      ...empty('a/a.test.js', 'b/test/b.js'),
+    },
+    {
+      preset: 'node',
+      suites: [
+        { folder: 'a', preset: 'jest' },
+        { folder: 'b', preset: 'node', test: 'npm test', report: 'exit-code' },
+      ],
+    },
+  ],
+] as const)('%s', ([, files, expected]) => {
+  const root = tempDir();
+  writeFiles(root, files);
+  expect(detectPolicy(root, Object.keys(files))).toEqual(expected);
+});

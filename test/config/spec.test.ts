@@ -1,0 +1,206 @@
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { parse, stringify } from 'yaml';
+import { parseSpec } from '../../src/config/spec.js';
+import { readTyped } from '../../src/config/typed/read.js';
+import { explain, InputError } from '../../src/model/errors.js';
+
+const CLEAN = `id: "007"
+goal: Crème becomes creme.
+done:
+  - It is so
+risk: low
+scope: ["src/**"]
+tests:
+  - path: test/a.test.js
+    hidden: true
+    content: |
+      one();
+      two();
+checks:
+  - run: make lint
+`;
+const EXPECTED = {
+  id: '007',
+  goal: 'Crème becomes creme.',
+  done: ['It is so'],
+  risk: 'low',
+  scope: ['src/**'],
+  tests: [{ path: 'test/a.test.js', hidden: true, content: 'one();\ntwo();\n' }],
+  checks: [{ run: 'make lint' }],
+};
+
+const read = (text: string | Buffer) => parseSpec(Buffer.from(text), 's.yaml');
+const scope = (value: string) => CLEAN.replace('["src/**"]', value);
+
+function edited(from: string, to: string): string {
+  expect(CLEAN).toContain(from);
+  return CLEAN.replace(from, to);
+}
+
+function refusal(text: string | Buffer): string {
+  try {
+    read(text);
+  } catch (error) {
+    expect(error).toBeInstanceOf(InputError);
+    return explain(error);
+  }
+  throw new Error('It was accepted.');
+}
+
+describe('a spec as people type it reads as the clean one', () => {
+  test.for(
+    Object.entries({
+      clean: () => CLEAN,
+      CRLF: () => CLEAN.replaceAll('\n', '\r\n'),
+      CR: () => CLEAN.replaceAll('\n', '\r'),
+      'a byte-order mark': () => `\ufeff${CLEAN}`,
+      comments: () => `# why\n${edited('risk: low', 'risk: low # safe\n\n  # aside')}`,
+      'document marks': () => `---\n${CLEAN}...\n`,
+      'a closing ---': () => `---\n${CLEAN}---\n`,
+      'no final newline': () => CLEAN.trimEnd(),
+      'Risk: Low': () => edited('risk: low', 'Risk: Low'),
+      'full-width letters': () => edited('low', 'ｌｏｗ'),
+      'hidden: Yes': () => edited('true', 'Yes'),
+      'one string for a list': () => edited('done:\n  - It', 'done: It'),
+      'a command for a check': () => edited('checks:\n  - run:', 'checks:'),
+      'a numeric id': () => edited('"007"', '007'),
+      './src/': () => scope('./src/'),
+      'an empty item and an empty key': () => `${edited('risk:', '  -\nrisk:')}Depends-On:\n`,
+      JSON: () => JSON.stringify(parse(CLEAN), null, '\t'),
+    }),
+  )('%s', ([, text]) => {
+    expect(read(text())).toEqual(EXPECTED);
+  });
+
+  test('aliases and merge keys', () => {
+    const text = edited('  - run: make lint', '  - &base { run: a, hidden: true }\n  - { <<: *base, run: b }');
+    expect(read(text).checks).toEqual([
+      { run: 'a', hidden: true },
+      { run: 'b', hidden: true },
+    ]);
+  });
+});
+
+describe('what is wrong or ambiguous is refused with the file, the line and the cause', () => {
+  test.for([
+    ['scope:', 'scpoe:', 's.yaml:6: scpoe is not a known key. Did you mean scope?'],
+    ['hidden:', 'hiden:', 's.yaml:9: tests[0].hiden is not a known key. Did you mean hidden?'],
+    ['risk: low', 'risk: hihg', 's.yaml:5: risk cannot be "hihg". Did you mean high?'],
+    ['risk: low', 'risk: medium', 'Expected one of: low, default, high.'],
+    ['risk: low', 'risk: low\nRisk: high', 's.yaml:6: risk is given twice.'],
+    ['risk: low\n', '', 'risk is missing.'],
+    ['true', 'maybe', 's.yaml:9: tests[0].hidden must be true or false'],
+    ['"007"', '../up', 's.yaml:1: id names a branch'],
+    ['"007"', 'a b', 's.yaml:1: id names a branch'],
+    ['"007"', 'x.lock', 'may not end in ".lock"'],
+    ['Crème becomes', 'Slugs: Crème becomes', 's.yaml:2: This is not valid YAML: text that holds ": " needs quotes'],
+    ['Crème becomes', 'Close #12 so it becomes', 's.yaml:2: goal stops at "#12'],
+    ['It is so', 'Note: it is so', 's.yaml:4: done[0] must be text.'],
+    ['done:\n  - It is so', 'done: [add(2, 2) is 4]', 's.yaml:3: done[0] ends at a comma'],
+    ['make lint', '! grep x', 's.yaml:14: checks[0].run starts with "!"'],
+    ['make lint', 'make\u00a0lint', 's.yaml:14: checks[0].run holds a no-break space'],
+    ['make lint', '"a\\0b"', 'holds a NUL'],
+    ['risk: low', 'risk:\u00a0low', 's.yaml:5: This is not valid YAML: it holds a no-break space'],
+    ['risk: low', '\u00a0risk: low', 's.yaml:5: risk is indented with no-break spaces'],
+    ['  - It', '\t- It', 's.yaml:4: This is not valid YAML: indent with spaces, not tabs.'],
+    ['id:', '```yaml\nid:', 's.yaml:1: This is not valid YAML: remove the Markdown fence'],
+    ['id:', '// why\nid:', 'a comment starts with "#"'],
+    ['risk:', '---\nrisk:', 's.yaml:5: A second document starts here.'],
+    ['["src/**"]', '**/*.js', 's.yaml:6: scope starts with "*"'],
+    ['["src/**"]', 'src/**, lib/**', 'Give one glob an item'],
+    ['["src/**"]', 'src/**.js', '"**" stands alone'],
+    ['["src/**"]', '"!src/**"', 'cannot be negated'],
+    ['["src/**"]', 'src\\lib\\**', 'must use "/"'],
+    ['["src/**"]', '/etc/**', 'must be relative'],
+    ['["src/**"]', 'src/../../**', 'may not leave the project'],
+    ['["src/**"]', '“src/**/a”', 'Use straight quotes.'],
+    ['["src/**"]', '[]', 's.yaml:6: scope is empty.'],
+    ['test/a.test.js', '.GIT/hooks/x', 's.yaml:8: tests[0].path may not lie in .git.'],
+    ['checks:', '  - { path: test/a.test.js/b, content: x }\nchecks:', 's.yaml:13: tests[1].path clashes'],
+    ['checks:', 'depends_on: 007\nchecks:', 'names this very spec'],
+  ])('%j typed as %j', ([from, to, message]) => {
+    expect(refusal(edited(from, to))).toContain(message);
+  });
+
+  test.for(
+    Object.entries({
+      'UTF-16': Buffer.from(`\ufeff${CLEAN}`, 'utf16le'),
+      'UTF-16 with no mark': Buffer.from('id: a\n', 'utf16le'),
+      'Windows-1252': Buffer.from(CLEAN, 'latin1'),
+    }),
+  )('%s', ([, bytes]) => {
+    expect(refusal(bytes)).toBe('s.yaml is not UTF-8 text. Save it as UTF-8.');
+  });
+
+  test('an empty file', () => {
+    expect(refusal('# later\n')).toBe('s.yaml is empty.');
+  });
+});
+
+describe('limits', () => {
+  test('a spec of 2 MB is read, and one byte more is refused', () => {
+    const padded = (size: number) => `${CLEAN}context: ${'x'.repeat(size - Buffer.byteLength(CLEAN) - 9)}`;
+    expect(read(padded(2 * 1024 * 1024)).context.length).toBeGreaterThan(2_000_000);
+    expect(refusal(padded(2 * 1024 * 1024 + 1))).toContain('larger than 2 MB');
+  });
+
+  const many = (count: number, item: (index: number) => string) => Array.from({ length: count }, (_, at) => item(at));
+  test.for(
+    Object.entries({
+      'nests more than 32 deep': () => scope('['.repeat(500_000)),
+      'more than 200000 YAML tokens': () => scope(`[${'a,'.repeat(200_000)}]`),
+      'limit on aliases: 100 uses': () => scope(`[&a a, ${many(101, () => '*a ')}]`),
+      '2 MB in all': () => `${CLEAN}context: &a ${'x'.repeat(1_000_000)}\ndepends_on: [*a , *a , *a ]`,
+      'more than 1000 globs': () => scope(`[${many(1001, (at) => `f${at}`)}]`),
+      'more than 256 alternatives': () => scope(`"${'{a,b}'.repeat(40)}"`),
+      'more than 4 "*"': () => scope('"a*a*a*a*a*b"'),
+      'longer than 1024': () => scope('a'.repeat(1025)),
+    }),
+  )('%s', ([message, text]) => {
+    expect(refusal(text())).toContain(message);
+  });
+
+  test('a mapping that merges itself is refused', () => {
+    expect(refusal(`${CLEAN}  - &loop { <<: *loop }\n`)).toMatch(/^s\.yaml:15: /);
+  });
+});
+
+test('any text that a YAML writer saves comes back as it was', () => {
+  fc.assert(
+    fc.property(fc.string({ unit: 'grapheme' }), fc.array(fc.string()), (context, lines) => {
+      const tests = [{ path: 'test/a', content: lines.join('\n') }];
+      expect(read(stringify({ ...EXPECTED, context, tests }))).toEqual({ ...EXPECTED, context, tests });
+    }),
+    { seed: 1, numRuns: 200 },
+  );
+});
+
+test('a damaged spec is read or refused, and never crashes the reader', () => {
+  const damage = fc.tuple(fc.nat(CLEAN.length), fc.nat(6), fc.constantFrom(...'\n :-[]{}*&!?|>"\'#%', '<<: ', '? ', ''));
+  let refused = 0;
+  fc.assert(
+    fc.property(fc.array(damage, { minLength: 1, maxLength: 4 }), (edits) => {
+      try {
+        read(edits.reduce((text, [at, cut, put]) => text.slice(0, at) + put + text.slice(at + cut), CLEAN));
+      } catch (error) {
+        expect(error).toBeInstanceOf(InputError);
+        expect(error.message).toMatch(/^s\.yaml:[1-9]\d*: /);
+        refused += 1;
+      }
+    }),
+    { seed: 2, numRuns: 1000 },
+  );
+  expect(refused).toBeGreaterThan(500);
+});
+
+test("a thread's turn is read the same way, also in the parts that other schemas define", () => {
+  const turn = `Kind: Fix\r
+dispositions: { finding: 1, action: Implemented }\r
+review: { verdict: PASS, basis: ran, checked: the diff, criteria: [{ index: "0", met: yes, evidence: seen }] }\r\n`;
+  expect(readTyped('turn', Buffer.from(turn), 'turn.yaml').value).toEqual({
+    kind: 'fix',
+    dispositions: [{ finding: '1', action: 'implemented' }],
+    review: { verdict: 'pass', basis: 'ran', checked: ['the diff'], criteria: [{ index: 0, met: true, evidence: 'seen' }] },
+  });
+});
