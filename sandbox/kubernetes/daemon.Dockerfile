@@ -17,6 +17,7 @@ COPY dist dist
 COPY schemas schemas
 COPY policies policies
 COPY sandbox sandbox
+COPY skill skill
 RUN ln -s "$PWD/dist/cli/main.js" /usr/local/bin/relay
 
 WORKDIR /data

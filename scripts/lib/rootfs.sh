@@ -1,5 +1,6 @@
 # Root filesystems for test images, made from the machine's own apt sources, so that no image registry is needed.
-# Sets BARE_ROOTFS (sh and git) and NODE_ROOTFS (the same, with this machine's Node and npm).
+# Sets BARE_ROOTFS (sh and git, and what daemon.Dockerfile would install) and NODE_ROOTFS (the same, with this machine's
+# Node and npm).
 
 make_bare_rootfs() {
   local sources=() file
@@ -7,8 +8,8 @@ make_bare_rootfs() {
     grep -qsE '^(deb |Types:)' "$file" && sources+=("$file")
   done
   echo "About to make a root filesystem with mmdebstrap, in $1" >&2
-  as_root mmdebstrap --quiet --variant=essential --include=git,ca-certificates,libstdc++6 --format=tar \
-    "$(source /etc/os-release && echo "$VERSION_CODENAME")" - "${sources[@]}" >"$1.part"
+  as_root mmdebstrap --quiet --variant=essential --include=git,ca-certificates,libstdc++6,openssh-client,tini \
+    --format=tar "$(source /etc/os-release && echo "$VERSION_CODENAME")" - "${sources[@]}" >"$1.part"
   mv "$1.part" "$1"
 }
 
@@ -26,8 +27,8 @@ add_node() {
   mv "$2.part" "$2"
 }
 
-BARE_ROOTFS=$SERVICES_CACHE/rootfs-bare.tar
-NODE_ROOTFS=$SERVICES_CACHE/rootfs-node-$(node --version).tar
+BARE_ROOTFS=$SERVICES_CACHE/rootfs.tar
+NODE_ROOTFS=$SERVICES_CACHE/rootfs-with-node-$(node --version).tar
 apt_install mmdebstrap
 {
   flock 9

@@ -10,7 +10,8 @@ as_root chown "$EUID" "$SERVICES_RUN/docker/docker.sock"
 
 export DOCKER_HOST=unix://$SERVICES_RUN/docker/docker.sock
 export RELAY_TEST_IMAGE=relay-test:node RELAY_TEST_BARE_IMAGE=relay-test:bare RELAY_TEST_ROOTFS=$BARE_ROOTFS
+export RELAY_TEST_BASE_IMAGE=relay-test:base
 docker import "$BARE_ROOTFS" "$RELAY_TEST_BARE_IMAGE" >/dev/null
-docker import "$NODE_ROOTFS" relay-test:base >/dev/null
-DOCKER_BUILDKIT=0 docker build --quiet --network none --build-arg BASE=relay-test:base --tag "$RELAY_TEST_IMAGE" \
-  sandbox >/dev/null
+docker import "$NODE_ROOTFS" "$RELAY_TEST_BASE_IMAGE" >/dev/null
+DOCKER_BUILDKIT=0 docker build --quiet --network none --build-arg "BASE=$RELAY_TEST_BASE_IMAGE" \
+  --tag "$RELAY_TEST_IMAGE" sandbox >/dev/null

@@ -41,6 +41,10 @@ export class Namespace {
   async pods() {
     return JSON.parse(await this.kubectl(['get', 'pods', '-o', 'json'])).items;
   }
+
+  async workerPod() {
+    return (await this.pods()).find(({ metadata }) => metadata.annotations['relay.sandbox'].endsWith('work-1'));
+  }
 }
 
 /** A new namespace with the shipped manifests. The test cluster ignores policies where the prefix is `unenforced`. */

@@ -5,7 +5,7 @@ import { exported } from './environment.js';
 
 /** `sandbox` goes into relay.yaml, and `env` into the environment of every Relay process. */
 export interface SandboxSetting {
-  sandbox: { driver: string; image?: string; cpus?: number; memory?: string };
+  sandbox: { driver: string; image?: string; [key: string]: unknown };
   env: Record<string, string>;
 }
 
