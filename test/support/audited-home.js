@@ -103,5 +103,5 @@ export async function makeAuditedHome(dir) {
   await relay('thread', 'close', 'talk', '--as', 'producer');
 
   await relay('merge', 'cheat');
-  return { repo, home, key, env };
+  return { repo, home, key, env, relay };
 }
