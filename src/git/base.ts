@@ -66,7 +66,7 @@ async function fetchFromOwner(repository: Repository, commit: string): Promise<v
       // Another Relay process may have won the same ref.
       if (await repository.reader.read(ref)) return commit;
       throw new EnvironmentError(`Commit ${commit} cannot be copied: ${oneLine(messageOf(error), 400)}`, {
-        fix: 'Run `relay doctor`; a partial clone needs its missing objects, and a damaged one `git fsck`.',
+        fix: 'In a partial clone, run `git config --unset remote.origin.partialclonefilter && git fetch --refetch`. Otherwise run `git fsck`.',
       });
     }
     return commit;

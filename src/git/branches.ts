@@ -1,12 +1,12 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { readIfPresent } from '../host/files.js';
 import { InputError, Refusal } from '../model/errors.js';
 import { oneLine } from '../model/text.js';
 import { readCommit } from './objects.js';
 import { packOf } from './pack.js';
 import { ownerOf, type Repository } from './repository.js';
 import { GitError } from './run.js';
+import { isObjectId } from './store.js';
 
 /** What git would read as a revision's suffix, or would not have in a ref. */
 const NOT_A_BRANCH = /^$|[\p{Cc} ~^:?*[\\]|\.\.|@\{/u;
@@ -27,13 +27,26 @@ export async function ownerTip(repository: Repository, branch: string): Promise<
 export async function isCheckedOut(repository: Repository, branch: string): Promise<boolean> {
   const { git, commonDir } = ownerOf(repository);
   const ref = refOf(branch);
-  const worktrees = (await git(['worktree', 'list', '--porcelain', '-z'])).toString().split('\0');
-  if (worktrees.includes(`branch ${ref}`)) return true;
   const linked = join(commonDir, 'worktrees');
   const gitDirs = [commonDir, ...(existsSync(linked) ? readdirSync(linked).map((name) => join(linked, name)) : [])];
-  const files = gitDirs.flatMap((dir) => BRANCH_IN_USE.map((name) => join(dir, name))).filter(existsSync);
-  const names = await Promise.all(files.map(readIfPresent));
-  return names.some((name) => [ref, branch].includes(name?.toString().trim() ?? ''));
+  const read = (names: string[]): string[] =>
+    gitDirs
+      .flatMap((dir) => names.map((name) => join(dir, name)))
+      .filter(existsSync)
+      .map((file) => readFileSync(file, 'utf8').trim());
+  if (read(BRANCH_IN_USE).some((name) => name === ref || name === branch)) return true;
+  // Git is asked unless each HEAD is plainly detached or on another branch. With reftable, none is.
+  const isElsewhere = (head: string): boolean => {
+    const other = /^ref: (refs\/heads\/.+)$/.exec(head)?.[1];
+    if (!other) return isObjectId(head);
+    if (other === ref || other.endsWith('/.invalid')) return false;
+    const file = join(commonDir, other);
+    return !statSync(file, { throwIfNoEntry: false })?.isFile() || isObjectId(readFileSync(file, 'utf8').trim());
+  };
+  const heads = read(['HEAD']);
+  const noLinks = gitDirs.every((dir) => lstatSync(join(dir, 'HEAD'), { throwIfNoEntry: false })?.isFile());
+  if (noLinks && heads.every(isElsewhere)) return false;
+  return (await git(['worktree', 'list', '--porcelain', '-z'])).toString().split('\0').includes(`branch ${ref}`);
 }
 
 /** Compare-and-swap; `from: undefined` creates the branch. Harmless to repeat. */

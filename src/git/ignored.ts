@@ -1,8 +1,9 @@
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { execa } from 'execa';
-import { entriesAt, MODE, readBlobs } from './objects.js';
+import { sha256 } from '../model/digest.js';
+import { entriesAt, MODE, readBlobs, treeOf } from './objects.js';
 import type { Repository } from './repository.js';
 
 /**
@@ -19,21 +20,30 @@ export async function ignoredPaths(
   const added = paths.filter((path) => (tracked.get(path)?.mode ?? MODE.folder) === MODE.folder);
   if (added.length === 0) return found;
 
+  const excludes = await ownerExcludes(repository);
+  // An attempt asks about the same paths at three gates.
+  const question = sha256(JSON.stringify([await treeOf(repository, base), excludes.toString('latin1'), added.toSorted()]));
+  const answer = await repository.memo.answers.get(question, () => checkIgnore(repository, base, added, excludes));
+  const fields = answer.split('\0');
+  for (let at = 0; at + 4 < fields.length; at += 4) {
+    const [source = '', , pattern = '', path = ''] = fields.slice(at, at + 4);
+    // Git names a .gitignore by its relative path.
+    if (!pattern.startsWith('!')) found[isAbsolute(source) ? 'byOwner' : 'byBase'].push(path.slice(2));
+  }
+  return found;
+}
+
+async function checkIgnore(repository: Repository, base: string, paths: string[], excluded: Buffer): Promise<string> {
   const scratch = mkdtempSync(join(repository.mirror, 'objects', 'tmp_ignore-'));
   try {
     const [tree, excludes] = [join(scratch, 'tree'), join(scratch, 'excludes')];
-    writeFileSync(excludes, await ownerExcludes(repository));
-    await writeIgnoreFiles(repository, base, added, tree);
+    writeFileSync(excludes, excluded);
+    await writeIgnoreFiles(repository, base, paths, tree);
     const place = ['-C', tree, `--work-tree=${tree}`, '-c', `core.excludesFile=${excludes}`];
     // The leading `./` keeps a name that starts with a colon from being read as pathspec magic.
-    const input = added.map((path) => `./${path}\0`).join('');
+    const input = paths.map((path) => `./${path}\0`).join('');
     const args = [...place, 'check-ignore', '--no-index', '--verbose', '-z', '--stdin'];
-    const fields = (await repository.text(args, { input, accept: [0, 1] })).split('\0');
-    for (let at = 0; at + 4 < fields.length; at += 4) {
-      const [source, , pattern = '', path = ''] = fields.slice(at, at + 4);
-      if (!pattern.startsWith('!')) found[source === excludes ? 'byOwner' : 'byBase'].push(path.slice(2));
-    }
-    return found;
+    return await repository.text(args, { input, accept: [0, 1] });
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }

@@ -1,11 +1,13 @@
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
-import { readIfPresent } from '../host/files.js';
+import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { readCommit } from './objects.js';
 import type { Repository } from './repository.js';
 import { streamGit } from './run.js';
+import { smallPack } from './small-pack.js';
 
-/** The objects of `commit`'s history, less those of the commits in `known`, and no others. */
+/** The objects of `commit`'s history, less what the commits in `known` bring, and no others. */
 export async function packOf(repository: Repository, commit: string, known: string[]): Promise<Buffer | Readable> {
   const { id, parents } = await readCommit(repository, commit);
   const args = ['pack-objects', '--revs', '--stdout', '--quiet', '--delta-base-offset'];
@@ -14,12 +16,16 @@ export async function packOf(repository: Repository, commit: string, known: stri
     return streamGit([`--git-dir=${repository.mirror}`], args, input);
   }
   // A candidate's pack is wanted three times: for the evidence, the grader and the owner.
-  return repository.memo.packs.get(input, () => repository.git([...args, '--threads=1'], { input }));
+  return repository.memo.packs.get(input, async () => {
+    const small = parents.length === 1 && (await smallPack(repository, id, parents[0] as string));
+    return small || repository.git([...args, '--threads=1'], { input });
+  });
 }
 
 /** The commits whose parents a shallow clone lacks. */
 export async function shallowCommits(repository: Repository): Promise<string[]> {
-  return (await readIfPresent(join(repository.mirror, 'shallow')))?.toString().split('\n').filter(Boolean) ?? [];
+  const file = join(repository.mirror, 'shallow');
+  return existsSync(file) ? (await readFile(file, 'utf8')).split('\n').filter(Boolean) : [];
 }
 
 /** Those of them where `commit`'s own history is cut short. */

@@ -3,7 +3,7 @@ import { appendFile, mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { EnvironmentError, hasCode, InputError } from '../model/errors.js';
 import { Memo } from './memo.js';
-import { ObjectReader } from './object-reader.js';
+import { type GitObject, ObjectReader } from './object-reader.js';
 import { type ObjectFormat, type OwnerRepository, openOwner } from './owner.js';
 import { type GitOptions, runGit } from './run.js';
 import type { Tree } from './tree.js';
@@ -18,7 +18,7 @@ export interface Repository {
   /** The output without its last line end. */
   text(args: string[], options?: GitOptions): Promise<string>;
   reader: ObjectReader;
-  memo: { trees: Memo<Tree>; packs: Memo<Buffer>; answers: Memo<string> };
+  memo: { objects: Memo<GitObject>; trees: Memo<Tree>; packs: Memo<Buffer>; answers: Memo<string> };
 }
 
 /** Records name commits by id alone, so nothing in the mirror is ever pruned. */
@@ -49,9 +49,10 @@ export async function openRepository(options: {
     });
   }
   const memo = {
-    trees: new Memo<Tree>(60_000, (tree) => tree.size + 10),
+    objects: new Memo<GitObject>(2 ** 20, ({ content }) => content.length + 4096),
+    trees: new Memo<Tree>(20_000, (tree) => tree.size + 10),
     packs: new Memo<Buffer>(2 ** 20, (pack) => pack.length + 8192),
-    answers: new Memo<string>(256),
+    answers: new Memo<string>(2 ** 20, (answer) => answer.length + 4096),
   };
   return { mirror, objectFormat, owner, git, text, reader: new ObjectReader(place), memo };
 }

@@ -10,7 +10,17 @@ import type { Repository } from './repository.js';
 type ObjectType = 'blob' | 'tree' | 'commit';
 
 /** The object of that type that `name` leads to, such as a commit's tree. */
-export async function readObject(repository: Repository, name: string, type: ObjectType): Promise<GitObject> {
+export function readObject(repository: Repository, name: string, type: ObjectType): Promise<GitObject> {
+  const read = (): Promise<GitObject> => readAfresh(repository, name, type);
+  return isObjectId(name) ? repository.memo.objects.get(`${type} ${name}`, read) : read();
+}
+
+/** Unlike a ref, it always names the same thing. */
+export function isObjectId(name: string): boolean {
+  return /^[0-9a-f]{40,64}$/.test(name);
+}
+
+async function readAfresh(repository: Repository, name: string, type: ObjectType): Promise<GitObject> {
   const object = await repository.reader.read(`${name}^{${type}}`);
   if (object) return object;
   throw new EnvironmentError(`Relay's copy of the repository has no ${type} ${name}.`, {

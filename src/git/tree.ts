@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { Refusal } from '../model/errors.js';
 import { oneLine } from '../model/text.js';
 import type { Repository } from './repository.js';
-import { readObject } from './store.js';
+import { isObjectId, readObject } from './store.js';
 
 export interface Entry {
   /** Six octal digits, as `git ls-tree` prints them. */
@@ -42,7 +42,7 @@ export function readTree(repository: Repository, treeish: string): Promise<Tree>
     const { id, content } = await readObject(repository, treeish, 'tree');
     return parseTree(content, id.length / 2);
   };
-  return /^[0-9a-f]{40,64}$/.test(treeish) ? repository.memo.trees.get(treeish, read) : read();
+  return isObjectId(treeish) ? repository.memo.trees.get(treeish, read) : read();
 }
 
 /** What is inside an entry: nothing, unless it is a folder. */

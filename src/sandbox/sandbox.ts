@@ -78,6 +78,8 @@ export interface Runner {
 }
 
 export interface Sandbox extends Runner {
+  /** Between runs: equal stamps mean that nothing was written to the working tree. Undefined where that is not known. */
+  stamp?(): string | undefined;
   /** Turns the workspace into a layer, atomically, and ends the sandbox. An existing layer of that key wins. */
   freeze(key: string): Promise<Layer>;
   /** Lets go of the sandbox but keeps its workspace for `adopt`. */

@@ -1,18 +1,12 @@
-import { PassThrough } from 'node:stream';
-import { importBundle } from '../git/bundle.js';
 import { rawChanges } from '../git/diff.js';
 import { ignoredPaths } from '../git/ignored.js';
 import { type Edit, editTree, treeOf } from '../git/objects.js';
 import { exactPath, MODE, type RawPath, textPath } from '../git/tree.js';
 import { Refusal } from '../model/errors.js';
-import { INSIDE } from '../sandbox/sandbox.js';
 import { type Checkout, COMPARE, expecting } from './drift.js';
-import { END_SECTION, nulSeparated, readSections, runScript, ScriptFailure, scratchGit } from './script.js';
-import { CommitView, filesOf, LIST_WRITTEN, takeWritten, WRITTEN_LEAVES } from './written.js';
-
-export const MAX_BUNDLE_BYTES = 256 * 2 ** 20;
-
-const PURPOSE = "read the worker's tree";
+import { handOver, type Listing } from './handover.js';
+import { END_SECTION, ScriptFailure, scratchGit } from './script.js';
+import { CommitView, filesOf, LIST_WRITTEN, takeWritten, WRITTEN_LEAVES, WRITTEN_SECTIONS } from './written.js';
 
 interface Survey {
   /** Tracked paths that may have changed or gone. */
@@ -30,15 +24,29 @@ interface Survey {
 export async function captureTree(checkout: Checkout, isSetupOutput: (path: string) => boolean): Promise<string> {
   const { repository, commit } = checkout;
   const view = new CommitView(repository, commit);
-  try {
-    const { tracked, unignored, staged } = await survey(checkout, view);
+  let paths: RawPath[] | undefined;
+  const choose = async ({ tracked, unignored, staged }: Survey): Promise<RawPath[]> => {
     const added = await newFiles(view, [...unignored.filter((path) => !isSetupOutput(textPath(path))), ...staged]);
-    if (tracked.length + added.length === 0) return await treeOf(repository, commit);
+    paths = [...tracked, ...added];
+    return paths;
+  };
+  try {
+    let work = await handOver(checkout, writtenListing(checkout), async (sections) => {
+      const survey = await surveyWritten(checkout, view, sections);
+      return survey ? choose(survey) : [];
+    });
+    if (!paths) {
+      work = await handOver(checkout, await fullListing(checkout), ([staged = [], tracked = [], others = []]) =>
+        // Git lists a repository inside the workspace as a folder.
+        choose({ tracked, unignored: others.filter((path) => !path.endsWith('/')), staged }),
+      );
+    }
+    if (!work || !paths) return await treeOf(repository, commit);
 
-    const received = await rawChanges(repository, undefined, await bundleFiles(checkout, [...tracked, ...added]));
+    const received = await rawChanges(repository, undefined, work);
     const files = new Map(received.map(({ path, after }) => [path, after]));
     const edits: Edit[] = [];
-    for (const path of [...tracked, ...added]) {
+    for (const path of paths) {
       const [before, after] = [await view.entry(path), files.get(path)];
       if (!after || after.mode === MODE.submodule) {
         if (before && before.mode !== MODE.folder) edits.push({ path: exactPath(path), remove: true });
@@ -51,31 +59,34 @@ export async function captureTree(checkout: Checkout, isSetupOutput: (path: stri
   }
 }
 
-async function survey({ runner, repository, commit, layerCommit }: Checkout, view: CommitView): Promise<Survey> {
-  const scratch = scratchGit(repository.objectFormat);
+function listStaged(commit: string): string {
+  return `git --git-dir=.git diff-index --cached --name-only --diff-filter=A -z ${commit} 2>/dev/null || :`;
+}
+
+/** On an overlay, only what was written is looked at. */
+function writtenListing({ repository, commit }: Checkout): Listing {
   const command = `${LIST_WRITTEN}
-if [ -z "$complete" ] || [ -e "$upper/.git/index" ]; then
-  git --git-dir=.git diff-index --cached --name-only --diff-filter=A -z ${commit} 2>/dev/null || :
-fi; ${END_SECTION}
-${scratch}
-if [ -s ${WRITTEN_LEAVES} ]; then git check-ignore --no-index -z --stdin <${WRITTEN_LEAVES} || [ $? = 1 ]; fi`;
-  const sections = readSections(await runScript(runner, PURPOSE, { command }));
+if [ "$complete" ] && [ -e "$upper/.git/index" ]; then ${listStaged(commit)}; fi; ${END_SECTION}
+${scratchGit(repository.objectFormat)}
+if [ -s ${WRITTEN_LEAVES} ]; then git check-ignore --no-index -z --stdin <${WRITTEN_LEAVES} || [ $? = 1 ]; fi
+${END_SECTION}`;
+  return { command, sections: WRITTEN_SECTIONS + 2 };
+}
+
+async function surveyWritten(checkout: Checkout, view: CommitView, sections: string[][]): Promise<Survey | undefined> {
   const written = takeWritten(sections);
-  const staged = sections[0] ?? [];
-  if (written) {
-    const ignored = new Set(sections[1]);
-    const touched = [await view.touchedBy(written), await filesOf(repository, commit, layerCommit)];
-    const tracked = [...new Set(touched.flatMap((files) => [...files.keys()]))];
-    return { tracked, unignored: written.leaves.filter((path) => !ignored.has(path)), staged };
-  }
-  const [tracked = [], others = []] = readSections(
-    await runScript(runner, PURPOSE, {
-      command: `${scratch}${COMPARE}git ls-files -z --others --exclude-standard`,
-      inputs: expecting(await filesOf(repository, commit)),
-    }),
-  );
-  // Git lists a repository inside the workspace as a folder.
-  return { tracked, unignored: others.filter((path) => !path.endsWith('/')), staged };
+  if (!written) return undefined;
+  const [staged = [], ignored] = [sections[0], new Set(sections[1])];
+  const touched = [await view.touchedBy(written), await filesOf(view.repository, view.commit, checkout.layerCommit)];
+  const tracked = [...new Set(touched.flatMap((files) => [...files.keys()]))];
+  return { tracked, unignored: written.leaves.filter((path) => !ignored.has(path)), staged };
+}
+
+/** Without one, every file is read. */
+async function fullListing({ repository, commit }: Checkout): Promise<Listing> {
+  const command = `${listStaged(commit)}; ${END_SECTION}
+${scratchGit(repository.objectFormat)}${COMPARE}git ls-files -z --others --exclude-standard; ${END_SECTION}`;
+  return { command, inputs: expecting(await filesOf(repository, commit)), sections: 3 };
 }
 
 /** Those of `paths` that the commit lacks, less what the owner's own excludes ignore. */
@@ -90,31 +101,4 @@ async function newFiles(view: CommitView, paths: RawPath[]): Promise<RawPath[]> 
   const { byOwner } = await ignoredPaths(view.repository, view.commit, added.map(textPath));
   const debris = new Set(byOwner);
   return added.filter((path) => !debris.has(textPath(path)));
-}
-
-/** Imports a commit that holds only those of `paths` that are files or links in the workspace. */
-async function bundleFiles({ runner, repository }: Checkout, paths: RawPath[]): Promise<string> {
-  const placeholder = `${MODE.file} ${'1'.repeat(repository.objectFormat === 'sha1' ? 40 : 64)}`;
-  // Entered first as if tracked, each path is then updated or dropped by git's own rules for links and folders.
-  const command = `${scratchGit(repository.objectFormat)}
-git update-index -z --index-info <${INSIDE.input}/paths
-git add --update
-git commit-tree -m Work $(git write-tree) >$GIT_DIR/work
-read -r work <$GIT_DIR/work
-printf '# v3 git bundle\\n@object-format=${repository.objectFormat}\\n%s HEAD\\n\\n' $work
-git pack-objects --revs --stdout --quiet --window=0 --threads=1 <$GIT_DIR/work`;
-  const inputs = { paths: nulSeparated(paths.map((path) => `${placeholder}\t${path}`)) };
-  const [bundle, refused] = [new PassThrough(), new AbortController()];
-  const [sent, received] = await Promise.allSettled([
-    runScript(runner, PURPOSE, { command, inputs, stdout: bundle, signal: refused.signal }).finally(() => bundle.end()),
-    importBundle(repository, bundle.iterator({ destroyOnReturn: false }), { maxBytes: MAX_BUNDLE_BYTES })
-      .catch((error: unknown) => {
-        if (!bundle.writableEnded) refused.abort(error);
-        throw error;
-      })
-      .finally(() => bundle.resume()),
-  ]);
-  if (sent.status === 'rejected') throw sent.reason;
-  if (received.status === 'rejected') throw received.reason;
-  return received.value;
 }

@@ -4,7 +4,7 @@ import { EnvironmentError } from '../model/errors.js';
 import { oneLine } from '../model/text.js';
 import { INSIDE, type Runner, type RunRequest, type RunResult } from '../sandbox/sandbox.js';
 
-const MAX_LISTING_BYTES = 256 * 2 ** 20;
+export const MAX_LISTING_BYTES = 256 * 2 ** 20;
 
 /** Relay's own commands use no program and no setting from a place that an earlier run could write. */
 const PRELUDE = `set -euf

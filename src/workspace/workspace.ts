@@ -42,7 +42,10 @@ export async function openWorkspace(
     await sandbox.destroy();
     throw error;
   }
-  return workspaceIn(bench, prepared, request, sandbox);
+  const workspace = workspaceIn(bench, prepared, request, sandbox);
+  const checked = sandbox.stamp?.();
+  // What has not been written to since it was checked has not drifted.
+  return { ...workspace, drift: async () => (checked && sandbox.stamp?.() === checked ? [] : workspace.drift()) };
 }
 
 /** Takes over a workspace that was released or whose holder died, if its checkout was complete. */

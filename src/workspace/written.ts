@@ -15,27 +15,31 @@ export interface Written {
 
 export const WRITTEN_LEAVES = '/tmp/relay-leaves';
 
-/** Prints four sections; the last says whether the others are complete. */
+export const WRITTEN_SECTIONS = 3;
+
+/** The last section says whether the others are complete. Git has no place for pipes and sockets: they count as absent. */
 export const LIST_WRITTEN = `complete=; : >${WRITTEN_LEAVES}
 if [ -n "\${RELAY_WRITTEN-}" ] && [ ! -L ${INSIDE.repo} ]; then
   complete=yes; upper=$RELAY_WRITTEN${INSIDE.repo.slice(INSIDE.workspace.length)}
   if [ -e "$upper" ]; then
     cd "$upper"
-    find . -name .git -prune -o -type d -print0 -o -fprint0 ${WRITTEN_LEAVES} >/tmp/relay-folders || complete=
+    find . -name .git -prune -o -type d -printf '%p/\\0' -fprint0 /tmp/relay-folders \\
+      -o ! -type p ! -type s -print0 -fprint0 ${WRITTEN_LEAVES} || { complete=; : >/tmp/relay-folders; }; ${END_SECTION}
     cd ${INSIDE.repo}
-    cat ${WRITTEN_LEAVES} || complete=; ${END_SECTION}
-    cat /tmp/relay-folders; ${END_SECTION}
-    xargs -0 sh -c 'exec find "$@" -mindepth 1 -maxdepth 1 -print0' sh </tmp/relay-folders || complete=; ${END_SECTION}
-  else printf '\\0\\0\\0'; fi
-else printf '\\0\\0\\0'; fi 2>/dev/null
+    xargs -0 sh -c 'exec find "$@" -mindepth 1 -maxdepth 1 ! -type p ! -type s -print0' sh </tmp/relay-folders || complete=
+    ${END_SECTION}
+  else printf '\\0\\0'; fi
+else printf '\\0\\0'; fi 2>/dev/null
 if [ "$complete" ]; then printf 'complete\\0'; fi; ${END_SECTION}
 `;
 
 /** Takes the sections that LIST_WRITTEN printed. Undefined without an overlay, or where it could not all be read. */
 export function takeWritten(sections: string[][]): Written | undefined {
-  const [leaves = [], folders = [], present = [], complete = []] = sections.splice(0, 4);
+  const [paths = [], present = [], complete = []] = sections.splice(0, WRITTEN_SECTIONS);
   if (complete.length === 0) return undefined;
-  return { leaves, folders: folders.map((folder) => (folder === '.' ? '' : folder)), present };
+  const isFolder = (path: RawPath): boolean => path === '' || path.endsWith('/');
+  const folders = paths.filter(isFolder).map((folder) => folder.slice(0, -1));
+  return { leaves: paths.filter((path) => !isFolder(path)), folders, present };
 }
 
 /** The files and links of a commit, by raw path. Submodules are left out: a commit does not hold their content. */

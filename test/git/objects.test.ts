@@ -3,7 +3,9 @@ import { expect, test } from 'vitest';
 import { changesBetween, diffText } from '../../src/git/diff.js';
 import { ignoredPaths } from '../../src/git/ignored.js';
 import { type Edit, editTree } from '../../src/git/objects.js';
+import { packOf } from '../../src/git/pack.js';
 import { rebuildOn } from '../../src/git/rebuild.js';
+import { ownerOf } from '../../src/git/repository.js';
 import { InputError } from '../../src/model/errors.js';
 import { makeRepo } from '../support/repo.js';
 import { tempDir, writeFiles } from '../support/temp.js';
@@ -17,9 +19,10 @@ const edit = fc
   });
 
 test.each(['sha1', 'sha256'])(
-  'trees and commits written for %s are ones that git accepts and diffs alike',
+  'trees, commits and packs written for %s are ones that git accepts and diffs alike',
   async (hash) => {
     const { repository, base, change } = await mirrorOf(makeRepo({ 'a/a': 'x' }, [`--object-format=${hash}`]));
+    const owner = ownerOf(repository);
     let parent = base;
     await fc.assert(
       fc.asyncProperty(fc.array(edit, { maxLength: 5 }), async (edits) => {
@@ -27,6 +30,8 @@ test.each(['sha1', 'sha256'])(
         const named = await repository.text(['diff-tree', '-r', '-z', '--name-only', parent, commit]);
         const changes = await changesBetween(repository, parent, commit);
         expect(changes.map(({ path }) => path).sort()).toEqual(named.split('\0').slice(0, -1).sort());
+        const pack = (await packOf(repository, commit, [parent])) as Buffer;
+        await owner.git(['unpack-objects', '--strict'], { input: pack });
         parent = commit;
       }),
       { seed: 1, numRuns: 25 },

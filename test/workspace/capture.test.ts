@@ -36,6 +36,7 @@ const CASES: [string, string, string[]][] = [
   ['a folder turned link', 'mv src/deep ~/deep; ln -s ~/deep src/deep', ['A src/deep', 'D src/deep/er/leaf.js']],
   ['a link out of the tree', 'ln -s /etc/passwd link', ['A link']],
   ['a pipe', 'mkfifo pipe', []],
+  ['a repository of its own', 'git init -q src/inner; echo x >src/inner/x', ['A src/inner/x']],
   ['an edit hidden from git', 'git update-index --assume-unchanged a.txt; echo x >a.txt', ['M a.txt']],
   ['a removed git directory', 'rm -rf .git; echo x >a.txt', ['M a.txt']],
   ['ignored files', 'mkdir dist; echo x >dist/x; echo x >src/x.log', []],

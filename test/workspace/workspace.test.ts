@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, type MockInstance, test, vi } from 'vitest';
 import { commitTree, editTree, treeOf } from '../../src/git/objects.js';
 import { TailSink } from '../../src/host/streams.js';
 import { SERVICE_FAILED } from '../../src/workspace/services.js';
@@ -88,4 +88,35 @@ test('a service that fails is named with its output, and the command does not ru
     SERVICE_FAILED,
     'relay: the service db exited with status 2:\nno data folder\n',
   ]);
+});
+
+test('drift needs no run where nothing was written, and is found however a write is disguised', async () => {
+  const at = await makeBench(makeRepo({ ...FILES, 'dir/c.txt': 'c\n' }));
+  const prepared = await at.prepare();
+  const { repository, driver } = at.bench;
+  const tree = await editTree(repository, prepared.base, [{ path: 'dir/b.txt', content: 'B\n' }]);
+  const commit = await commitTree(repository, { tree, parents: [prepared.base], message: 'Child' });
+  const open = driver.open.bind(driver);
+  let runs: MockInstance;
+  driver.open = async (request) => {
+    const sandbox = await open(request);
+    runs = vi.spyOn(sandbox, 'run');
+    return sandbox;
+  };
+
+  const untouched = await at.open(prepared);
+  await sh(untouched, 'cat a.txt dir/*; echo x >~/cache');
+  expect(await untouched.drift()).toEqual([]);
+  expect(runs).toHaveBeenCalledTimes(1);
+
+  for (const [command, drifted] of [
+    ['cp -p dir/b.txt ~/b; echo X >dir/b.txt; touch -r ~/b dir/b.txt', 'dir/b.txt'],
+    ['mv dir/b.txt ~/b; rm -r dir; mkdir dir; mv ~/b dir/b.txt', 'dir/c.txt'],
+    ['chmod +x a.txt', 'a.txt'],
+    ['rm a.txt; mkfifo a.txt', 'a.txt'],
+  ]) {
+    const workspace = await at.open(prepared, commit);
+    await sh(workspace, `${command}; sleep 0.02`);
+    expect(await workspace.drift()).toEqual([drifted]);
+  }
 });

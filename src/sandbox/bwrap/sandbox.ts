@@ -2,6 +2,7 @@ import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { EnvironmentError, InputError } from '../../model/errors.js';
 import type { Layer, OpenRequest, RunRequest, RunResult, Sandbox, SandboxLabel } from '../sandbox.js';
+import { stampOf } from '../stamp.js';
 import { DiskMeter } from './disk-meter.js';
 import { endRuns, type Host, Run, type RunPlace } from './run.js';
 import { makeFolder } from './run-folder.js';
@@ -104,6 +105,10 @@ export class BwrapSandbox implements Sandbox {
 
   async cpuMs(): Promise<number | undefined> {
     return this.#current?.run.cpuMs();
+  }
+
+  stamp(): string | undefined {
+    return this.label.stack.length > 0 ? stampOf(join(this.#place.dir, 'files')) : undefined;
   }
 
   async freeze(key: string): Promise<Layer> {

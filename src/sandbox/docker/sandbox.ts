@@ -10,6 +10,7 @@ import type { LayerStore } from '../container/layers.js';
 import { checkLayerKey, checkRelativePath } from '../container/names.js';
 import { ContainerSandbox } from '../container/sandbox.js';
 import { INSIDE, type Layer, type RunRequest, type RunResult } from '../sandbox.js';
+import { stampOf } from '../stamp.js';
 import type { Abilities } from './abilities.js';
 import { startContainer, WRITTEN } from './container.js';
 import type { Engine } from './engine.js';
@@ -38,6 +39,10 @@ export class DockerSandbox extends ContainerSandbox {
 
   constructor(private readonly plan: DockerSandboxPlan) {
     super({ ...plan.config.env, ...(plan.record.below.length > 0 && { RELAY_WRITTEN: WRITTEN }) });
+  }
+
+  stamp(): string | undefined {
+    return this.plan.record.below.length > 0 ? stampOf(treeIn(this.plan.folder)) : undefined;
   }
 
   async freeze(key: string): Promise<Layer> {

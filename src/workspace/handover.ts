@@ -1,0 +1,75 @@
+import { PassThrough } from 'node:stream';
+import { importBundle } from '../git/bundle.js';
+import { MODE, type RawPath } from '../git/tree.js';
+import { Refusal } from '../model/errors.js';
+import type { RunRequest } from '../sandbox/sandbox.js';
+import type { Checkout } from './drift.js';
+import { MAX_LISTING_BYTES, nulSeparated, readSections, runScript } from './script.js';
+
+export const MAX_BUNDLE_BYTES = 256 * 2 ** 20;
+
+/** A script that prints this many sections, and leaves git pointed at a scratch directory. */
+export interface Listing extends Pick<RunRequest, 'command' | 'inputs'> {
+  sections: number;
+}
+
+/**
+ * One run, with a turn for each side: the sandbox prints a listing, the host chooses paths from it, and the sandbox
+ * sends a bundle. Gives the imported commit, which holds those of the paths that are files or links in the workspace.
+ */
+export async function handOver(
+  { runner, repository }: Checkout,
+  listing: Listing,
+  choose: (sections: string[][]) => Promise<RawPath[]>,
+): Promise<string | undefined> {
+  const { objectFormat } = repository;
+  const placeholder = `${MODE.file} ${'1'.repeat(objectFormat === 'sha1' ? 40 : 64)}`;
+  // Entered first as if tracked, each path is then updated or dropped by git's own rules for links and folders.
+  const command = `${listing.command}
+export GIT_INDEX_FILE=$GIT_DIR/chosen
+git update-index -z --index-info
+[ -e $GIT_INDEX_FILE ] || exit 0
+git add --update
+git commit-tree -m Work $(git write-tree) >$GIT_DIR/work
+read -r work <$GIT_DIR/work
+printf '# v3 git bundle\\n@object-format=${objectFormat}\\n%s HEAD\\n\\n' $work
+git pack-objects --revs --stdout --quiet --window=0 --threads=1 <$GIT_DIR/work`;
+  const [stdin, stdout, refused] = [new PassThrough(), new PassThrough(), new AbortController()];
+  const output = (): AsyncIterable<Buffer> => stdout.iterator({ destroyOnReturn: false });
+
+  const receive = async (): Promise<string | undefined> => {
+    const paths = await choose(await readListing(output(), listing.sections));
+    stdin.end(nulSeparated(paths.map((path) => `${placeholder}\t${path}`)));
+    return paths.length > 0 ? importBundle(repository, output(), { maxBytes: MAX_BUNDLE_BYTES }) : undefined;
+  };
+  const request = { command, inputs: listing.inputs, stdin, stdout, signal: refused.signal };
+  const [sent, received] = await Promise.allSettled([
+    runScript(runner, "read the worker's tree", request).finally(() => stdout.end()),
+    receive()
+      .catch((error: unknown) => {
+        if (!stdout.writableEnded) refused.abort(error);
+        throw error;
+      })
+      .finally(() => stdout.resume()),
+  ]);
+  if (sent.status === 'rejected') throw sent.reason;
+  if (received.status === 'rejected') throw received.reason;
+  return received.value;
+}
+
+/** A section ends with a NUL that ends no path. The script prints nothing more until it has been answered. */
+async function readListing(output: AsyncIterable<Buffer>, sections: number): Promise<string[][]> {
+  const chunks: Buffer[] = [];
+  let [size, ended, previous] = [0, 0, 0];
+  for await (const chunk of output) {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size > MAX_LISTING_BYTES) throw new Refusal("The worker's tree has too many paths to list.");
+    for (const byte of chunk) {
+      if (byte === 0 && previous === 0) ended += 1;
+      previous = byte;
+    }
+    if (ended >= sections) return readSections(Buffer.concat(chunks));
+  }
+  throw new Refusal("The listing of the worker's tree was cut short.");
+}
