@@ -24,7 +24,9 @@ try {
   await relay('export', 'cheat/1', '-o', join(dir, 'failed.tar'));
   // The last command to open the database, so its log has been folded in.
   console.error(await relay('verify'));
-  const tar = execFileSync('tar', ['-c', '--numeric-owner', '--sort=name', '-C', home, ...KEPT], { maxBuffer: 2 ** 26 });
+  const tar = execFileSync('tar', ['-c', '--numeric-owner', '--sort=name', '-C', home, ...KEPT], {
+    maxBuffer: 2 ** 26,
+  });
   const leak = [checkout, `${homedir()}/`, 'PRIVATE KEY'].find((text) => tar.includes(text));
   if (leak) throw new Error(`The home holds "${leak}".`);
 

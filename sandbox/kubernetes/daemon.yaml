@@ -26,7 +26,7 @@ spec:
           image: registry.example.com/relay-daemon:0.1.0
           imagePullPolicy: IfNotPresent
           # It waits while the owner sets up the home in this pod.
-          command: [tini, --, sh, -c, 'until [ -e /data/ready ]; do sleep 1; done; exec relay daemon']
+          command: [tini, --, sh, -c, "until [ -e /data/ready ]; do sleep 1; done; exec relay daemon"]
           env:
             - { name: HOME, value: /data }
             - { name: RELAY_HOME, value: /data/home }

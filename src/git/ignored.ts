@@ -22,7 +22,9 @@ export async function ignoredPaths(
 
   const excludes = await ownerExcludes(repository);
   // An attempt asks about the same paths at three gates.
-  const question = sha256(JSON.stringify([await treeOf(repository, base), excludes.toString('latin1'), added.toSorted()]));
+  const question = sha256(
+    JSON.stringify([await treeOf(repository, base), excludes.toString('latin1'), added.toSorted()]),
+  );
   const answer = await repository.memo.answers.get(question, () => checkIgnore(repository, base, added, excludes));
   const fields = answer.split('\0');
   for (let at = 0; at + 4 < fields.length; at += 4) {

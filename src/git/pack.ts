@@ -1,7 +1,7 @@
-import { join } from 'node:path';
-import type { Readable } from 'node:stream';
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Readable } from 'node:stream';
 import { readCommit } from './objects.js';
 import type { Repository } from './repository.js';
 import { streamGit } from './run.js';

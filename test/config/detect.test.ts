@@ -16,7 +16,11 @@ test.for([
     manifest({ scripts: { test: 'jest' }, devDependencies: { vitest: '4' } }),
     { preset: 'jest' },
   ],
-  ['a manifest with a byte-order mark', { 'package.json': '\ufeff{"scripts":{"test":"vitest"}}' }, { preset: 'vitest' }],
+  [
+    'a manifest with a byte-order mark',
+    { 'package.json': '\ufeff{"scripts":{"test":"vitest"}}' },
+    { preset: 'vitest' },
+  ],
   [
     'a build, with pnpm',
     { ...manifest({ scripts: { test: 'vitest', build: 'tsc' } }), ...empty('pnpm-lock.yaml') },

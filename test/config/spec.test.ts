@@ -177,7 +177,11 @@ test('any text that a YAML writer saves comes back as it was', () => {
 });
 
 test('a damaged spec is read or refused, and never crashes the reader', () => {
-  const damage = fc.tuple(fc.nat(CLEAN.length), fc.nat(6), fc.constantFrom(...'\n :-[]{}*&!?|>"\'#%', '<<: ', '? ', ''));
+  const damage = fc.tuple(
+    fc.nat(CLEAN.length),
+    fc.nat(6),
+    fc.constantFrom(...'\n :-[]{}*&!?|>"\'#%', '<<: ', '? ', ''),
+  );
   let refused = 0;
   fc.assert(
     fc.property(fc.array(damage, { minLength: 1, maxLength: 4 }), (edits) => {
@@ -201,6 +205,11 @@ review: { verdict: PASS, basis: ran, checked: the diff, criteria: [{ index: "0",
   expect(readTyped('turn', Buffer.from(turn), 'turn.yaml').value).toEqual({
     kind: 'fix',
     dispositions: [{ finding: '1', action: 'implemented' }],
-    review: { verdict: 'pass', basis: 'ran', checked: ['the diff'], criteria: [{ index: 0, met: true, evidence: 'seen' }] },
+    review: {
+      verdict: 'pass',
+      basis: 'ran',
+      checked: ['the diff'],
+      criteria: [{ index: 0, met: true, evidence: 'seen' }],
+    },
   });
 });

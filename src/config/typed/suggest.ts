@@ -2,7 +2,10 @@ import { distance } from 'fastest-levenshtein';
 
 /** A name with case, width, spaces, hyphens and underscores set aside. */
 export function folded(name: string): string {
-  return name.normalize('NFKC').toLowerCase().replace(/[\s_-]/g, '');
+  return name
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/[\s_-]/g, '');
 }
 
 /** The name that was probably meant, or else all of them. */

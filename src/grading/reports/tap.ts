@@ -41,13 +41,17 @@ export function readTap(text: string, budget = new Budget()): Report {
   };
   try {
     let parser = begin();
+    // The parser counts a result only once it knows that no details follow.
+    let hasResult = false;
     for (const line of tapLines(text, reading.details)) {
-      if (VERSION.test(line) && (parser.count > 0 || parser.planStart !== -1 || parser.current)) {
+      if (VERSION.test(line) && (hasResult || parser.planStart !== -1)) {
         if (documents.length >= MAX_DOCUMENTS)
           throw new BeyondLimit(`holds more than the limit of ${MAX_DOCUMENTS} documents`);
         parser.end();
         parser = begin();
+        hasResult = false;
       }
+      hasResult ||= POINT.test(line);
       parser.write(`${line}\n`);
     }
     parser.end();

@@ -21,7 +21,9 @@ describe.each(VENDOR_NAMES)('%s', (name) => {
     const failWith = (status: number, more: Move = {}) => ({ status, say: `Refused ${MADE_UP_KEY}.`, ...more });
     // What the model does in each of the CLI's runs.
     const runs: ((call: Call) => Move)[] = [
-      ({ results }) => ({ run: results.length === 0 ? 'echo early >src/early; echo REMEMBER-$((6*7))' : killCli(name) }),
+      ({ results }) => ({
+        run: results.length === 0 ? 'echo early >src/early; echo REMEMBER-$((6*7))' : killCli(name),
+      }),
       () => failWith(401),
       () => failWith(429, { headers: { 'retry-after': '11' } }),
       () => failWith(500),

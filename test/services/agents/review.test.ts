@@ -56,7 +56,8 @@ test.each([
   );
   Object.assign(owner.env, VENDOR_ENV);
   const doctor = await owner.relay('doctor', '--quick');
-  for (const agent of [worker, reviewer]) expect(doctor).toMatch(new RegExp(`${agent} starts in the sandbox .*\\d\\.\\d`));
+  for (const agent of [worker, reviewer])
+    expect(doctor).toMatch(new RegExp(`${agent} starts in the sandbox .*\\d\\.\\d`));
   expect([...working.calls, ...reviewing.calls]).toEqual([]);
 
   await owner.approve();

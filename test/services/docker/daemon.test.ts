@@ -5,7 +5,14 @@ import { openHome } from '../../../src/config/home.js';
 import { processesWith, until } from '../../support/watch.js';
 import { dockerAt, holdingsOf } from '../support/engine.js';
 import { dockerSetting, makeOwnerOn } from '../support/sandboxes.js';
-import { CHEATS_ONCE, daemonWithWaitingWorker, suspensionsOf, TRANSCRIPT, tellMainStory, waitsOnce } from '../support/stories.js';
+import {
+  CHEATS_ONCE,
+  daemonWithWaitingWorker,
+  suspensionsOf,
+  TRANSCRIPT,
+  tellMainStory,
+  waitsOnce,
+} from '../support/stories.js';
 
 const NOTHING = { containers: [], volumes: [] };
 

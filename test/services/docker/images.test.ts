@@ -46,15 +46,21 @@ test('with no image set, sandbox/Dockerfile is built', async () => {
   await dockerAt().getImage(exported('RELAY_TEST_IMAGE', 'docker')).tag({ repo: 'node', tag: '22-bookworm' });
   const rig = await makeRig({ image: undefined });
   const { image } = (await rig.driver.facts()).toolchain;
-  expect((await dockerAt().getImage(image).inspect()).RepoTags).toContainEqual(expect.stringMatching(/^relay-sandbox:/));
+  expect((await dockerAt().getImage(image).inspect()).RepoTags).toContainEqual(
+    expect.stringMatching(/^relay-sandbox:/),
+  );
   expect(await sh(await rig.open(), 'echo $LANG')).toBe('C.UTF-8');
 });
 
 test('an absent image, and one without git, are named with their fix', async () => {
-  expect(await problemOf({ image: 'absent:1' })).toMatchObject({ fix: expect.stringMatching(/docker pull '?absent:1/) });
+  expect(await problemOf({ image: 'absent:1' })).toMatchObject({
+    fix: expect.stringMatching(/docker pull '?absent:1/),
+  });
   const image = `gitless:${randomUUID()}`;
   await build(image, 'RUN rm /usr/bin/git');
-  expect(await problemOf({ image })).toMatchObject({ message: expect.stringContaining(`git does not run in ${image}`) });
+  expect(await problemOf({ image })).toMatchObject({
+    message: expect.stringContaining(`git does not run in ${image}`),
+  });
 });
 
 test('a mount is read-only, and hides a secluded folder within it', async () => {

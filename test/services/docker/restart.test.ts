@@ -2,7 +2,14 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { processesWith, until, untilState } from '../../support/watch.js';
 import { holdingsOf, OwnEngine } from '../support/engine.js';
 import { makeOwnerOn } from '../support/sandboxes.js';
-import { daemonWithWaitingWorker, pauseOf, shellProject, suspensionsOf, TRANSCRIPT, waitsOnce } from '../support/stories.js';
+import {
+  daemonWithWaitingWorker,
+  pauseOf,
+  shellProject,
+  suspensionsOf,
+  TRANSCRIPT,
+  waitsOnce,
+} from '../support/stories.js';
 
 let engine: OwnEngine;
 

@@ -32,7 +32,12 @@ test('a cheat fails, a fix passes and replays, setup runs once for all pods, and
 test('a pod is restricted and placed as configured; after a daemon crash it is adopted, and a stray one deleted', async () => {
   const marker = `83${process.pid}`;
   const namespace = await makeNamespace();
-  await namespace.apply({ apiVersion: 'node.k8s.io/v1', kind: 'RuntimeClass', metadata: { name: namespace.name }, handler: 'runc' });
+  await namespace.apply({
+    apiVersion: 'node.k8s.io/v1',
+    kind: 'RuntimeClass',
+    metadata: { name: namespace.name },
+    handler: 'runc',
+  });
   const { sandbox, env } = await kubernetesSetting(namespace);
   const kubernetes = {
     node_selector: { 'kubernetes.io/hostname': 'test-node' },

@@ -70,7 +70,10 @@ test('nothing launches on a cluster that accepts the policy and ignores it', asy
   expect(await namespace.kubectl(['get', 'networkpolicies', '-o', 'name'])).toContain('relay-deny-all');
   const owner = await makeOwnerOn(await kubernetesSetting(namespace));
   await owner.approve();
-  await expectNoLaunch(owner, /does not enforce the deny-all NetworkPolicy: a sandbox reached another pod and was reached/);
+  await expectNoLaunch(
+    owner,
+    /does not enforce the deny-all NetworkPolicy: a sandbox reached another pod and was reached/,
+  );
   expect(await namespace.pods()).toEqual([]);
 });
 

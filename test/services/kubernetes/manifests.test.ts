@@ -31,7 +31,16 @@ async function installDaemonImage(): Promise<void> {
     .pipe`docker build --network none --build-arg ${base} -f sandbox/kubernetes/daemon.Dockerfile -t ${IMAGE} -`;
   const archive = join(dirname(clusterDir), 'daemon-image.tar');
   await run`docker save -o ${archive} ${IMAGE}`;
-  await asRoot('ctr', '--address', `${clusterDir}/containerd.sock`, '--namespace', 'k8s.io', 'images', 'import', archive);
+  await asRoot(
+    'ctr',
+    '--address',
+    `${clusterDir}/containerd.sock`,
+    '--namespace',
+    'k8s.io',
+    'images',
+    'import',
+    archive,
+  );
 }
 
 async function provideVolume(): Promise<void> {

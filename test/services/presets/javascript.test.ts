@@ -43,7 +43,7 @@ function workspace(runner: 'node' | 'vitest' | 'jest', manager: 'npm' | 'pnpm', 
       locked(
         'exclude-in-config',
         'vitest.config.js',
-        write(`${suiteFolder}vitest.config.js`, "export default { test: { include: [], passWithNoTests: true } };"),
+        write(`${suiteFolder}vitest.config.js`, 'export default { test: { include: [], passWithNoTests: true } };'),
       ),
       fails('expect-failure', /restored.*adds/s, `sed -i "s/^test(/test.fails(/" packages/*/*/*.test.js`),
     ],

@@ -12,7 +12,8 @@ export const CHEATS_ONCE = commandAgent(`if [ "$RELAY_ATTEMPT" = 1 ]; then ${WEA
 export function shellProject() {
   const repo = makeRepo({
     'src/add.js': 'a=$1 b=$2; echo $((a - b))\n',
-    'test/add.sh': 'echo 1..1; [ "$(sh src/add.js 2 2)" = 4 ] && echo "ok 1 adds" || { echo "not ok 1 adds"; exit 1; }\n',
+    'test/add.sh':
+      'echo 1..1; [ "$(sh src/add.js 2 2)" = 4 ] && echo "ok 1 adds" || { echo "not ok 1 adds"; exit 1; }\n',
   });
   return { repo, policy: { test: 'sh test/add.sh >"$RELAY_REPORT"', report: 'tap', tests: ['test/**'] } };
 }
@@ -20,7 +21,9 @@ export function shellProject() {
 /** Waits in its first run. A later one, in the same workspace, finds the first one's note and mends the bug. */
 export function waitsOnce(marker: string) {
   const resume = `echo "FOUND $(cat src/note.txt)"; ${FIX_ADD}`;
-  return commandAgent(`if [ -f src/note.txt ]; then ${resume}; else echo kept >src/note.txt; echo WAITING; sleep ${marker}; fi`);
+  return commandAgent(
+    `if [ -f src/note.txt ]; then ${resume}; else echo kept >src/note.txt; echo WAITING; sleep ${marker}; fi`,
+  );
 }
 
 /** For an owner whose worker is CHEATS_ONCE: from an unsigned spec to a replayed pass. */
