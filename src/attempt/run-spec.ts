@@ -123,7 +123,7 @@ function watch(attempt: Attempt, controller: AbortController, outer: AbortSignal
   if (interruptions > attempt.runtime.config.limits.interruptions) {
     end({
       outcome: 'interrupted',
-      reason: `Relay was interrupted ${interruptions} times while it ran this spec (limits.interruptions).`,
+      reason: `This spec was interrupted ${interruptions} times (limits.interruptions).`,
     });
   }
   check();

@@ -24,6 +24,7 @@ const RATE_LIMIT_WAIT_MS = 60_000;
 /** Suspends where an agent's run ended through no fault of the agent or its work. */
 export function suspendIfFaultless({ ending, detail, retry_at }: AgentRun): void {
   if (ending === 'bad_key') throw new Suspend('bad_key', detail);
+  if (ending === 'killed') throw new Suspend('interrupted', detail, new Date());
   if (ending === 'outage') throw new Suspend('infra', detail);
   if (ending === 'rate_limited')
     throw new Suspend('rate_limit', detail, new Date(retry_at ?? Date.now() + RATE_LIMIT_WAIT_MS));

@@ -101,14 +101,14 @@ export async function openGateway({ allowHosts, model, onTraffic = () => {} }: G
     ...(allowHosts.length > 0
       ? withRegistries(egress.allowList, settings, caBundle(settings) + (authority?.certificate ?? ''))
       : proxyOnly(egress.allowList)),
-    accept(connection) {
+    accept(connection): void {
       connection.on('error', () => connection.destroy());
       if (closed || connections.size >= MAX_CONNECTIONS) return void connection.destroy();
       connections.add(connection.once('close', () => connections.delete(connection)));
       server.emit('connection', connection);
     },
     hosts: () => egress.contacts.list(),
-    async close() {
+    async close(): Promise<void> {
       closed = true;
       for (const connection of connections) connection.destroy();
       await route?.close();

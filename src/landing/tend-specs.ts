@@ -25,7 +25,7 @@ export async function tendSpecs(landing: Landing): Promise<boolean> {
       signal.throwIfAborted();
       if (await mustWaitForTurn(landing, list, id)) continue;
       const behind = list.turn?.id === id ? undefined : list.turn?.id;
-      const progress = await advance(landing, id, { by: 'grant', behind }).catch((error: unknown) => {
+      const progress = await advance(landing, id, { by: 'grant', behind }).catch((error: unknown): undefined => {
         signal.throwIfAborted();
         // One spec's trouble, such as damaged evidence, must not hold up the rest.
         note(landing, id, explain(error));
@@ -62,7 +62,7 @@ function keepsTurn(record: SpecRecord | undefined, since: number): boolean {
   return !record.open?.suspension && !record.open?.step?.startsWith('work');
 }
 
-function stillOnItsWay(record: SpecRecord | undefined, progress: Progress | void): boolean {
+function stillOnItsWay(record: SpecRecord | undefined, progress: Progress | undefined): boolean {
   const moving = record?.state === 'queued' || record?.state === 'running';
   if (moving) return record.seed?.kind === 'rebuild';
   return progress?.kind === 'refused' && progress.why instanceof NotYet;

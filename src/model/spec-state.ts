@@ -145,8 +145,8 @@ function spent(record: SpecRecord, { role, usage }: EventOf<'spent'>): SpecRecor
 
 function suspended(record: SpecRecord, event: EventOf<'suspended'>, at: string): SpecRecord {
   const { attempt, cause, reason, until } = event;
-  // An interruption is noticed later than it happened, and the time between was not running time.
-  const stoppedAt = cause === 'interrupted' ? (record.open?.seen_at ?? at) : at;
+  // Relay's own death is noticed later than it happened, and the time between was not running time.
+  const stoppedAt = cause === 'interrupted' && until === null ? (record.open?.seen_at ?? at) : at;
   const suspensions = { ...record.budget.suspensions, [cause]: (record.budget.suspensions[cause] ?? 0) + 1 };
   const stopped = progressed(record, attempt, stoppedAt, { suspension: { cause, reason, until } });
   return { ...stopped, budget: { ...record.budget, suspensions } };

@@ -27,7 +27,7 @@ export interface ReviewTask {
 }
 
 /** The reviewer failed, not the work, so another fresh one may try. */
-const RETRIED: AgentRun['ending'][] = ['crashed', 'stalled', 'outage', 'over_limit'];
+const RETRIED: AgentRun['ending'][] = ['crashed', 'killed', 'stalled', 'outage', 'over_limit'];
 
 /**
  * A fresh agent's verdict on a subject, bound to what it was shown. With no acceptable answer the verdict is `invalid`,

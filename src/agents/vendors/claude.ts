@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { anthropic } from '../../gateway/apis/anthropic.js';
 import { countAt, type Json, objectAt, objectsIn } from '../../gateway/apis/api.js';
 import { readLoginFile } from '../login-file.js';
-import { CLI_RETRIES, describeCall, PLACEHOLDER_KEY, type Vendor } from './vendor.js';
+import { CLI_RETRIES, type Conclusion, describeCall, type Login, PLACEHOLDER_KEY, type Vendor } from './vendor.js';
 
 /** Each is needed: with `--safe-mode` alone, the candidate's settings can still replace the base URL. */
 const LOAD_NOTHING = ['--setting-sources', '', '--safe-mode', '--strict-mcp-config', '--disable-slash-commands'];
@@ -17,7 +17,7 @@ export const claude: Vendor = {
   login: {
     hosts: ['api.anthropic.com:443'],
     fix: "Run `claude setup-token`, and set CLAUDE_CODE_OAUTH_TOKEN in the daemon's environment.",
-    read() {
+    read(): Login | undefined {
       const lasting = process.env.CLAUDE_CODE_OAUTH_TOKEN?.trim();
       if (lasting) return { staged: lasting, secrets: [lasting] };
       const file = join(process.env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude'), '.credentials.json');
@@ -46,7 +46,7 @@ export const claude: Vendor = {
     secretEnv: login && { CLAUDE_CODE_OAUTH_TOKEN: login.staged },
   }),
 
-  conclusion(event) {
+  conclusion(event): Conclusion | undefined {
     if (event.type !== 'result') return undefined;
     const count = (name: string): number => countAt(objectAt(event.usage)[name]) ?? 0;
     return {
@@ -61,7 +61,7 @@ export const claude: Vendor = {
     };
   },
 
-  describe(event) {
+  describe(event): string | undefined {
     if (event.type === 'result') return event.is_error ? `error: ${event.result ?? event.subtype}` : undefined;
     return describeBlocks(objectAt(event.message).content) || undefined;
   },

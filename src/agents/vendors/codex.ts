@@ -4,7 +4,7 @@ import { stringify as toToml } from 'smol-toml';
 import { countAt, objectAt, objectsIn, parseObject } from '../../gateway/apis/api.js';
 import { openai } from '../../gateway/apis/openai.js';
 import { readLoginFile } from '../login-file.js';
-import { CLI_RETRIES, type Invocation, PLACEHOLDER_KEY, type Vendor } from './vendor.js';
+import { CLI_RETRIES, type Conclusion, type Invocation, type Login, PLACEHOLDER_KEY, type Vendor } from './vendor.js';
 
 /** OpenAI's Codex CLI. */
 export const codex: Vendor = {
@@ -15,7 +15,7 @@ export const codex: Vendor = {
   login: {
     hosts: ['chatgpt.com:443'],
     fix: 'Run `codex login` as the owner.',
-    read() {
+    read(): Login | undefined {
       const file = join(process.env.CODEX_HOME || join(homedir(), '.codex'), 'auth.json');
       const { id_token, access_token, account_id } = objectAt(readLoginFile(file).tokens);
       if (typeof access_token !== 'string' || typeof id_token !== 'string') return undefined;
@@ -42,7 +42,7 @@ export const codex: Vendor = {
     files: { 'config.toml': settings(invocation), ...(invocation.login && { 'auth.json': invocation.login.staged }) },
   }),
 
-  conclusion(event) {
+  conclusion(event): Conclusion | undefined {
     if (event.type === 'turn.failed') return { error: String(objectAt(event.error).message) };
     if (event.type !== 'turn.completed') return undefined;
     const count = (name: string): number => countAt(objectAt(event.usage)[name]) ?? 0;
@@ -51,7 +51,7 @@ export const codex: Vendor = {
     return { tokens: { input, cachedInput, cacheWrite: 0, output: count('output_tokens') } };
   },
 
-  describe(event) {
+  describe(event): string | undefined {
     if (event.type === 'error') return `error: ${event.message}`;
     const item = objectAt(event.item);
     if (event.type === 'item.started') return item.command ? `$ ${item.command}` : undefined;

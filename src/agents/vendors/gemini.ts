@@ -5,7 +5,15 @@ import { countAt, objectAt } from '../../gateway/apis/api.js';
 import { google } from '../../gateway/apis/google.js';
 import { INSIDE } from '../../sandbox/sandbox.js';
 import { readLoginFile } from '../login-file.js';
-import { CLI_RETRIES, describeCall, type Invocation, PLACEHOLDER_KEY, type Vendor } from './vendor.js';
+import {
+  CLI_RETRIES,
+  type Conclusion,
+  describeCall,
+  type Invocation,
+  type Login,
+  PLACEHOLDER_KEY,
+  type Vendor,
+} from './vendor.js';
 
 /** Google's Gemini CLI. */
 export const gemini: Vendor = {
@@ -16,7 +24,7 @@ export const gemini: Vendor = {
   login: {
     hosts: ['cloudcode-pa.googleapis.com:443'],
     fix: 'Run `gemini` as the owner, which signs in or renews the login.',
-    read() {
+    read(): Login | undefined {
       const file = join(process.env.GEMINI_CLI_HOME || homedir(), '.gemini/oauth_creds.json');
       const { access_token, expiry_date } = readLoginFile(file);
       if (typeof access_token !== 'string') return undefined;
@@ -45,7 +53,7 @@ export const gemini: Vendor = {
     };
   },
 
-  conclusion(event) {
+  conclusion(event): Conclusion | undefined {
     if (event.type !== 'result') return undefined;
     const count = (name: string): number => countAt(objectAt(event.stats)[name]) ?? 0;
     const input = Math.max(count('input_tokens') - count('cached'), 0);
@@ -55,7 +63,7 @@ export const gemini: Vendor = {
     };
   },
 
-  describe(event) {
+  describe(event): string | undefined {
     if (event.type === 'tool_use') return describeCall(event.tool_name, objectAt(event.parameters));
     const error = event.type === 'error' ? event.message : objectAt(event.error).message;
     if (error) return `error: ${error}`;

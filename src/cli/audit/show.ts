@@ -18,14 +18,21 @@ interface Shown {
   status?: SpecStatus;
 }
 
-export async function show(target: string, options: CommonOptions): Promise<void> {
-  const { story, status } = namesFile(target, options.home) ? await ofExport(target) : await ofHome(target, options);
+interface ShowOptions extends CommonOptions {
+  html?: string | true;
+}
+
+export async function show(target: string, options: ShowOptions): Promise<void> {
+  const { story, status } = namesFile(target, options.home)
+    ? await ofExport(target, options)
+    : await ofHome(target, options);
+  if (options.html && story) return;
   if (options.json) return printJson({ ...story, status: status ?? null });
   for (const line of story ? storyLines(story) : []) print(...line);
   for (const line of status ? standingLines(status, story?.attempt) : []) print(...line);
 }
 
-async function ofExport(file: string): Promise<Shown> {
+async function ofExport(file: string, { html }: ShowOptions): Promise<Shown> {
   const [{ carriedKey }, { withExport }, { unverified }] = await Promise.all([
     import('../../audit/unpack.js'),
     import('../../audit/verify-export.js'),
@@ -35,11 +42,12 @@ async function ofExport(file: string): Promise<Shown> {
     if (!contents) throw unverified(file, verification.problems);
     note('This is what the file says. `relay verify FILE --key PUB` checks who made it.');
     const story = await storyOf({ ...contents.attempt, repository: contents.repository });
+    if (html) await (await import('../dashboard/html-file.js')).writeHtml(story, verification, html);
     return { story: { ...story, dir: `${file}:attempt` } };
   });
 }
 
-function ofHome(target: string, options: CommonOptions): Promise<Shown> {
+function ofHome(target: string, options: ShowOptions): Promise<Shown> {
   const home = findHome(options.home);
   return withStore(home, async (store) => {
     await catchUp(home, store);
@@ -48,10 +56,17 @@ function ofHome(target: string, options: CommonOptions): Promise<Shown> {
       : await byCommit(home, store, target);
     const record = store.spec(name.spec);
     const status = record && statusOf(record);
-    if (record?.attempts === 0 && name.attempt === undefined) return { status };
+    if (record?.attempts === 0 && name.attempt === undefined && !options.html) return { status };
     const { spec, attempt } = knownAttempt(store, name);
     const repository = await openRepository({ mirror: home.mirror });
-    return { status, story: await attemptStory({ home, store, repository }, spec, attempt) };
+    const story = await attemptStory({ home, store, repository }, spec, attempt);
+    if (options.html) {
+      const verification = await (await import('../../audit/verify-home.js')).verifyHome(home, {
+        only: { spec, attempt },
+      });
+      await (await import('../dashboard/html-file.js')).writeHtml(story, verification, options.html);
+    }
+    return { status, story };
   });
 }
 

@@ -42,7 +42,7 @@ export async function findProject(named: string | undefined): Promise<Project> {
   const prefix = folder && `${folder}/`;
   const files = listing
     .split('\0')
-    .flatMap((path) => (path && path.startsWith(prefix) ? path.slice(prefix.length) : []));
+    .flatMap((path) => (path !== '' && path.startsWith(prefix) ? path.slice(prefix.length) : []));
   const remoteDefault = /^refs\/remotes\/origin\/HEAD refs\/remotes\/origin\/(.+)$/m.exec(refs)?.[1];
   const usual = [remoteDefault, 'main', 'master'].find((name) => name && refs.includes(`refs/heads/${name} `));
   return {

@@ -3,6 +3,7 @@ import { runToRest } from '../../attempt/run-spec.js';
 import type { Runtime } from '../../attempt/runtime.js';
 import { daemonStatus } from '../../daemon/heartbeat.js';
 import { reapOrphans } from '../../daemon/sweep.js';
+import { publishSpec } from '../../landing/merge.js';
 import { specSubject } from '../../model/journal.js';
 import type { SpecEvent } from '../../model/spec-events.js';
 import { statusOf } from '../../model/spec-record.js';
@@ -39,6 +40,7 @@ export async function follow(runtime: Runtime, id: string, from: number, options
     if (moving()) {
       await reapOrphans(runtime);
       await runToRest(runtime, id, signal);
+      await publishSpec(runtime, id, signal);
     }
   } finally {
     clearInterval(timer);
@@ -54,7 +56,7 @@ export async function follow(runtime: Runtime, id: string, from: number, options
       `${id} is `,
       stateSpan(record.state),
       passed
-        ? `: ${record.branch} at ${record.commit?.slice(0, 12)}.`
+        ? `: ${record.pull_request ?? record.branch} at ${record.commit?.slice(0, 12)}.`
         : `. ${record.reason ?? daemonStatus(home, store).paused ?? ''}`,
     );
   if (record.attempts > 0) note(`\`relay show ${id}\` tells the story.`);

@@ -1,5 +1,15 @@
 import { Denial } from '../http.js';
-import { anyWithin, countAt, FETCH_REFUSAL, type ModelApi, objectAt, objectsIn, without } from './api.js';
+import {
+  anyWithin,
+  countAt,
+  FETCH_REFUSAL,
+  type Json,
+  type ModelApi,
+  objectAt,
+  objectsIn,
+  type Reading,
+  without,
+} from './api.js';
 
 /** Tools that the caller runs. Every other type, known or not, is taken to be the provider's. */
 const LOCAL_TOOL = /^(custom|(bash|text_editor|computer|memory)_\d+)$/;
@@ -16,7 +26,7 @@ export const anthropic: ModelApi = {
   headers: /^(anthropic-(version|beta)|x-app|x-stainless-.*|x-claude-code-.*)$/,
   authorize: (key) => ({ 'x-api-key': key }),
 
-  confine(request) {
+  confine(request): Json {
     if (anyWithin([request.messages, request.system], ({ source }) => objectAt(source).type === 'url', ['input'])) {
       throw new Denial(400, FETCH_REFUSAL);
     }
@@ -25,7 +35,7 @@ export const anthropic: ModelApi = {
     return tools.length > 0 ? { ...rest, tools } : without(rest, 'tool_choice');
   },
 
-  read(event) {
+  read(event): Reading {
     if (event.type === 'error') {
       const { type, message } = objectAt(event.error);
       return { failure: { status: ERROR_STATUS[String(type)] ?? 500, message: String(message) } };

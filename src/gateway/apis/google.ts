@@ -1,11 +1,21 @@
 import { Denial } from '../http.js';
-import { anyWithin, countAt, FETCH_REFUSAL, type ModelApi, objectAt, objectsIn, without } from './api.js';
+import {
+  anyWithin,
+  countAt,
+  FETCH_REFUSAL,
+  type Json,
+  type ModelApi,
+  objectAt,
+  objectsIn,
+  type Reading,
+  without,
+} from './api.js';
 
 const PATH = /^\/v1(?:beta|alpha)?\/models\/([\w.-]+):(generateContent|streamGenerateContent|countTokens)$/;
 
 /** Google's Gemini API, which takes each field's name in camel case or in snake case. */
 export const google: ModelApi = {
-  route(path) {
+  route(path): ReturnType<ModelApi['route']> {
     const [, model, method] = PATH.exec(path) ?? [];
     return model ? { model, free: method === 'countTokens' } : undefined;
   },
@@ -13,7 +23,7 @@ export const google: ModelApi = {
   headers: /^x-goog-api-client$/,
   authorize: (key) => ({ 'x-goog-api-key': key }),
 
-  confine(request) {
+  confine(request): Json {
     const opaque = ['args', 'response', 'tools', 'generationConfig'];
     if (anyWithin(request, (part) => 'fileData' in part || 'file_data' in part, opaque)) {
       throw new Denial(400, FETCH_REFUSAL);
@@ -27,7 +37,7 @@ export const google: ModelApi = {
     return tools.length > 0 ? { ...rest, tools } : rest;
   },
 
-  read(event) {
+  read(event): Reading {
     if (event.error) {
       const { code, message } = objectAt(event.error);
       return { failure: { status: countAt(code) ?? 500, message: String(message) } };

@@ -1,5 +1,15 @@
 import { Denial } from '../http.js';
-import { anyWithin, countAt, FETCH_REFUSAL, type Json, type ModelApi, objectAt, objectsIn, without } from './api.js';
+import {
+  anyWithin,
+  countAt,
+  FETCH_REFUSAL,
+  type Json,
+  type ModelApi,
+  objectAt,
+  objectsIn,
+  type Reading,
+  without,
+} from './api.js';
 
 /** Tools that the caller runs. Every other type, known or not, is taken to be the provider's. */
 const LOCAL_TOOLS = ['function', 'custom', 'local_shell', 'apply_patch', 'namespace'];
@@ -17,7 +27,7 @@ export const openai: ModelApi = {
   headers: /^(openai-beta|originator|version|(session|thread|conversation)[-_]id|x-codex-.*|x-openai-.*)$/,
   authorize: (key) => ({ authorization: `Bearer ${key}` }),
 
-  confine(request) {
+  confine(request): Json {
     const remote = (address: unknown): boolean => address != null && !String(address).startsWith('data:');
     if (anyWithin(request.input, (part) => remote(part.image_url) || remote(part.file_url), ['tools'])) {
       throw new Denial(400, FETCH_REFUSAL);
@@ -30,7 +40,7 @@ export const openai: ModelApi = {
       : confined;
   },
 
-  read(event) {
+  read(event): Reading {
     const response = event.object === 'response' ? event : objectAt(event.response);
     const usage = objectAt(response.usage);
     const [input, output] = [countAt(usage.input_tokens), countAt(usage.output_tokens)];

@@ -3,7 +3,7 @@ import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { SandboxConfig } from '../../model/config.js';
 import type { SandboxFacts } from '../../model/formats.js';
-import type { DriverPlace, SandboxDriver, SandboxLabel } from '../sandbox.js';
+import type { DriverPlace, Layer, SandboxDriver, SandboxLabel } from '../sandbox.js';
 import { describeProbe, explainFailure } from './diagnose.js';
 import { Keeper, OWN_UNSHARE } from './keeper.js';
 import { Layers } from './layers.js';
@@ -45,7 +45,7 @@ export async function openBwrapDriver(
     open: async (request) => openSandbox((await probed()).host, request),
     adopt: async (request) => adoptSandbox((await probed()).host, request),
 
-    async findLayer(key) {
+    async findLayer(key): Promise<Layer | undefined> {
       const { layers, overlay } = (await probed()).host;
       const stack = await layers.stackOf(checkName(key));
       if (stack && stack.length > 1 && overlay === 'none') await state.discard(join(state.layers, key));
@@ -53,7 +53,7 @@ export async function openBwrapDriver(
       return undefined;
     },
 
-    async reap(verdict) {
+    async reap(verdict): Promise<SandboxLabel[]> {
       const reaped: SandboxLabel[] = [];
       for (const { id, holder } of await labels()) {
         const action = verdict({ id, holder });
@@ -65,7 +65,7 @@ export async function openBwrapDriver(
       return reaped;
     },
 
-    async collectLayers(maxBytes) {
+    async collectLayers(maxBytes): Promise<void> {
       const inUse = async (): Promise<Set<string>> =>
         new Set((await labels()).flatMap(({ stack, copied }) => (copied ? [copied] : stack)));
       await new Layers(state).collect(maxBytes, inUse);

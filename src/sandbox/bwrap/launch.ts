@@ -108,7 +108,7 @@ export function launch(plan: LaunchPlan, request: RunRequest, env: Record<string
   return {
     init: readInit(pipe(FD.info)),
     ended: ended.then((code) => (sinkErrors[0] ? Promise.reject(sinkErrors[0]) : code)),
-    send() {
+    send(): void {
       pipe(FD.control).write(order);
       const { stdin } = request;
       if (stdin instanceof Readable) stdin.on('error', () => pipe(0).destroy()).pipe(pipe(0));
@@ -116,7 +116,7 @@ export function launch(plan: LaunchPlan, request: RunRequest, env: Record<string
     },
     started: () => started,
     complaint: () => complaints.text().trim(),
-    hangUp() {
+    hangUp(): void {
       for (const fd of [FD.control, 0, 1, 2]) pipe(fd).destroy();
     },
   };
