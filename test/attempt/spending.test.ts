@@ -1,0 +1,42 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { startModelServer } from '../support/model-server.js';
+import { makeOwner } from '../support/owner.js';
+import { tempDir } from '../support/temp.js';
+
+/** In the place of a vendor's CLI: it calls the model until the gateway says no. */
+const LOOPING_CLI = `#!/usr/bin/env node
+const body = JSON.stringify({ model: 'm', messages: [], tools: [{ name: 'Bash' }] });
+const call = () => fetch(process.env.ANTHROPIC_BASE_URL + '/v1/messages', { method: 'POST', body });
+(async () => { for (let reply; (reply = await call()).ok; ) await reply.text(); process.exit(1); })();
+`;
+/** A call uses 1,100 tokens, and at these prices costs $0.20. */
+const PRICES = { m: { input: 100, output: 1000 } };
+
+async function spend(config: object) {
+  const bin = join(tempDir(), 'cli');
+  writeFileSync(bin, LOOPING_CLI, { mode: 0o755 });
+  const { url, calls } = await startModelServer(() => ({}));
+  const owner = await makeOwner({ worker: { agent: 'claude', bin, base_url: url }, concurrency: 1, ...config });
+  owner.env.ANTHROPIC_API_KEY = 'made-up-key-9901';
+  await owner.approve();
+  return { owner, calls };
+}
+
+test('a model with no known price is capped by tokens, and status says so', async () => {
+  const { owner, calls } = await spend({ limits: { tokens: 3000 } });
+  await owner.runUntilIdle();
+  expect([calls.length, owner.result().outcome]).toEqual([3, 'over_budget']);
+  expect(await owner.relay('status')).toMatch(/limits\.tokens.*worker \$0\.00, 3,300 tokens, 3,300 tokens at an unknown/s);
+});
+
+test('the daily cap holds for all specs together, and burns no attempt', async () => {
+  const { owner, calls } = await spend({ prices: PRICES, limits: { usd: 0.5, daily_usd: 0.9 } });
+  await owner.approve({ id: 'second' });
+  await owner.runUntilIdle();
+  expect(calls).toHaveLength(5);
+  expect((await owner.status()).reason).toContain('limits.usd');
+  const waiting = { state: 'queued', attempts: 1, reason: expect.stringContaining('limits.daily_usd') };
+  expect(await owner.status('second')).toMatchObject(waiting);
+});

@@ -1,0 +1,17 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { Redactor, secretPatterns } from '../../src/evidence/redactor.js';
+
+const SECRET = 'made/up "secret"';
+const FORMS = [SECRET, JSON.stringify(SECRET), encodeURIComponent(SECRET), btoa(SECRET)];
+
+test('a secret is masked in each of its forms, wherever the stream is cut', () => {
+  const text = `made/up ${FORMS.join(' ')} made/`;
+  const property = fc.property(fc.array(fc.nat(text.length)), (cuts) => {
+    const redactor = new Redactor(secretPatterns([SECRET]));
+    const ends = [0, ...cuts.toSorted((a, b) => a - b), text.length];
+    const chunks = ends.slice(1).map((end, index) => redactor.push(Buffer.from(text.slice(ends[index], end))));
+    expect(String(Buffer.concat([...chunks, redactor.end()]))).toBe('made/up [redacted] "[redacted]" [redacted] [redacted]== made/');
+  });
+  fc.assert(property, { seed: 6 });
+});
