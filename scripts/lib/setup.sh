@@ -34,16 +34,18 @@ node_is_recent() {
   node -e 'const [a, b] = process.versions.node.split(".").map(Number); process.exit(a > 20 || (a === 20 && b >= 19) ? 0 : 1)' 2>/dev/null
 }
 
-# Debian 12 and Ubuntu 24.04 package Node 18. Its npm can fetch a newer one.
+# Debian 12 and Ubuntu 24.04 package Node 18. A newer one comes from conda-forge or, with no micromamba, through npm.
 ensure_node() {
   local own=$PWD/.cache/node
-  [[ -d $own ]] && export PATH=$own/node_modules/node/bin:$PATH
+  node_is_recent && command -v npm >/dev/null && return
+  export PATH=$own/bin:$own/node_modules/node/bin:$PATH
+  if command -v micromamba >/dev/null; then conda_install "$own" nodejs=22; fi
   command -v npm >/dev/null || apt_install nodejs npm
   node_is_recent && return
   echo "About to install Node 22 with npm, into $own" >&2
   mkdir -p "$own"
   npm install --prefix "$own" --no-audit --no-fund node@22 >/dev/null
-  export PATH=$own/node_modules/node/bin:$PATH
+  hash -r
 }
 
 # An ordinary owner's sandboxes run under a subordinate UID.
@@ -55,8 +57,9 @@ ensure_subordinate_ids() {
   as_root usermod --add-subuids "$first-$((first + 65535))" --add-subgids "$first-$((first + 65535))" "$(id -un)"
 }
 
+# Arguments are further Debian packages.
 set_up_project() {
-  apt_install ca-certificates git openssh-client bubblewrap uidmap util-linux
+  apt_install ca-certificates git openssh-client bubblewrap uidmap util-linux "$@"
   ensure_node
   ensure_subordinate_ids
   if [[ ! node_modules/.package-lock.json -nt package-lock.json ]]; then

@@ -27,9 +27,10 @@ export function detectPolicy(root: string, files: string[]): Detected {
     names.set(folder, (names.get(folder) ?? new Set()).add(posix.basename(file)));
   }
   const presetsIn = (folder: string): PresetName[] =>
-    runnersOf(join(root, folder), names.get(folder) ?? new Set(), hasTests(files, folder));
+    runnersOf(join(root, folder), names.get(folder) ?? new Set(), filesBelow(files, folder));
   const [preset, ...alongside] = presetsIn('');
   const manifest = readManifest(root);
+  const tool = files.includes('pnpm-lock.yaml') ? 'pnpm' : files.includes('yarn.lock') ? 'yarn' : 'npm';
   const isWorkspace = Boolean(manifest?.workspaces) || files.includes('pnpm-workspace.yaml');
 
   // A runner at the top finds the tests of its own ecosystem's packages, except Go's, which stops at another module.
@@ -38,8 +39,12 @@ export function detectPolicy(root: string, files: string[]): Detected {
       (top) => (top === one && one !== 'go') || (JAVASCRIPT.includes(top) && JAVASCRIPT.includes(one) && !isWorkspace),
     );
   const below = [...names.keys()].sort().flatMap((folder): SuiteSection[] => {
-    if (!folder || !hasTests(files, folder)) return [];
-    return presetsIn(folder).flatMap((one) => (covered(one) ? [] : { folder, preset: one }));
+    if (!folder || !hasTests(filesBelow(files, folder))) return [];
+    const presets = presetsIn(folder);
+    const own =
+      presets.length === 0 && isWorkspace && !covered('node') && testScriptOf(readManifest(join(root, folder)));
+    if (own) return [{ folder, preset: 'node', ...otherRunner(own, tool) }];
+    return presets.flatMap((one) => (covered(one) ? [] : { folder, preset: one }));
   });
   const outermost = below.filter(
     (suite) =>
@@ -47,7 +52,6 @@ export function detectPolicy(root: string, files: string[]): Detected {
       !below.some((other) => other.preset === suite.preset && suite.folder?.startsWith(`${other.folder}/`)),
   );
   const others = [...alongside.map((one) => ({ preset: one })), ...outermost];
-  const tool = files.includes('pnpm-lock.yaml') ? 'pnpm' : files.includes('yarn.lock') ? 'yarn' : 'npm';
   const build = manifest?.scripts?.build ? `${tool} run build` : undefined;
 
   if (others.length > 0) {
@@ -55,21 +59,26 @@ export function detectPolicy(root: string, files: string[]): Detected {
     return { preset: preset ?? (isWorkspace ? 'node' : undefined), build, suites };
   }
   if (preset) return { preset, build };
-  const script = manifest?.scripts?.test;
-  if (script && !script.includes('no test specified')) return { preset: 'node', build, ...otherRunner(script, tool) };
+  const script = testScriptOf(manifest);
+  if (script) return { preset: 'node', build, ...otherRunner(script, tool) };
   if (manifest || files.some((file) => /(\.test|^test\/.*)\.[cm]?js$/.test(file))) return { preset: 'node', build };
   if (files.some((file) => /(^|\/)(test_[^/]*|[^/]*_test)\.py$/.test(file))) return { preset: 'pytest' };
   return { preset: 'generic', test: files.includes('Makefile') ? 'make test' : NO_COMMAND, report: 'exit-code' };
 }
 
-function runnersOf(dir: string, names: Set<string>, tested: boolean): PresetName[] {
+function runnersOf(dir: string, names: Set<string>, files: string[]): PresetName[] {
   const has = (pattern: RegExp): boolean => [...names].some((name) => pattern.test(name));
+  const python = files.filter((file) => file.endsWith('.py'));
+  const javascript = has(/^package\.json$/) && javascriptRunner(readManifest(dir) ?? {}, has);
+  // Beside another ecosystem's runner, a pyproject.toml with no Python may only configure tools.
+  const isPython =
+    (has(/^(pyproject\.toml|setup\.py|pytest\.ini)$/) && (python.length > 0 || !javascript)) ||
+    (has(/^(requirements.*\.txt|setup\.cfg)$/) && hasTests(python));
   const found: (PresetName | false | undefined)[] = [
     has(/^Cargo\.toml$/) && 'cargo',
     has(/^go\.mod$/) && 'go',
-    (has(/^(pyproject\.toml|setup\.py|pytest\.ini)$/) || (tested && has(/^(requirements.*\.txt|setup\.cfg)$/))) &&
-      'pytest',
-    has(/^package\.json$/) && javascriptRunner(readManifest(dir) ?? {}, has),
+    isPython && 'pytest',
+    javascript,
   ];
   return found.filter((one): one is PresetName => Boolean(one));
 }
@@ -95,9 +104,18 @@ function otherRunner(script: string, tool: string): Pick<Detected, 'test' | 'rep
   };
 }
 
-function hasTests(files: string[], folder: string): boolean {
+function testScriptOf(manifest: Manifest | undefined): string | undefined {
+  const script = manifest?.scripts?.test;
+  return script?.includes('no test specified') ? undefined : script;
+}
+
+function filesBelow(files: string[], folder: string): string[] {
   const prefix = folder && `${folder}/`;
-  return files.some((file) => file.startsWith(prefix) && /test|\.spec\.|\.rs$/.test(file.slice(prefix.length)));
+  return files.flatMap((file) => (file.startsWith(prefix) ? file.slice(prefix.length) : []));
+}
+
+function hasTests(files: string[]): boolean {
+  return files.some((file) => /test|\.spec\.|\.rs$/.test(file));
 }
 
 function readManifest(dir: string): Manifest | undefined {

@@ -6,7 +6,15 @@ import { Memo } from './memo.js';
 import { type GitObject, ObjectReader } from './object-reader.js';
 import { type ObjectFormat, type OwnerRepository, openOwner } from './owner.js';
 import { type GitOptions, runGit } from './run.js';
-import type { Tree } from './tree.js';
+
+export interface Entry {
+  /** Six octal digits, as `git ls-tree` prints them. */
+  mode: string;
+  id: string;
+}
+
+/** By raw path. */
+export type Tree = ReadonlyMap<string, Entry>;
 
 /** Relay's own bare repository. No sandbox sees it, and no setting, hook or attribute of the owner's applies in it. */
 export interface Repository {

@@ -1,21 +1,15 @@
 import { isUtf8 } from 'node:buffer';
 import { Refusal } from '../model/errors.js';
 import { oneLine } from '../model/text.js';
-import type { Repository } from './repository.js';
+import type { Entry, Repository, Tree } from './repository.js';
 import { isObjectId, readObject } from './store.js';
 
-export interface Entry {
-  /** Six octal digits, as `git ls-tree` prints them. */
-  mode: string;
-  id: string;
-}
+export type { Entry, Tree };
 
 export const MODE = { folder: '040000', file: '100644', link: '120000', submodule: '160000' } as const;
 
 /** A path with one character for each byte, since git allows names that are not UTF-8. */
 export type RawPath = string;
-
-export type Tree = ReadonlyMap<RawPath, Entry>;
 
 export function rawPath(path: string): RawPath {
   return Buffer.from(path).toString('latin1');

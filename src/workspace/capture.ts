@@ -36,9 +36,17 @@ export async function captureTree(checkout: Checkout, isSetupOutput: (path: stri
       return survey ? choose(survey) : [];
     });
     if (!paths) {
-      work = await handOver(checkout, await fullListing(checkout), ([staged = [], tracked = [], others = []]) =>
-        // Git lists a repository inside the workspace as a folder.
-        choose({ tracked, unignored: others.filter((path) => !path.endsWith('/')), staged }),
+      work = await handOver(
+        checkout,
+        await fullListing(checkout),
+        ([staged = [], tracked = [], others = [], ignored]) => {
+          const debris = new Set(ignored);
+          return choose({
+            tracked,
+            unignored: others.filter((path) => !path.endsWith('/') && !debris.has(path)),
+            staged,
+          });
+        },
       );
     }
     if (!work || !paths) return await treeOf(repository, commit);
@@ -82,11 +90,17 @@ async function surveyWritten(checkout: Checkout, view: CommitView, sections: str
   return { tracked, unignored: written.leaves.filter((path) => !ignored.has(path)), staged };
 }
 
+/** Git lists a repository inside the workspace as a folder, so its files are found apart. Then come those ignored. */
+const LIST_OTHERS = `git ls-files -z --others --exclude-standard >$GIT_DIR/others
+grep -z '/$' $GIT_DIR/others | xargs -0 sh -c 'for dir; do find "./$dir" -name .git -prune -o ! -type d -print0; done' sh >$GIT_DIR/nested
+cat $GIT_DIR/others $GIT_DIR/nested; ${END_SECTION}
+if [ -s $GIT_DIR/nested ]; then git check-ignore --no-index -z --stdin <$GIT_DIR/nested || [ $? = 1 ]; fi; ${END_SECTION}`;
+
 /** Without one, every file is read. */
 async function fullListing({ repository, commit }: Checkout): Promise<Listing> {
   const command = `${listStaged(commit)}; ${END_SECTION}
-${scratchGit(repository.objectFormat)}${COMPARE}git ls-files -z --others --exclude-standard; ${END_SECTION}`;
-  return { command, inputs: expecting(await filesOf(repository, commit)), sections: 3 };
+${scratchGit(repository.objectFormat)}${COMPARE}${LIST_OTHERS}`;
+  return { command, inputs: expecting(await filesOf(repository, commit)), sections: 4 };
 }
 
 /** Those of `paths` that the commit lacks, less what the owner's own excludes ignore. */

@@ -1,5 +1,6 @@
 import type { Repository } from '../git/repository.js';
 import type { RawPath } from '../git/tree.js';
+import { MODE } from '../git/tree.js';
 import { INSIDE, type Runner, type RunRequest } from '../sandbox/sandbox.js';
 import { END_SECTION, nulSeparated, readSections, runScript, scratchGit } from './script.js';
 import { CommitView, type Files, filesOf, LIST_WRITTEN, takeWritten } from './written.js';
@@ -12,16 +13,23 @@ export interface Checkout {
   layerCommit: string | undefined;
 }
 
-/** Prints the expected files that differ. The index has no timestamps, so git reads each one. */
+/**
+ * Prints the expected files that differ. The index has no timestamps, so git reads each one. It compares a link with
+ * its blob and not with its id, so the links are stored first, as they are now.
+ */
 export const COMPARE = `if [ -s ${INSIDE.input}/expected ]; then
-  git update-index -z --index-info <${INSIDE.input}/expected
+  [ ! -s ${INSIDE.input}/links ] ||
+  GIT_INDEX_FILE=$GIT_DIR/links git update-index --add --remove -z --stdin <${INSIDE.input}/links 2>/dev/null || :
+git update-index -z --index-info <${INSIDE.input}/expected
   git update-index -q --refresh >/dev/null || :
   git diff-files --name-only -z
 fi; ${END_SECTION}
 `;
 
-export function expecting(files: Files): { expected: Buffer } {
-  return { expected: nulSeparated([...files].map(([path, { mode, id }]) => `${mode} ${id}\t${path}`)) };
+export function expecting(files: Files): { expected: Buffer; links?: Buffer } {
+  const links = [...files].flatMap(([path, { mode }]) => (mode === MODE.link ? [path] : []));
+  const expected = nulSeparated([...files].map(([path, { mode, id }]) => `${mode} ${id}\t${path}`));
+  return { expected, ...(links.length > 0 && { links: nulSeparated(links) }) };
 }
 
 /**

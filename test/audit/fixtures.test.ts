@@ -10,7 +10,8 @@ import { tempDir } from '../support/temp.js';
 // What format 1 stored must open in every later version. These files are never made again.
 const FIXTURES = join(import.meta.dirname, '../fixtures/format-1');
 
-const relay = async (...args: string[]) => JSON.parse((await execa(process.execPath, [RELAY_BIN, ...args, '--json'])).stdout);
+const relay = async (...args: string[]) =>
+  JSON.parse((await execa(process.execPath, [RELAY_BIN, ...args, '--json'])).stdout);
 
 test('a home of format 1 opens whole', async () => {
   const home = tempDir();

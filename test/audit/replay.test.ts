@@ -28,7 +28,13 @@ beforeAll(async () => {
   const run = `echo 1..2; echo ok 1 steady
 case $(cat ${weather})$(head -c 1 /proc/sys/kernel/random/uuid) in fair*|toss[0-7]) echo ok 2 outdoors ;; *) echo not ok 2 outdoors; exit 1 ;; esac`;
   const get = `{ host: '127.0.0.1', port: 3128, path: 'http://${host}/' }, (reply) => process.exit(+(reply.statusCode > 200))`;
-  const policy = { setup: `node -e "http.get(${get})"`, allow_hosts: [host], test: 'sh test/run >"$RELAY_REPORT"', report: 'tap', tests: ['test/**'] };
+  const policy = {
+    setup: `node -e "http.get(${get})"`,
+    allow_hosts: [host],
+    test: 'sh test/run >"$RELAY_REPORT"',
+    report: 'tap',
+    tests: ['test/**'],
+  };
   const worker = commandAgent(`[ "$RELAY_SPEC" = fix-add ] && echo more >src/file`);
   const config = { policy, worker, sandbox: { mounts: [mount] }, limits: { attempts: 1 } };
   owner = await makeOwner(config, makeRepo({ 'test/run': run, 'src/file': '' }));
@@ -46,19 +52,28 @@ test('gives the same result under the recorded policy, and alters nothing', asyn
 });
 
 test('says that it cannot replay where no commit was graded', async () => {
-  expect(await replay('crashes/1')).toMatchObject({ exitCode: 1, result: 'cannot_replay', reason: expect.stringContaining('worker_error') });
+  expect(await replay('crashes/1')).toMatchObject({
+    exitCode: 1,
+    result: 'cannot_replay',
+    reason: expect.stringContaining('worker_error'),
+  });
 });
 
 test('an export gets no host and no mount that the auditor did not allow', async () => {
   const file = join(tempDir(), 'attempt.tar');
   await owner.relay('export', 'fix-add', '-o', file);
   const before = requests;
-  expect(await replay(file)).toMatchObject({ result: 'cannot_replay', fix: expect.stringContaining(`--allow-host ${host}`) });
+  expect(await replay(file)).toMatchObject({
+    result: 'cannot_replay',
+    fix: expect.stringContaining(`--allow-host ${host}`),
+  });
   expect(requests).toBe(before);
 
   const unmounted = await replay(file, '--allow-host', host);
   expect(unmounted).toMatchObject({ exitCode: 1, result: 'different', environment: [{ what: 'mounts', now: 'none' }] });
-  expect(unmounted.tests).toContainEqual(expect.objectContaining({ test: 'outdoors', recorded: 'passed', replayed: ['failed'] }));
+  expect(unmounted.tests).toContainEqual(
+    expect.objectContaining({ test: 'outdoors', recorded: 'passed', replayed: ['failed'] }),
+  );
   expect(await replay(file, '--allow-host', host, '--mount', join(weather, '..'))).toMatchObject({ result: 'same' });
 });
 

@@ -11,7 +11,9 @@ test('a secret is masked in each of its forms, wherever the stream is cut', () =
     const redactor = new Redactor(secretPatterns([SECRET]));
     const ends = [0, ...cuts.toSorted((a, b) => a - b), text.length];
     const chunks = ends.slice(1).map((end, index) => redactor.push(Buffer.from(text.slice(ends[index], end))));
-    expect(String(Buffer.concat([...chunks, redactor.end()]))).toBe('made/up [redacted] "[redacted]" [redacted] [redacted]== made/');
+    expect(String(Buffer.concat([...chunks, redactor.end()]))).toBe(
+      'made/up [redacted] "[redacted]" [redacted] [redacted]== made/',
+    );
   });
   fc.assert(property, { seed: 6 });
 });

@@ -27,7 +27,8 @@ export async function makeBusyOwner(): Promise<Owner> {
     return { status: 'done', summary: data, dispositions: round > 1 ? [{ finding: 'F1', action: 'implemented' }] : [] };
   }, MARKUP);
   const reviewer = scriptedAgent(
-    ({ verdict, round, data }) => verdict({ checked: [data], ...(round > 1 ? { prior: { F1: true } } : { blockers: ['F1'] }) }),
+    ({ verdict, round, data }) =>
+      verdict({ checked: [data], ...(round > 1 ? { prior: { F1: true } } : { blockers: ['F1'] }) }),
     MARKUP,
   );
   const owner = await makeOwner({ worker, reviewer });

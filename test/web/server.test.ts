@@ -24,8 +24,11 @@ beforeAll(async () => {
 
 test('it listens on loopback alone, and checks the Host and the token', async () => {
   const port = Number(url.port).toString(16).toUpperCase().padStart(4, '0');
-  expect(readFileSync('/proc/net/tcp', 'utf8').match(new RegExp(`\\w+(?=:${port} 0+:0000)`, 'g'))).toEqual(['0100007F']);
-  const statuses = async (headers) => Promise.all(['/', '/metrics', '/specs/fix-add/1'].map(async (path) => (await ask(path, headers)).status));
+  expect(readFileSync('/proc/net/tcp', 'utf8').match(new RegExp(`\\w+(?=:${port} 0+:0000)`, 'g'))).toEqual([
+    '0100007F',
+  ]);
+  const statuses = async (headers) =>
+    Promise.all(['/', '/metrics', '/specs/fix-add/1'].map(async (path) => (await ask(path, headers)).status));
   expect(await statuses(bearer)).toEqual([200, 200, 200]);
   expect(await statuses({})).toEqual([401, 401, 401]);
   expect(await statuses({ authorization: 'Bearer wrong' })).toEqual([401, 401, 401]);
@@ -38,13 +41,19 @@ test('it listens on loopback alone, and checks the Host and the token', async ()
 test("it changes nothing, and serves no file but an attempt's logs and diffs", async () => {
   expect((await ask('/', bearer, 'POST')).status).toBe(405);
   const file = async (path) => (await ask(`/specs/fix-add/1/file?path=${encodeURIComponent(path)}`)).status;
-  expect(await Promise.all(['round-1/transcript.log', '../../../evidence.key', 'spec'].map(file))).toEqual([200, 404, 404]);
+  expect(await Promise.all(['round-1/transcript.log', '../../../evidence.key', 'spec'].map(file))).toEqual([
+    200, 404, 404,
+  ]);
 });
 
 test('/metrics and /healthz serve operators', async () => {
   const { body } = await ask('/metrics');
   expect(body.split('\n')).toEqual(
-    expect.arrayContaining(['relay_specs{state="blocked"} 1', 'relay_attempts_total{outcome="passed"} 1', 'relay_phase_runs_total{phase="review"} 2']),
+    expect.arrayContaining([
+      'relay_specs{state="blocked"} 1',
+      'relay_attempts_total{outcome="passed"} 1',
+      'relay_phase_runs_total{phase="review"} 2',
+    ]),
   );
   expect(JSON.parse((await ask('/healthz', {})).body)).toEqual({ ok: true, daemon: false, paused: false });
 });

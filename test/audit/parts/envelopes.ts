@@ -17,9 +17,12 @@ export function envelopes(made): void {
   });
 
   test('@sigstore/core verifies the statement of a failed attempt', () => {
-    const { payloadType, payload, signatures } = JSON.parse(readFileSync(path('evidence/cheat/1/attestation.json'), 'utf8'));
+    const { payloadType, payload, signatures } = JSON.parse(
+      readFileSync(path('evidence/cheat/1/attestation.json'), 'utf8'),
+    );
     const key = createPublicKey(readFileSync(path('evidence.pub')));
-    const holds = (bytes) => crypto.verify(dsse.preAuthEncoding(payloadType, bytes), key, Buffer.from(signatures[0].sig, 'base64'));
+    const holds = (bytes) =>
+      crypto.verify(dsse.preAuthEncoding(payloadType, bytes), key, Buffer.from(signatures[0].sig, 'base64'));
     const statement = Buffer.from(payload, 'base64');
     expect([holds(statement), holds(statement.subarray(1))]).toEqual([true, false]);
     const { _type, subject, predicate } = JSON.parse(String(statement));
@@ -36,6 +39,9 @@ export function envelopes(made): void {
       writeFileSync(join(cwd, 'attestation.json'), text);
       return (await execa('sh', ['-ec', recipe], { cwd, reject: false })).exitCode;
     };
-    expect([await statusWith(envelope), await statusWith(envelope.replace('"payload":"eyJ', '"payload":"eyK'))]).toEqual([0, 1]);
+    expect([
+      await statusWith(envelope),
+      await statusWith(envelope.replace('"payload":"eyJ', '"payload":"eyK')),
+    ]).toEqual([0, 1]);
   });
 }

@@ -16,7 +16,12 @@ export function exportFiles(made): void {
 
   /** On a machine with no home, repository or daemon. */
   const auditor = (...args: string[]) =>
-    execa(process.execPath, [RELAY_BIN, ...args], { cwd: dir, env: { PATH: process.env.PATH, HOME: dir }, extendEnv: false, reject: false });
+    execa(process.execPath, [RELAY_BIN, ...args], {
+      cwd: dir,
+      env: { PATH: process.env.PATH, HOME: dir },
+      extendEnv: false,
+      reject: false,
+    });
 
   async function problemsWith(changed, options = {}): Promise<string> {
     const archive = pack();
@@ -44,7 +49,10 @@ export function exportFiles(made): void {
 
   test('verifies, replays and is shown with no home, and only against a key that the auditor names', async () => {
     expect(await auditor('verify', 'revised.tar', '--key', 'key.pub')).toMatchObject({ exitCode: 0 });
-    expect(await auditor('verify', 'revised.tar')).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('--key') });
+    expect(await auditor('verify', 'revised.tar')).toMatchObject({
+      exitCode: 2,
+      stderr: expect.stringContaining('--key'),
+    });
     const replayed = await auditor('replay', 'revised.tar');
     expect(replayed).toMatchObject({ exitCode: 0, stdout: expect.stringMatching(/Same result.*not the agent's run/s) });
     expect(replayed.stdout).toContain('sandbox.env: was SHOP_TOKEN, now none');

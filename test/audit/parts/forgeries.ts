@@ -31,7 +31,12 @@ export function forgeries(made): void {
   });
 
   test.each([
-    ['an outcome that the grade does not give', 'cheat/1', ({ result }) => Object.assign(result, { outcome: 'passed' }), /last grade is tests_failed/],
+    [
+      'an outcome that the grade does not give',
+      'cheat/1',
+      ({ result }) => Object.assign(result, { outcome: 'passed' }),
+      /last grade is tests_failed/,
+    ],
     [
       'a grade that the raw reports do not give',
       'cheat/1',
@@ -68,7 +73,12 @@ export function forgeries(made): void {
       },
       /The approval is void: the spec was edited/,
     ],
-    ['a launch after the approval expired', 'cheat/2', ({ launch }) => Object.assign(launch, { launched_at: '2999-01-01T00:00:00.000Z' }), /The approval expired/],
+    [
+      'a launch after the approval expired',
+      'cheat/2',
+      ({ launch }) => Object.assign(launch, { launched_at: '2999-01-01T00:00:00.000Z' }),
+      /The approval expired/,
+    ],
   ])('names %s', async (_name, attempt, change, problem) => {
     expect(await forge(made().home, attempt, change)).toMatch(problem);
   });

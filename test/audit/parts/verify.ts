@@ -15,7 +15,11 @@ export function damage(made): void {
   });
 
   test.each<[string, (copy: Copy) => unknown, RegExp]>([
-    ['a changed file', (copy) => copy.edit(LOG, (text) => `${text} `), /^cheat\/1: round-1\/transcript\.log has changed/],
+    [
+      'a changed file',
+      (copy) => copy.edit(LOG, (text) => `${text} `),
+      /^cheat\/1: round-1\/transcript\.log has changed/,
+    ],
     ['an added file', (copy) => writeFileSync(copy.path(`${LOG}.2`), ''), /^cheat\/1: .*\.log\.2 was added/],
     ['a missing file', remove(LOG), /^cheat\/1: round-1\/transcript\.log is missing/],
     [
@@ -36,13 +40,17 @@ export function damage(made): void {
     ],
     [
       'a reordered journal',
-      (copy) => copy.sql(...['0 WHERE seq = 4', '4 WHERE seq = 5', '5 WHERE seq = 0'].map((to) => `UPDATE journal SET seq = ${to}`)),
+      (copy) =>
+        copy.sql(
+          ...['0 WHERE seq = 4', '4 WHERE seq = 5', '5 WHERE seq = 0'].map((to) => `UPDATE journal SET seq = ${to}`),
+        ),
       /Entry 4 does not follow entry 3: the journal was reordered/,
     ],
     ['a truncated journal', (copy) => copy.sql('DELETE FROM journal WHERE seq > 30'), /ends at 30: it was truncated/],
     [
       'a verdict moved to another commit',
-      (copy) => copy.sql(`UPDATE specs SET record = json_set(record, '$.commit', '${'a'.repeat(40)}') WHERE id = 'revised'`),
+      (copy) =>
+        copy.sql(`UPDATE specs SET record = json_set(record, '$.commit', '${'a'.repeat(40)}') WHERE id = 'revised'`),
       /revised as passed at a{40}, but \w{40} passed/,
     ],
   ])('names %s', async (_name, change, problem) => {
@@ -61,7 +69,9 @@ export function damage(made): void {
 
   test('notices a seeded change to each file of the evidence and the records', async () => {
     const copy = new Copy(made().home);
-    const files = ['evidence', 'records'].flatMap((top) => listFolder(copy.path(top)).files.map((path) => `${top}/${path}`));
+    const files = ['evidence', 'records'].flatMap((top) =>
+      listFolder(copy.path(top)).files.map((path) => `${top}/${path}`),
+    );
     const change = fc.record({ at: fc.nat(), bit: fc.nat(7), kind: fc.constantFrom('flip', 'flip', 'cut', 'remove') });
     const changes = fc.sample(change, { seed: 6, numRuns: files.length });
     expect(files.length).toBeGreaterThan(80);
@@ -71,7 +81,11 @@ export function damage(made): void {
       const position = at % changed.length;
       changed[position] ^= 1 << bit;
       if (kind === 'remove') rmSync(copy.path(file));
-      else writeFileSync(copy.path(file), kind === 'cut' && original.length > 0 ? original.subarray(0, position) : changed);
+      else
+        writeFileSync(
+          copy.path(file),
+          kind === 'cut' && original.length > 0 ? original.subarray(0, position) : changed,
+        );
       const [top, spec, attempt] = file.split('/');
       const only = top === 'evidence' ? { spec, attempt: Number(attempt) } : undefined;
       expect(await copy.problems({ only }), `${kind} ${file}`).not.toEqual([]);

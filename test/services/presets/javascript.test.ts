@@ -1,18 +1,10 @@
-import { execa } from 'execa';
+import { npmSettings } from '../support/npm.js';
 import { describeTrial, fails, locked, type Trial, write } from './trial.js';
 
 const VERSIONS = { vitest: '4.1.12', jest: '29.7.0' };
 const LIB = 'packages/lib/src/add.js';
 const LIB_TEST = 'packages/lib/src/add.test.js';
 const FIX = `sed -i 's/a - b/a + b/' ${LIB}`;
-
-/** The registry, proxy and certificates that npm uses on this machine. */
-async function npmSettings() {
-  const { stdout } = await execa('npm', ['config', 'get', 'userconfig']);
-  const wanted = /^(npm_config_registry|(https?|no)_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR))$/i;
-  const passed = Object.entries(process.env).filter(([name]) => wanted.test(name));
-  return { ...Object.fromEntries(passed), NPM_CONFIG_USERCONFIG: stdout };
-}
 
 /** Two packages, of which the app imports the library by name. The runner is at the top, or in each package. */
 function workspace(runner: 'node' | 'vitest' | 'jest', manager: 'npm' | 'pnpm', place: 'top' | 'packages'): Trial {

@@ -1,11 +1,9 @@
-import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { execa } from 'execa';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { parseDocument } from 'yaml';
 import { commandAgent, Owner } from '../../support/owner.js';
 import { makeRepo } from '../../support/repo.js';
 import { exported } from '../support/environment.js';
+import { initialise } from '../support/initialised.js';
 
 export interface Cheat {
   id: string;
@@ -60,17 +58,12 @@ export function describeTrial(name: string, trial: Trial): void {
         await execa('sh', ['-ec', trial.lock], { cwd: owner.repo.dir, env: owner.env, extendEnv: false });
         owner.repo.commit({}, 'Lock');
       }
-      found = JSON.parse(await owner.relay('init', '--signer', `${owner.key}.pub`, '--json'));
 
       const entries = [{ id: 'honest', ...honest }, ...cheats];
       const scripts = entries.map(({ id, worker }) => `${id})\n${worker}\n;;`);
-      const file = join(owner.home, 'relay.yaml');
-      const config = parseDocument(readFileSync(file, 'utf8'));
-      config.set('worker', commandAgent(`set -e\ncase $RELAY_SPEC in\n${scripts.join('\n')}\nesac`));
-      config.set('reviewer', 'none');
-      config.set('concurrency', 2);
-      config.set('limits', { attempts: 1, infra_retries: 0 });
-      writeFileSync(file, String(config));
+      found = await initialise(owner, {
+        worker: commandAgent(`set -e\ncase $RELAY_SPEC in\n${scripts.join('\n')}\nesac`),
+      });
 
       await owner.relay('approve', ...entries.map(({ id }) => owner.drop({ id, scope: ['**'] })), '--key', owner.key);
       await owner.runUntilIdle();

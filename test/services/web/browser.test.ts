@@ -8,7 +8,11 @@ import { startDaemon } from '../../support/watch.js';
 import { exported } from '../support/environment.js';
 
 /** Without these the browser calls its maker. */
-const QUIET = ['--disable-background-networking', '--disable-component-update', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'];
+const QUIET = [
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
+];
 
 let browser: Browser;
 let owner: Owner;

@@ -1,0 +1,163 @@
+import { expect, test } from 'vitest';
+import { auditProblems, grant, job, specOf } from '../../landing/shop.js';
+import { hostedShop } from './hosted-shop.js';
+import { REQUIRED_CHECK, type Site } from './site.js';
+
+const refused = (reason: string) => ({ exitCode: 1, stderr: expect.stringContaining(reason) });
+
+export function forgeSuite(openSite: () => Promise<Site>): void {
+  test('a spec goes to a pull request, a merge and a promotion, with a kill between each write and its record', async () => {
+    const site = await openSite();
+    const { owner, wire, runCi, files } = await hostedShop(site);
+    await grant(owner, 'launch,merge,promote');
+    owner.drop(job('pears'));
+    const killedAfter = new Set<string>();
+    wire.meddle = (write, body) => {
+      const content = write.endsWith('receive-pack')
+        ? body.slice(0, 120)
+        : body.replace(/relay-checkpoint:[\w:-]+/, '');
+      return killedAfter.size === killedAfter.add(`${write} ${content}`).size ? undefined : 'lose';
+    };
+    let kills = 0;
+    for (let starts = 0; !(await files('main')).includes('pears'); starts += 1) {
+      const daemon = owner.try('daemon', '--until-idle');
+      wire.beforeLoss = () => daemon.kill('SIGKILL');
+      const { signal, stderr } = await daemon;
+      expect(starts, stderr).toBeLessThan(25);
+      if (signal) kills += 1;
+      else await runCi();
+    }
+    await owner.runUntilIdle();
+
+    // A push, two statuses, and for each of two pull requests its opening, an update and its merge.
+    expect([kills >= 9, kills]).toEqual([true, killedAfter.size]);
+    expect(await site.pulls()).toMatchObject([
+      { head: 'relay/pears', base: 'ready-for-main', state: 'merged', commit: specOf(owner, 'pears').commit },
+      { head: 'ready-for-main', base: 'main', state: 'merged' },
+    ]);
+    expect(specOf(owner, 'pears')).toMatchObject({ state: 'merged', attempts: 1 });
+    expect(await auditProblems(owner)).toEqual([]);
+  });
+
+  test('one pull request tells a maintainer the story, and only required checks on its commit are green', async () => {
+    const site = await openSite();
+    const { owner, wire, files } = await hostedShop(site);
+    wire.meddle = (write) => (write.endsWith('/pulls') ? 'twice' : undefined);
+    const hidden = { checks: [{ run: 'test -f src/pears # HIDDEN', hidden: true }] };
+    const file = owner.drop(job('pears', 'env >src/pears', { goal: 'Pears for @keeper; fixes #1.', ...hidden }));
+    expect(await owner.relay('run', file, '--key', owner.key)).toMatch(/pulls?\/1/);
+
+    const [{ title, body, commit }, ...others] = await site.pulls();
+    expect([others, commit, await site.statuses(commit)]).toEqual([[], specOf(owner, 'pears').commit, ['relay']]);
+    expect(body).toMatch(
+      /Pears for.*Restored for grading.*pears is in stock.*Verdict: pass.*Cost.*relay verify pears\/1/s,
+    );
+    expect(title + body).not.toMatch(/@keeper|#1|HIDDEN/);
+    expect(await owner.relay('verify', '--checkpoint', /relay-checkpoint:[\w:-]+/.exec(body)[0])).toContain('extends');
+    const environment = owner.repo.git('show', 'relay/pears:src/pears');
+    expect([environment.includes('RELAY_SPEC'), environment.includes(site.token)]).toEqual([true, false]);
+
+    // More than a page of checks that are not required.
+    for (let n = 0; n < 7; n += 1) await site.report(commit, 'success', `optional-${n}`);
+    expect(await owner.try('merge', 'pears')).toMatchObject(refused(`CI has not finished: ${REQUIRED_CHECK}`));
+    await site.report(commit, 'pending');
+    expect(await owner.try('merge', 'pears')).toMatchObject(refused('CI has not finished'));
+    await site.report(commit, 'success');
+    for (let n = 7; n < 13; n += 1) await site.report(commit, 'failure', `optional-${n}`);
+    await owner.relay('merge', 'pears');
+    expect([await files('ready-for-main'), await files('main')]).toEqual([['pears', 'stock'], ['stock']]);
+
+    const { findings } = JSON.parse((await owner.try('doctor', '--quick', '--json')).stdout);
+    const said = findings.filter(({ topic }) => topic === 'forge').map(({ message }) => message);
+    expect(said.join('\n')).toMatch(/can push.*main (accepts|has rules).*CI secrets are exposed/s);
+  });
+
+  test("red CI and a maintainer's request each start one revision, on the same pull request", async () => {
+    const site = await openSite();
+    const { owner, runCi, pullFor } = await hostedShop(site);
+    await grant(owner, 'merge');
+    await owner.approve(job('pears', 'echo more >>src/pears'));
+    await owner.runUntilIdle();
+    const { number, commit } = await pullFor('relay/pears');
+    await site.report(commit, 'failure', REQUIRED_CHECK, 'LINT-FAILED');
+    await owner.runUntilIdle();
+    expect(owner.evidence('pears/2/round-1/prompt.md')).toContain('LINT-FAILED');
+
+    await runCi();
+    await site.review(number, false, 'RENAME-IT');
+    await owner.runUntilIdle();
+    expect(owner.evidence('pears/3/round-1/prompt.md')).toContain('RENAME-IT');
+    await runCi();
+    await owner.runUntilIdle();
+    expect(specOf(owner, 'pears')).toMatchObject({
+      state: 'passed',
+      attempts: 3,
+      reason: expect.stringContaining('waits for their approval'),
+    });
+
+    await site.review(number, true, 'Good.');
+    await owner.runUntilIdle();
+    expect(await site.pulls()).toMatchObject([{ number, state: 'merged', commit: specOf(owner, 'pears').commit }]);
+  });
+
+  test('a closed pull request and a foreign head go to the owner, and merges by a person are recognised', async () => {
+    const site = await openSite();
+    const { owner, runCi, pullFor, pushTo, files, fetch } = await hostedShop(site);
+    const ids = ['closed', 'pushed', 'squashed', 'rebased'];
+    await owner.relay('approve', ...ids.map((id) => owner.drop(job(id))), '--key', owner.key);
+    await owner.runUntilIdle();
+    const numberOf = async (id) => (await pullFor(`relay/${id}`)).number;
+    await site.close(await numberOf('closed'));
+    const foreign = await pushTo('relay/pushed', { 'src/foreign': '' });
+    await runCi();
+    await site.merge(await numberOf('squashed'), 'squash');
+    await site.merge(await numberOf('rebased'), 'rebase');
+    await grant(owner, 'merge');
+    await owner.runUntilIdle();
+
+    expect(ids.map((id) => `${specOf(owner, id).state}: ${specOf(owner, id).reason}`)).toEqual([
+      expect.stringMatching(/^blocked: .*closed without being merged/),
+      expect.stringMatching(/^blocked: .*a commit that Relay did not put there/),
+      expect.stringMatching(/^merged: .*Relay did not merge it/),
+      expect.stringMatching(/^merged: .*Relay did not merge it/),
+    ]);
+    expect([await files('ready-for-main'), await fetch('relay/pushed')]).toEqual([
+      ['rebased', 'squashed', 'stock'],
+      foreign,
+    ]);
+    expect(await site.pulls()).toHaveLength(4);
+  });
+
+  test("the forge's tips are the truth: a moved base is rebuilt, and a moved main comes in through CI", async () => {
+    const site = await openSite();
+    const { owner, runCi, pullFor, pushTo, files } = await hostedShop(site);
+    const moved = await pushTo('ready-for-main', { 'src/early': '' });
+    await owner.approve(job('pears'));
+    await owner.runUntilIdle();
+    expect(owner.result('pears/1').base).toBe(moved);
+    await runCi();
+    await pushTo('ready-for-main', { 'src/late': '' });
+    expect(await owner.try('merge', 'pears')).toMatchObject(refused('CI has not finished'));
+    expect(owner.result('pears/2')).toMatchObject({ outcome: 'passed', reviewed: true });
+    await runCi();
+    await owner.relay('merge', 'pears');
+
+    await pushTo('main', { 'src/hotfix': '' });
+    for (const head of ['relay/_main', 'ready-for-main']) {
+      expect(await owner.try('promote')).toMatchObject(refused('CI has not finished'));
+      expect((await pullFor(head)).state).toBe('open');
+      await runCi();
+    }
+    await site.merge((await pullFor('ready-for-main')).number, 'squash');
+    expect(await owner.relay('promote')).toContain('has nothing that main lacks');
+
+    await owner.approve(job('plums'));
+    await owner.runUntilIdle();
+    await runCi();
+    await owner.relay('merge', 'plums');
+    await owner.try('promote');
+    await runCi();
+    expect(await owner.relay('promote')).toContain('is promoted to main by the owner');
+    expect(await files('main')).toEqual(['early', 'hotfix', 'late', 'pears', 'plums', 'stock']);
+  });
+}
