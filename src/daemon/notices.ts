@@ -6,7 +6,7 @@ import type { PendingNotice } from '../store/outbox.js';
 import type { Store } from '../store/store.js';
 
 const TIMEOUT_MS = 15_000;
-/** Doubling from a second, these span about 18 hours. */
+/** Doubling from a second, these span about nine hours. */
 const MAX_TRIES = 16;
 
 interface NoticeBody {
