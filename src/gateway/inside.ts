@@ -43,7 +43,12 @@ export function withRegistries(allowList: AllowList, settings: Settings, bundle:
       ...allSetTo(CA_VARIABLES, `${INSIDE.input}/${CA_INPUT}`),
       ...settings.env,
     },
-    inputs: { ...settings.files, [CA_INPUT]: bundle },
+    // A system-wide `cafile` would make npm ignore the variables.
+    inputs: {
+      ...settings.files,
+      npmrc: `${settings.files.npmrc}cafile=${INSIDE.input}/${CA_INPUT}\n`,
+      [CA_INPUT]: bundle,
+    },
     prelude: settings.files[CARGO_INPUT]
       ? `mkdir -p ${cargoHome} && cat ${INSIDE.input}/${CARGO_INPUT} >${cargoHome}/config.toml\n`
       : '',

@@ -26,7 +26,7 @@ test('a worker that floods, fills, forks or lingers harms no other attempt', asy
   const workers = {
     prints: 'head -c 200M /dev/zero; echo last words',
     fills: 'head -c 80M /dev/zero >~/fill; sleep 600',
-    forks: `for n in $(seq 400); do sleep ${MARKER} & done; wait`,
+    forks: `(for n in $(seq 400); do sleep ${MARKER} & done); exec sleep ${MARKER}`,
     lingers: `(trap '' TERM; setsid sleep ${MARKER}) &`,
     honest: ':',
   };

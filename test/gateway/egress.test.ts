@@ -59,7 +59,7 @@ test("a private registry's token is added on the host, for reads only, under the
   const { seen, handle } = recorder();
   const { port } = await listen(createServer({ key: readFileSync(key), cert: readFileSync(cert) }, handle));
   const registry = `//127.0.0.1:${port}/`;
-  const worker = commandAgent(`npm view a --no-update-notifier; node ask.js PUT https:${registry}a
+  const worker = commandAgent(`npm view a --no-update-notifier --fetch-retries 0; node ask.js PUT https:${registry}a
 env; cat /run/relay/in/npmrc; ${FIX_ADD}`);
   const owner = await makeOwner({ worker, policy: { ...NODE_POLICY, allow_hosts: [`127.0.0.1:${port}`] } }, project());
   const npmrc = `registry=https:${registry}\n${registry}:_authToken=${TOKEN}\ncafile=${cert}\n`;

@@ -49,8 +49,18 @@ test.each(Object.entries(CAPS))('%s has at most %i lines', (name, cap) => {
 });
 
 test('every link leads to a file, and to a heading where it names one', () => {
-  const links = PAGES.flatMap((name) => [...page(name).matchAll(/\]\(([^)#]*)(?:#([^)]+))?\)/g)].map(([, to, anchor]) => ({ name, to, anchor })));
-  const anchorsOf = (path) => page(path).match(/^#+ .*/gm).map((line) => line.toLowerCase().replace(/^#+ |[^\w -]/g, '').replaceAll(' ', '-'));
+  const links = PAGES.flatMap((name) =>
+    [...page(name).matchAll(/\]\(([^)#]*)(?:#([^)]+))?\)/g)].map(([, to, anchor]) => ({ name, to, anchor })),
+  );
+  const anchorsOf = (path) =>
+    page(path)
+      .match(/^#+ .*/gm)
+      .map((line) =>
+        line
+          .toLowerCase()
+          .replace(/^#+ |[^\w -]/g, '')
+          .replaceAll(' ', '-'),
+      );
   const broken = links.filter(({ name, to, anchor }) => {
     const path = to ? join(dirname(name), to) : name;
     return !existsSync(join(CHECKOUT, path)) || (anchor && !anchorsOf(path).includes(anchor));
@@ -63,7 +73,10 @@ test('every YAML example is a valid spec, or a valid part of relay.yaml', () => 
   const examples = PAGES.flatMap((name) => codeBlocks(name, 'yaml'));
   expect(examples.length).toBeGreaterThan(8);
   for (const text of examples) {
-    const read = () => (parse(text).id ? parseSpec(Buffer.from(text), 'spec') : parseConfig(Buffer.from(stringify({ ...minimal, ...parse(text) })), 'relay.yaml'));
+    const read = () =>
+      parse(text).id
+        ? parseSpec(Buffer.from(text), 'spec')
+        : parseConfig(Buffer.from(stringify({ ...minimal, ...parse(text) })), 'relay.yaml');
     expect(read, text).not.toThrow();
   }
 });
@@ -73,7 +86,10 @@ test('every command and flag in an example exists', () => {
   expect(lines.length).toBeGreaterThan(25);
   for (const line of lines) {
     const words = line.trim().split(/ +/).slice(1);
-    const command = words.reduce((parent, word) => parent.commands.find((one) => one.name() === word) ?? parent, buildProgram());
+    const command = words.reduce(
+      (parent, word) => parent.commands.find((one) => one.name() === word) ?? parent,
+      buildProgram(),
+    );
     const unknown = words.filter((word) => word.startsWith('--') && !command.options.some(({ long }) => long === word));
     expect([command.commands.length === 0 || words[0] === '--version', unknown], line).toEqual([true, []]);
   }

@@ -114,7 +114,9 @@ test('odd names, binary files and links that point outside arrive byte for byte'
   const first = `[ -L link ]; [ ! -e link ]; rm link folder-link; echo mine >link; mkdir folder-link; echo mine >folder-link/decoy
 ln -s ${outside}/decoy new-link; printf '\\0\\377' >>image.png
 ${names.map((name) => `echo new >>'./${name}'`).join('\n')}`;
-  const changed = await deliver(await makeOwner({ worker: worker(first) }, repo));
+  // Node's own search for tests stops at a link that leads nowhere.
+  const policy = { ...NODE_POLICY, test: `${NODE_POLICY.test} test/add.test.js` };
+  const changed = await deliver(await makeOwner({ worker: worker(first), policy }, repo));
   const links = ['link', 'folder-link', 'folder-link/decoy', 'new-link'];
   expect(changed.sort()).toEqual([...names, ...links, 'image.png', 'src/add.js'].sort());
   const delivered = (path: string) =>

@@ -42,7 +42,7 @@ export async function findToolchain(host: Surroundings): Promise<Toolchain> {
     show(WHOLE_TREES.flatMap((pattern) => pattern.exec(entry)?.[0] ?? []));
     for (const manager of MANAGERS) {
       const root = manager.rootOf(entry, host);
-      if (!root || !existsSync(root)) continue;
+      if (!root || !existsSync(root) || toolchain.env[manager.variable]) continue;
       show([entry, ...manager.parts.map((part) => join(root, part))]);
       toolchain.env[manager.variable] = root;
       for (const name of manager.passed ?? []) if (host.env[name]) toolchain.env[name] = host.env[name];
@@ -56,7 +56,7 @@ export async function findToolchain(host: Surroundings): Promise<Toolchain> {
     if (!onPath) continue;
     const real = await realpath(onPath);
     if (!visible(real)) show([...installationOf(real), ...(await resolveProgram(real)).paths]);
-    if (visible(real) && !visible(onPath)) toolchain.links[name] = real;
+    if (visible(real) && !visible(dirname(onPath))) toolchain.links[name] = real;
     for (const companion of COMPANIONS.filter(({ tool }) => tool === name)) {
       const folder = companion.folder(host);
       show([folder]);

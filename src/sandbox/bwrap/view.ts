@@ -22,6 +22,9 @@ const SHOWN_BELOW_ETC = [
   ...['maven/m2.conf', 'maven/logging'],
 ];
 
+/** As in /etc: a system-wide npm keeps its tokens here. */
+const SETTINGS_IN_USR = ['/usr/etc', '/usr/local/etc'];
+
 /** What every sandbox of a driver sees of the host. */
 export interface View {
   /** bubblewrap's arguments for the host's files, with a sandbox's own programs. */
@@ -34,6 +37,7 @@ export interface View {
 export async function planView(config: SandboxConfig, place: DriverPlace): Promise<View> {
   const secluded = await realPaths([...place.secluded, place.stateDir]);
   const homes = (await realPaths(ownerHomes())).filter((home) => home !== '/');
+  const covered = [...homes, ...(await realPaths(SETTINGS_IN_USR))];
   const isSecluded = (path: string): boolean => secluded.some((folder) => isWithin(path, folder));
   const system = await systemArgs();
   for (const mount of config.mounts) await checkMount(mount, isSecluded, homes);
@@ -60,10 +64,10 @@ export async function planView(config: SandboxConfig, place: DriverPlace): Promi
       links.push(['--symlink', executable, join(INSIDE.programs, name)]);
     }
     const shown = outermost(['/usr', ...wanted.filter((path) => !SYSTEM_FOLDERS.some((top) => isWithin(path, top)))]);
-    const binds = await Promise.all(shown.map((path) => bindHiding(path, [...secluded, ...homes])));
+    const binds = await Promise.all(shown.map((path) => bindHiding(path, [...secluded, ...covered])));
     // A home below /usr is hidden with the rest of it, so its tools are shown again.
     const again = outermost(wanted).filter(
-      (path) => !shown.includes(path) && homes.some((home) => isWithin(path, home)),
+      (path) => !shown.includes(path) && covered.some((folder) => isWithin(path, folder)),
     );
     const rebinds = await Promise.all(again.map((path) => bindHiding(path, secluded)));
     return [...system, ...binds.flat(), ...rebinds.flat(), ...links.flat()];

@@ -29,12 +29,12 @@ const DECOYS = [
 test("toolchains under the owner's home work, read-only, without its credentials or the rest of it", async () => {
   const owner = await makeOwner();
   const home = `${owner.dir}/user`;
-  writeFiles(home, { ...TOOLS, ...Object.fromEntries(DECOYS.map((path) => [path, 'DECOY\n'])) });
+  writeFiles(home, { ...TOOLS, ...Object.fromEntries(DECOYS.map((path) => [path, '# DECOY\n'])) });
   execFileSync('chmod', ['-R', 'a+rwx', home]);
   const folders = ['.nvm/versions/node/v20/bin', '.pyenv/shims', '.local/bin', '.cargo/bin', 'sdk/go/bin'];
   owner.env.HOME = home;
   owner.env.PATH = [...folders.map((folder) => `${home}/${folder}`), owner.env.PATH].join(':');
-  const look = `exec 2>/dev/null; corepack; python; uv; rustup; go; grep -rl DECOY ${home}
+  const look = `exec 2>/dev/null; corepack; python; uv; rustup; go; grep -rl DECOY ${home}; find /usr/etc /usr/local/etc -type f
 echo changed >${home}/.pyenv/versions/data || echo read-only`;
   owner.configure({ worker: commandAgent(`${look}\n${FIX_ADD}`) });
   await owner.approve();

@@ -12,7 +12,7 @@ export function limits(open: OpenDriver): void {
 
   const offenders = {
     memory: `node -e 'const held = Buffer.alloc(${384 * MB}, 1); setInterval(() => held, 1000)'`,
-    pids: `for each in $(seq 150); do SLEEP & done; wait`,
+    pids: '(for each in $(seq 150); do SLEEP & done); exec SLEEP',
     disk: `head -c ${32 * MB} /dev/urandom >filler; SLEEP`,
   };
 
@@ -21,7 +21,7 @@ export function limits(open: OpenDriver): void {
     expect(limits.find((limit) => limit.name === name).enforcement).not.toBe('none');
     const [offender, neighbour] = await Promise.all([rig.open(), rig.open()]);
     const sleep = markedSleep();
-    const result = await capture(offender, `echo began; ${command.replace('SLEEP', sleep.command)}`);
+    const result = await capture(offender, `echo began; ${command.replaceAll('SLEEP', sleep.command)}`);
     expect(result).toMatchObject({ stopped: name, stdout: 'began\n' });
     expect(processesWith(sleep.marker)).toEqual([]);
     expect(await sh(neighbour, 'echo well >f; cat f')).toBe('well');

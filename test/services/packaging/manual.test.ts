@@ -1,0 +1,66 @@
+import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { expect, onTestFinished, test } from 'vitest';
+import which from 'which';
+import { codeBlocks } from '../../support/manual.js';
+import { answering, runsOnce, startModelServer } from '../../support/model-server.js';
+import { makeKey } from '../../support/owner.js';
+import { makeRepo } from '../../support/repo.js';
+import { verdict } from '../../support/scripted.js';
+import { tempDir } from '../../support/temp.js';
+import { copyOfCheckout } from '../support/checkout.js';
+import { npmSettings } from '../support/npm.js';
+
+const PROJECT = {
+  'package.json': '{ "scripts": { "test": "node --test" } }',
+  'src/slug.js': 'module.exports = (text) => text.toLowerCase().replace(/[^a-z ]/g, "").replaceAll(" ", "-");\n',
+  'src/cli.js': 'console.log(require("./slug")(process.argv[2]));\n',
+  'test/slug.test.js':
+    'require("node:test")("joins", () => require("node:assert").equal(require("../src/slug")("A b"), "a-b"));\n',
+};
+const FIX = `sed -i 's/toLowerCase()/&.normalize("NFD")/' src/slug.js`;
+
+/** A new account, whose PATH has Node and the system's programs and no agent's CLI. */
+async function newcomer() {
+  const home = tempDir();
+  for (const folder of ['.ssh', 'node']) mkdirSync(join(home, folder));
+  for (const name of ['node', 'npm', 'npx']) symlinkSync(realpathSync(which.sync(name)), join(home, 'node', name));
+  const key = makeKey();
+  for (const end of ['', '.pub']) renameSync(key + end, join(home, `.ssh/id_ed25519${end}`));
+  writeFileSync(join(home, 'spec.yaml'), codeBlocks('BOOTSTRAP.md', 'yaml')[0]);
+  for (const name of ['your-project', 'another-project']) renameSync(makeRepo(PROJECT).dir, join(home, name));
+  return { home, env: { ...(await npmSettings()), HOME: home, PATH: `${home}/node:/usr/bin:/bin`, NO_COLOR: '1' } };
+}
+
+test('the commands of BOOTSTRAP.md and the README work, in their order', async () => {
+  const model = await startModelServer(
+    runsOnce((prompt) => (prompt.includes('# Review a change') ? answering(verdict()) : FIX)),
+  );
+  const { home, env } = await newcomer();
+  const checkout = copyOfCheckout().dir;
+  onTestFinished(() => {
+    const pulse = join(home, 'your-project/.relay/run/heartbeat');
+    if (existsSync(pulse)) process.kill(Number.parseInt(JSON.parse(readFileSync(pulse, 'utf8')).holder, 10));
+  });
+
+  // What the reader does by hand, and what this test must: a tested version, the scripted model, and not itself again.
+  const scripted = `{ agent: claude, bin: ${home}/.local/bin/claude, base_url: '${model.url}' }`;
+  const adapt = (block: string) =>
+    block
+      .replace('@anthropic-ai/claude-code', '$&@2.1.358')
+      .replace(/^relay init.*/m, `$&\nsed -i -E "s#^(worker|reviewer):.*#\\1: ${scripted}#" .relay/relay.yaml`)
+      .replace(/^relay new slug-accents.*/m, '$&\ncp ~/spec.yaml .relay/inbox/slug-accents.yaml')
+      .replace(/^scripts\/test/m, '$& test/project');
+  const [tryIt, useIt, ...others] = codeBlocks('README.md');
+  const script = [...codeBlocks('BOOTSTRAP.md'), `cd ${checkout}`, tryIt, 'cd ~/another-project', useIt]
+    .map(adapt)
+    .join('\n');
+  const options = { cwd: checkout, env, extendEnv: false, all: true, reject: false, stdin: 'ignore' } as const;
+  const { exitCode, all } = await execa('bash', ['-exc', script], options);
+
+  expect([exitCode, others], all).toEqual([0, []]);
+  expect(all).toMatch(
+    /Relay is ready.*is passed.*merge --ff-only.*The daemon is running.*The cheat was caught.*is passed/s,
+  );
+});
