@@ -6,7 +6,7 @@ import { TailSink } from '../host/streams.js';
 import type { HostContact } from '../model/formats.js';
 import { oneLine } from '../model/text.js';
 import { INSIDE, type RunResult } from '../sandbox/sandbox.js';
-import { StallWatch } from './stall.js';
+import { StallWatch } from '../sandbox/stall.js';
 import type { AgentTask, Ending } from './task.js';
 
 const ANSWER_FILE = 'answer.json';

@@ -11,7 +11,8 @@ interface Entry {
   port?: number;
 }
 
-const PRIVATE_RANGES = ['private', 'uniqueLocal', 'carrierGradeNat'];
+/** Transparent proxies answer for outside names from the reserved ranges. */
+const PRIVATE_RANGES = ['private', 'uniqueLocal', 'carrierGradeNat', 'reserved'];
 
 export function destinationOf(url: URL): Destination {
   return { host: bareHost(url.hostname), port: Number(url.port || (url.protocol === 'https:' ? 443 : 80)) };

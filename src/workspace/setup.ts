@@ -7,6 +7,7 @@ import { EnvironmentError } from '../model/errors.js';
 import type { HostContact, Policy } from '../model/formats.js';
 import { listed, oneLine, printable } from '../model/text.js';
 import { INSIDE, type RunResult } from '../sandbox/sandbox.js';
+import { StallWatch } from '../sandbox/stall.js';
 import { configureGit, READY_MARK } from './checkout.js';
 import { type Checkout, findDrift } from './drift.js';
 import { readSections, runScript, ScriptFailure } from './script.js';
@@ -16,6 +17,9 @@ export interface SetupResult {
   outputs: string[];
   hosts: HostContact[];
 }
+
+/** npm waits for ever once a proxy has refused more tunnels than it has sockets. */
+const QUIET_AFTER_REFUSAL_MS = 20_000;
 
 /** The command failed, or left the workspace unusable; the sandbox itself worked. */
 export class SetupFailure extends EnvironmentError {}
@@ -27,13 +31,19 @@ export async function runSetup(
   { log, signal }: { log: Writable; signal?: AbortSignal },
 ): Promise<SetupResult> {
   const tail = new TailSink(1500);
+  const stuck = new AbortController();
+  const watch = new StallWatch(checkout.runner, QUIET_AFTER_REFUSAL_MS, () =>
+    gateway.hosts().some(({ refusal }) => refusal) ? stuck.abort() : watch.start(),
+  );
   const output = new Writable({
     write(chunk: Buffer, _encoding, done): void {
+      watch.sign();
       tail.write(chunk);
       log.write(chunk, done);
     },
   });
-  const gateway = await openGateway({ allowHosts: policy.allow_hosts });
+  const gateway = await openGateway({ allowHosts: policy.allow_hosts, onTraffic: watch.sign });
+  watch.start();
   const result = await checkout.runner
     .run({
       command: gateway.prelude + policy.setup,
@@ -43,9 +53,12 @@ export async function runSetup(
       gateway: (connection) => gateway.accept(connection),
       stdout: output,
       stderr: output,
-      signal,
+      signal: AbortSignal.any([stuck.signal, ...(signal ? [signal] : [])]),
     })
-    .finally(() => gateway.close());
+    .finally(() => {
+      watch.stop();
+      return gateway.close();
+    });
   await new Promise((resolve) => output.end(resolve));
   signal?.throwIfAborted();
   const hosts = gateway.hosts();
@@ -58,7 +71,8 @@ export async function runSetup(
 }
 
 function failure(command: string, { exitCode, stopped }: RunResult, output: string, hosts: HostContact[]): Error {
-  const ending = stopped ? `reached the sandbox's ${stopped} limit` : `exited with status ${exitCode}`;
+  const limit = stopped === 'aborted' ? 'hung after a host was refused' : `reached the sandbox's ${stopped} limit`;
+  const ending = stopped ? limit : `exited with status ${exitCode}`;
   const refusals = hosts.flatMap(({ refusal }) => refusal ?? []).slice(0, 5);
   const message = `Setup (${oneLine(command, 80)}) ${ending}.\n${printable(output).trim()}`.trim();
   const fix = stopped ? `Raise \`sandbox.${stopped}\` in relay.yaml.` : 'Correct `policy.setup`, or what it installs.';

@@ -36,5 +36,10 @@ test.each([
 
 test("a name that is listed in full may be on the owner's network, but not on this machine or its link", () => {
   const refusal = (address) => new AllowList(['nexus.test']).refuseAddress({ host: 'nexus.test', port: 443 }, address);
-  expect(['10.0.0.1', '127.0.0.1', '169.254.10.10'].map((one) => Boolean(refusal(one)))).toEqual([false, true, true]);
+  expect(['10.0.0.1', '198.18.0.1', '127.0.0.1', '169.254.10.10'].map((one) => Boolean(refusal(one)))).toEqual([
+    false,
+    false,
+    true,
+    true,
+  ]);
 });

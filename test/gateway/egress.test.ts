@@ -95,3 +95,12 @@ test("the owner's upstream proxy is used, and its password stays on the host", a
   expect(transcript).toContain('200 by proxy');
   expect(transcript).not.toMatch(/made-up-password|redacted/);
 });
+
+test('a setup that hangs after a refusal is stopped, with the line to add', async () => {
+  const { url, port } = await listen((_request, response) => response.end());
+  const policy = { ...NODE_POLICY, setup: `node ask.js GET ${url}/; sleep 86400` };
+  const owner = await makeOwner({ policy, limits: { infra_retries: 0 } }, project());
+  await owner.approve();
+  await owner.runUntilIdle();
+  expect((await owner.status()).reason).toMatch(new RegExp(`hung after a host was refused.*- "127.0.0.1:${port}"`));
+});

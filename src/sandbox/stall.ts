@@ -1,4 +1,4 @@
-import type { Runner } from '../sandbox/sandbox.js';
+import type { Runner } from './sandbox.js';
 
 const LONGEST_POLL_MS = 5000;
 /** An idle CLI's timers use some CPU too. Progress is this share of one core over the stall limit. */
