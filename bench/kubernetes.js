@@ -1,14 +1,17 @@
 // What an attempt costs on Kubernetes, and from that how many one daemon can drive.
-//   KUBECONFIG=… node bench/kubernetes.js IMAGE [RUNS]      bench/kubernetes.sh does this on a cluster of its own
+//   KUBECONFIG=… node bench/kubernetes.js IMAGE [soak]      bench/kubernetes.sh does this on a cluster of its own
+
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { soak } from './cases/soak.js';
 import { median, report, settle } from './lib/figures.js';
 import { Home } from './lib/home.js';
 import { makeProject } from './lib/project.js';
 import { cleanUp } from './lib/scratch.js';
 
-const [image, runs = 5] = process.argv.slice(2);
+const [image, mode] = process.argv.slice(2);
+const runs = 5;
 const CROWD = 12;
 const WINDOW_S = 20;
 /** 20 KB a second, over the connection that also carries model calls. */
@@ -18,9 +21,7 @@ const BUDGET = { cpuMsPerS: 500, mb: 1024 };
 const ATTEMPT_S = 600;
 
 function homeFor(files, sandbox, config) {
-  const home = new Home(makeProject(files), { sandbox: { driver: 'kubernetes', image, ...sandbox }, ...config });
-  home.env.KUBECONFIG = process.env.KUBECONFIG;
-  return home;
+  return new Home(makeProject(files), { sandbox: { driver: 'kubernetes', image, ...sandbox }, ...config });
 }
 
 const cpuOf = ({ ownMs, childrenMs }) => ownMs + childrenMs;
@@ -79,13 +80,13 @@ async function runningCost() {
   }
 }
 
-try {
+async function capacity() {
   await overhead(100);
   const fixedCpuMs = await overhead(5000);
   const { one, each } = await runningCost();
   const byCpu = (BUDGET.cpuMsPerS - one.cpuMsPerS) / (each.cpuMsPerS + fixedCpuMs / ATTEMPT_S);
   report('attempts at once, by CPU', { value: Math.floor(byCpu) });
   report('attempts at once, by memory', { value: Math.floor((BUDGET.mb - one.mb) / each.mb) });
-} finally {
-  await cleanUp();
 }
+
+await (mode === 'soak' ? soak('kubernetes', { soak: [200, 100] }, image) : capacity()).finally(() => cleanUp());

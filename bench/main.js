@@ -1,22 +1,25 @@
 // npm run bench [-- CASE...] [--small] [--list]. docs/performance.md describes the cases.
+
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { cpus, release, totalmem } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { movedBase, withDependencies } from './cases/base.js';
+import { bounds } from './cases/bounds.js';
+import { gateway } from './cases/gateway.js';
 import { history } from './cases/history.js';
 import { againstPeer } from './cases/peer.js';
-import { idle, queue } from './cases/queue.js';
+import { idle, queue, verify } from './cases/queue.js';
+import { soak } from './cases/soak.js';
 import { startup } from './cases/startup.js';
 import { cleanUp } from './lib/scratch.js';
 
-/** A script that stands alone, and prints its own figures. */
-const script = (name) => async (size) => {
-  const args = [join(import.meta.dirname, `${name}.js`), ...(size.small ? ['--small'] : [])];
-  const { status } = spawnSync(process.execPath, args, { cwd: join(import.meta.dirname, '..'), stdio: 'inherit' });
-  if (status !== 0) throw new Error(`bench/${name}.js exited with status ${status}.`);
-};
+/** It starts a cluster of its own, and prints its own figures. */
+function onCluster(...args) {
+  const { status } = spawnSync(join(import.meta.dirname, 'kubernetes.sh'), args, { stdio: 'inherit' });
+  if (status !== 0) throw new Error(`bench/kubernetes.sh exited with status ${status}.`);
+}
 
 const DEFAULT_CASES = {
   ...Object.fromEntries(
@@ -28,14 +31,28 @@ const DEFAULT_CASES = {
   dependencies: withDependencies,
   queue,
   idle,
+  verify,
   history,
   startup,
-  gateway: script('gateway'),
+  gateway,
 };
-const ON_REQUEST = Object.fromEntries(['verify', 'bounds', 'soak', 'kubernetes'].map((name) => [name, script(name)]));
+const ON_REQUEST = {
+  bounds,
+  'soak-bwrap': (size) => soak('bwrap', size),
+  'soak-docker': (size) => soak('docker', size),
+  'soak-kubernetes': () => onCluster('soak'),
+  kubernetes: () => onCluster(),
+};
 const CASES = { ...DEFAULT_CASES, ...ON_REQUEST };
 
-const FULL = { runs: 11, files: (count) => count, specs: [100, 1000, 10_000], dependencyMb: 1024, idleSeconds: 20 };
+const FULL = {
+  runs: 11,
+  files: (count) => count,
+  specs: [100, 1000, 10_000],
+  dependencyMb: 1024,
+  idleSeconds: 20,
+  soak: [200, 100],
+};
 const SMALL = {
   small: true,
   runs: 3,
@@ -43,6 +60,7 @@ const SMALL = {
   specs: [4, 8, 40],
   dependencyMb: 8,
   idleSeconds: 2,
+  soak: [10, 5],
 };
 
 const { values, positionals } = parseArgs({

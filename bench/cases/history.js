@@ -4,6 +4,7 @@ import { openStore } from '../../dist/store/store.js';
 import { paired, report, timed } from '../lib/figures.js';
 import { Home } from '../lib/home.js';
 import { git, importedCommit, makeProject } from '../lib/project.js';
+import { dashboardOn } from './dashboard.js';
 
 export async function history({ runs, specs: [few, , many] }) {
   const homes = [await homeWith(many), await homeWith(few)];
@@ -22,6 +23,7 @@ export async function history({ runs, specs: [few, , many] }) {
   await command('daemon start to idle', 'daemon', '--until-idle');
   for (const home of homes) await (await home.start()).attempts();
   await compare('new attempt', (home) => home.attempts());
+  await dashboardOn(homes[0]);
 }
 
 /**

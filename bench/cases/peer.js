@@ -1,17 +1,16 @@
-import { fork, spawn } from 'node:child_process';
+import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
+import { beforeExit, sharedEngine } from '../lib/engine.js';
 import { median, paired, report } from '../lib/figures.js';
 import { Home } from '../lib/home.js';
 import { makeProject } from '../lib/project.js';
 import { defer } from '../lib/scratch.js';
 
 const TARGETS = { bwrap: { 100: 0.5, 5000: 0.3, 50000: 0.2 }, docker: { 100: 1, 5000: 0.5, 50000: 0.3 } };
-let engine;
 
 export async function againstPeer(driver, files, size) {
-  if (driver === 'docker') engine ??= startEngine();
-  const { image, peerImage } = driver === 'docker' ? await engine : {};
+  const { image, peerImage } = driver === 'docker' ? await sharedEngine() : {};
   const repo = makeProject(size.files(files));
   const home = await new Home(repo, { sandbox: { driver, image } }).start();
   const peer = await startPeer(home, peerImage);
@@ -54,24 +53,4 @@ async function startPeer({ repo, env }, image) {
     peer.send(`run-${++runs}`);
     return answer();
   };
-}
-
-async function startEngine() {
-  const cwd = join(import.meta.dirname, '../..');
-  const shell = spawn('bash', ['bench/lib/engine.sh'], { cwd, stdio: ['pipe', 'pipe', 'inherit'] });
-  const exited = once(shell, 'exit');
-  defer(() => shell.stdin.end() && exited, 'run');
-  const [host, image, peerImage] = String(await beforeExit(shell, once(shell.stdout, 'data')))
-    .trim()
-    .split(' ');
-  process.env.DOCKER_HOST = host;
-  return { image, peerImage };
-}
-
-function beforeExit(child, event) {
-  return new Promise((resolve, reject) => {
-    const fail = (status) => reject(new Error(`${child.spawnargs.join(' ')} exited with status ${status}.`));
-    child.once('exit', fail);
-    event.then(([value]) => child.off('exit', fail) && resolve(value), reject);
-  });
 }

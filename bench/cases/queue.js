@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { median, report, settle } from '../lib/figures.js';
+import { median, report, settle, timed } from '../lib/figures.js';
 import { Home } from '../lib/home.js';
 import { makeProject } from '../lib/project.js';
 
@@ -14,7 +14,7 @@ async function batch(count, concurrency, scope) {
   return { home, memory, each: ms / count };
 }
 
-/** `queue` and `idle` look at the same long run. */
+/** `queue`, `idle` and `verify` look at the same long run. */
 function longBatch({ specs }) {
   longRun ??= batch(specs[1], 1, 'run');
   return longRun;
@@ -49,4 +49,13 @@ export async function idle(size) {
   const fifths = [0, 1, 2, 3, 4].map((n) => median(memory.slice(n * fifth, (n + 1) * fifth)));
   const detail = `MB by fifths: ${fifths.map(Math.round).join(', ')}`;
   report('MB while busy, last fifth / second', { value: fifths[4] / fifths[1], detail }, { atMost: 1.1 });
+}
+
+export async function verify(size) {
+  const { home } = await longBatch(size);
+  let attempts;
+  const ms = await timed(() => {
+    attempts = JSON.parse(home.relay('verify', '--json')).attempts;
+  });
+  report(`seconds to verify ${attempts} attempts`, { value: ms / 1000 }, { atMost: 10 });
 }

@@ -1,4 +1,4 @@
-import { execFileSync, spawn } from 'node:child_process';
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { hash } from 'node:crypto';
 import { once } from 'node:events';
 import { appendFileSync, existsSync, mkdirSync, openSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
@@ -11,6 +11,11 @@ import { defer, scratchDir } from './scratch.js';
 export const RELAY = join(import.meta.dirname, '../../dist/cli/main.js');
 const PATIENCE_MS = 5 * 60_000;
 let serial = 0;
+
+export function processesWith(marker) {
+  const found = spawnSync('sh', ['-c', 'cat /proc/[0-9]*/cmdline'], { encoding: 'latin1' }).stdout;
+  return found.split(marker).length - 1;
+}
 
 /** A home with the scripted worker, a trivial test and no reviewer, driven from outside as an owner drives it. */
 export class Home {
@@ -25,6 +30,7 @@ export class Home {
       HOME: this.scratch,
       RELAY_HOME: this.dir,
       DOCKER_HOST: process.env.DOCKER_HOST,
+      KUBECONFIG: process.env.KUBECONFIG,
     };
     mkdirSync(join(this.scratch, 'drafts'));
     execFileSync('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', join(this.scratch, 'key')]);
@@ -57,15 +63,15 @@ export class Home {
     return this;
   }
 
-  async stop() {
-    if (this.#daemon?.kill()) await once(this.#daemon, 'exit');
+  async stop(signal) {
+    if (this.#daemon?.kill(signal)) await once(this.#daemon, 'exit');
   }
 
-  /** Writes and signs specs outside the inbox, and gives their ids. */
-  draft(count) {
+  /** Writes and signs specs outside the inbox, given a count or ids, and gives their ids. */
+  draft(wanted) {
     const home = JSON.parse(readFileSync(join(this.dir, 'home.json'))).id;
     const times = { issued_at: new Date(), expires_at: new Date(Date.now() + 86_400_000) };
-    const ids = Array.from({ length: count }, () => `spec-${++serial}`);
+    const ids = Array.isArray(wanted) ? wanted : Array.from({ length: wanted }, () => `spec-${++serial}`);
     const cwd = join(this.scratch, 'drafts');
     for (const id of ids) {
       const text = `id: ${id}\ngoal: Add a file.\ndone: [It is there.]\nrisk: low\nscope: ["src/**"]\n`;
@@ -78,6 +84,11 @@ export class Home {
     execFileSync('ssh-keygen', ['-q', '-Y', 'sign', '-n', 'relay-approval', '-f', '../key', ...approvals], { cwd });
     for (const name of approvals) appendFileSync(join(cwd, name), readFileSync(join(cwd, `${name}.sig`)));
     return ids;
+  }
+
+  resultOf(id) {
+    const file = join(this.dir, 'evidence', id, '1/result.json');
+    return existsSync(join(file, '../attestation.json')) ? JSON.parse(readFileSync(file)) : undefined;
   }
 
   hashOf(id) {
