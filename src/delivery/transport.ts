@@ -68,7 +68,9 @@ export class Transport {
         });
       });
       if (!(reply instanceof Error) && reply.status < 300) {
-        return new Response(reply.body.length > 0 ? new Uint8Array(reply.body) : null, reply);
+        const response = new Response(reply.body.length > 0 ? new Uint8Array(reply.body) : null, reply);
+        // Octokit's paging reads it.
+        return Object.defineProperty(response, 'url', { value: url });
       }
       const until = reply instanceof Error ? undefined : limitedUntil(reply);
       if (until) this.#limitedUntil = until;
