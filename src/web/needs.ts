@@ -26,7 +26,14 @@ export function needsOf(site: Site, programs: ProgramSummary[]): { needs: Need[]
   const specs = NEEDY_STATES.flatMap((state) => store.latest([state], SHOWN_PER_STATE)).map(
     ({ id, state, reason }): Need => {
       const commands = commandsFor(home, store.spec(id) as SpecRecord);
-      return { title: id, state, reason, commands, url: specUrl(id) };
+      // The command stands just below.
+      return {
+        title: id,
+        state,
+        reason: reason?.replace(/ (Reply with|Run) `relay [^`]*`\.$/, '') ?? null,
+        commands,
+        url: specUrl(id),
+      };
     },
   );
   const plans = programs.flatMap(({ id, state, reason, goal, command }): Need[] =>

@@ -8,7 +8,7 @@ import { type Html, html, type Part } from '../html.js';
 import { diffView } from './diff.js';
 import { filePage } from './frame.js';
 import { logSections } from './logs.js';
-import { badge, bar, command, duration, facts, hash, lines, moment, quiet, section, toneOf } from './parts.js';
+import { badge, bar, command, duration, facts, hash, lines, moment, prose, quiet, section, toneOf } from './parts.js';
 import { roundSection, runFact } from './round.js';
 
 const ISOLATION = {
@@ -19,7 +19,7 @@ const ISOLATION = {
 
 export function attemptHeading({ spec, attempt, outcome, asked, reason }: Story): Html {
   return html`<div id="heading" data-live><h1>${spec}<span class="quiet">/${attempt}</span> ${badge(outcome === 'open' ? 'running' : outcome)}</h1>
-<p class="goal">${asked.goal}</p>${reason && quiet(reason)}</div>`;
+<p class="goal">${asked.goal}</p>${reason && quiet(prose(reason))}</div>`;
 }
 
 export async function attemptSections(story: Story, linked: boolean): Promise<Part> {

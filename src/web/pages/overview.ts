@@ -7,7 +7,7 @@ import { NEEDY_STATES, type Need, needsOf } from '../needs.js';
 import { type Site, specUrl } from '../site.js';
 import { CHART_DAYS, charts } from './charts.js';
 import type { Page } from './frame.js';
-import { badge, command, quiet, section, toneOf } from './parts.js';
+import { badge, command, prose, quiet, section, toneOf } from './parts.js';
 import { specRows } from './spec-list.js';
 
 const QUEUE: SpecState[] = ['running', 'queued', 'waiting'];
@@ -59,7 +59,7 @@ function moreLink(count: number, states: SpecState[]): Part {
 
 function needCard({ title, state, reason, commands, url }: Need): Html {
   return html`<article class="card need ${toneOf(state)}"><h3>${url ? html`<a href="${url}">${title}</a>` : title} ${badge(state)}</h3>
-<p>${oneLine(reason ?? '', 600)}</p>${commands.map(command)}</article>`;
+<p>${prose(oneLine(reason ?? '', 600))}</p>${commands.map(command)}</article>`;
 }
 
 function programCard({ id, state, goal, slices }: ProgramSummary): Html {

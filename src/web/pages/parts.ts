@@ -26,6 +26,11 @@ export function command(text: string): Html {
   return html`<div class="command"><code>${text}</code><button type="button" data-copy aria-label="Copy ${text}">Copy</button></div>`;
 }
 
+/** A reason, in which backticks mark a command. */
+export function prose(text: string | null): Part {
+  return text?.split(/`([^`]+)`/).map((part, index) => (index % 2 === 1 ? html`<code>${part}</code>` : part));
+}
+
 export function quiet(text: Part): Html {
   return html`<p class="quiet">${text}</p>`;
 }

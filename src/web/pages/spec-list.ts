@@ -4,7 +4,7 @@ import { totalUsage } from '../../model/usage.js';
 import { type Html, html } from '../html.js';
 import { type Site, specUrl } from '../site.js';
 import type { Page } from './frame.js';
-import { badge, moment, price, quiet, section } from './parts.js';
+import { badge, moment, price, prose, quiet, section } from './parts.js';
 
 const PAGE_SIZE = 100;
 
@@ -16,7 +16,7 @@ function specRow({ id, state, goal, file, step, reason, attempts, depends_on, co
   const after = depends_on.map((other) => html` <a href="${specUrl(other)}">${other}</a>`);
   const notes = [step, attempts > 1 && counted(attempts, 'attempt'), price(totalUsage(Object.values(cost)))];
   return html`<li>${badge(state)}<div><a href="${specUrl(id)}">${id}</a> <span class="quiet">${oneLine(goal ?? file)}</span>
-${reason && state !== 'merged' && html`<small>${oneLine(reason)}</small>`}${after.length > 0 && html`<small>After${after}</small>`}</div>
+${reason && state !== 'merged' && html`<small>${prose(oneLine(reason))}</small>`}${after.length > 0 && html`<small>After${after}</small>`}</div>
 <small class="aside">${notes.map((note) => note && `${note} · `)}${moment(updated_at)}</small></li>`;
 }
 

@@ -5,7 +5,7 @@ import { commandsFor } from '../needs.js';
 import { type Site, specUrl } from '../site.js';
 import { attemptHeading, attemptSections } from './attempt.js';
 import type { Page } from './frame.js';
-import { badge, command, section } from './parts.js';
+import { badge, command, prose, section } from './parts.js';
 
 /** Where a spec stands, around one of its attempts if it has any. */
 export async function specPage({ home }: Site, record: SpecRecord, story: Story | undefined): Promise<Page> {
@@ -16,7 +16,7 @@ export async function specPage({ home }: Site, record: SpecRecord, story: Story 
   );
   const request = /^https?:\/\//.test(pull_request ?? '') && html` <a href="${pull_request}">Pull request</a>`;
   const standing = html`<div id="standing" data-live>${attempts > 1 && html`<nav class="tabs" aria-label="Attempts">${tabs}</nav>`}
-<div class="card"><p>The spec is now ${badge(state)} ${reason !== story?.reason && reason}${request}</p>${commandsFor(home, record).map(command)}</div></div>`;
+<div class="card"><p>The spec is now ${badge(state)} ${reason !== story?.reason && prose(reason)}${request}</p>${commandsFor(home, record).map(command)}</div></div>`;
   if (!story) return { title: id, body: [html`<h1>${id}</h1><p class="goal">${inbox.goal}</p>`, standing] };
 
   // The browser asks for this apart, since it reads every file of the attempt.
