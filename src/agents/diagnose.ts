@@ -69,7 +69,7 @@ function checkPrice({ agent, model }: VendorAgentConfig, prices: Record<string, 
   return [
     {
       level: 'warning',
-      message: `No price is known for ${model ?? `${agent}'s model`}, so limits.tokens caps it and limits.usd does not.`,
+      message: `No price is known for ${model ?? `${agent}'s model`}, so limits.tokens caps it, and limits.usd and limits.daily_usd do not.`,
       fix: `Add to relay.yaml, in dollars per million tokens: prices: { ${model ?? 'MODEL'}: { input: N, output: N } }`,
     },
   ];

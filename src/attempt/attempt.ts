@@ -9,6 +9,7 @@ import { contestedBlockers, dispositionProblem } from '../review/dispositions.js
 import type { Attempt } from './context.js';
 import { ALREADY_GREEN, contestedEnding, gradeEnding, reviewEnding, workerEnding } from './endings.js';
 import { Gates } from './gates.js';
+import { keptWork } from './kept-work.js';
 import { type Worked, work } from './work.js';
 
 /** What a round starts from. With a tree and no need of a worker, it goes straight to grading. */
@@ -48,7 +49,7 @@ export async function runSteps(attempt: Attempt): Promise<Ending> {
         feedback: start.feedback,
         findings,
       });
-      if (!worked.imported) return workerEnding(worked);
+      if (!worked.imported) return workerEnding(worked, keptWork(attempt));
       if ('refused' in worked.imported) return { outcome: 'worker_error', reason: worked.imported.refused };
       tree = worked.imported.tree;
     }
@@ -69,13 +70,7 @@ export async function runSteps(attempt: Attempt): Promise<Ending> {
       const review = await steps.run(`review-${round}`, () => gates.review(round, reviewer, grade, findings));
       if (review.verdict !== 'pass') {
         findings = review.open;
-        const resume: Seed = {
-          kind: submitted ? 'submitted' : 'regrade',
-          author: seed?.author,
-          base,
-          commit: grade.candidate,
-          findings,
-        };
+        const resume = keptWork(attempt) as Seed;
         const contested = contestedBlockers(findings, revisions);
         if (review.verdict === 'revise' && contested.length > 0) return contestedEnding(contested, resume);
         if (review.verdict !== 'revise' || submitted || round >= launch.limits.review_rounds)

@@ -15,11 +15,13 @@ export const ALREADY_GREEN: Ending = {
     "The spec's own tests and checks already pass on the base, so they would prove nothing. No worker was started.",
 };
 
-/** A worker that left nothing to grade. */
-export function workerEnding({ run, answer }: Worked): Ending {
+/** A worker that left nothing to grade. After an answer to its question, another goes on from `kept`. */
+export function workerEnding({ run, answer }: Worked, kept: Seed | undefined): Ending {
   if (run.ending === 'finished' || (run.ending === 'crashed' && answer?.status === 'blocked')) {
     const question = answer?.question?.trim() || answer?.summary?.trim() || 'It gave no question.';
-    return { outcome: 'blocked', reason: `The worker asks: ${question}`, question, replan: answer?.replan };
+    const feedback = kept?.feedback ?? 'An earlier worker stopped to ask the owner, who has answered.';
+    const resume = kept && { ...kept, feedback };
+    return { outcome: 'blocked', reason: `The worker asks: ${question}`, question, replan: answer?.replan, resume };
   }
   return { outcome: RUN_OUTCOMES[run.ending] ?? 'worker_error', reason: withRefusals(run.detail, run) };
 }
@@ -56,6 +58,7 @@ export function reviewEnding(review: Review, rounds: number, resume: Seed): Endi
     outcome: 'review_failed',
     reason: `The reviewer gave no acceptable answer: ${problems}.`,
     signature: 'no acceptable review',
+    resume,
   };
 }
 

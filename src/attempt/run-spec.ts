@@ -7,6 +7,7 @@ import { pausedByOwner } from '../store/pause.js';
 import { runSteps } from './attempt.js';
 import { type Attempt, loadAttempt, recordOf, sandboxPrefix } from './context.js';
 import { finish } from './finish.js';
+import { keptWork } from './kept-work.js';
 import { launch } from './launch.js';
 import type { Runtime } from './runtime.js';
 import { EndAttempt, Suspend } from './stops.js';
@@ -101,7 +102,8 @@ async function drive(runtime: Runtime, id: string, outer: AbortSignal): Promise<
       .reap((label) => (label.id.startsWith(prefix) ? 'destroy' : 'leave'))
       .catch((error: unknown) => log.warn({ err: error }, 'sandboxes were left for the next sweep'));
   }
-  await finish(attempt, result);
+  const faultless = result.outcome === 'infra_error' || result.outcome === 'interrupted';
+  await finish(attempt, faultless ? { resume: keptWork(attempt), ...result } : result);
   log.info({ spec: id, attempt: number, outcome: result.outcome }, attempt.evidence.redact(result.reason));
 }
 

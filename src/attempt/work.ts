@@ -1,6 +1,7 @@
 import { programsFor } from '../agents/programs.js';
 import { runAgent } from '../agents/run-agent.js';
 import type { EvidenceFolder } from '../evidence/folder.js';
+import { parseObject } from '../gateway/apis/api.js';
 import { Refusal } from '../model/errors.js';
 import type { AgentRun, Finding, WorkerAnswer } from '../model/formats.js';
 import { parseFormat } from '../model/validate.js';
@@ -97,7 +98,10 @@ async function runWorker(attempt: Attempt, workspace: Workspace, order: WorkOrde
   const { spec, bench, launch, signal } = attempt;
   const { config, store } = attempt.runtime;
   const evidence = attempt.evidence.within(`round-${order.round}`);
-  const lastFailure = order.round === 1 && !launch.seed ? recordOf(attempt).budget.last_failure?.feedback : undefined;
+  const lastFailure =
+    order.round === 1 && (launch.seed?.kind ?? 'feedback') === 'feedback'
+      ? recordOf(attempt).budget.last_failure?.feedback
+      : undefined;
   const prompt = workerPrompt({ spec, policy: bench.policy, answers: launch.answers, lastFailure, ...order });
   await evidence.write('prompt.md', prompt);
   const transcript = evidence.stream('transcript.log', { append: true });
@@ -128,5 +132,9 @@ async function readAnswer(evidence: EvidenceFolder, text: string | undefined): P
   if (!text?.trim()) return {};
   await evidence.write('answer.json', text);
   const parsed = parseFormat('worker-answer', text);
-  return parsed.ok ? { answer: parsed.value } : { answerProblem: parsed.problems.join('; ') };
+  if (parsed.ok) return { answer: parsed.value };
+  // A flaw elsewhere in the answer must not turn a question into a claim of success.
+  const { status, question } = parseObject(text) ?? {};
+  if (String(status).toLowerCase() !== 'blocked') return { answerProblem: parsed.problems.join('; ') };
+  return { answer: { status: 'blocked', ...(typeof question === 'string' && { question }) } };
 }

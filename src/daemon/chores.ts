@@ -2,6 +2,7 @@ import type { Runtime } from '../attempt/runtime.js';
 import { tendDeliveries } from '../landing/tend.js';
 import { explain } from '../model/errors.js';
 import { tendPlans } from '../planning/advance.js';
+import { pausedByOwner } from '../store/pause.js';
 import { tendThreads } from '../threads/drive.js';
 import { Chore } from './chore.js';
 import { sendNotices } from './notices.js';
@@ -17,11 +18,19 @@ export interface Chores {
 const TEND_MS = 30_000;
 const SWEEP_MS = 5 * 60_000;
 
-export function makeChores(current: () => Runtime, signal: AbortSignal, wake: () => void): Chores {
-  const chore = (everyMs: number, work: (runtime: Runtime, signal: AbortSignal) => Promise<unknown>): Chore =>
+export function makeChores(
+  current: () => Runtime,
+  { stop: signal, drain }: { stop: AbortSignal; drain: AbortSignal },
+  wake: () => void,
+): Chores {
+  const halted = (): boolean => drain.aborted || pausedByOwner(current().store);
+  const chore = (
+    everyMs: number,
+    work: (runtime: Runtime, signal: AbortSignal, halted: () => boolean) => Promise<unknown>,
+  ): Chore =>
     new Chore(
       everyMs,
-      () => work(current(), signal),
+      () => work(current(), signal, halted),
       (error) => {
         if (error === undefined) wake();
         else if (!signal.aborted) current().log.warn({ err: error }, explain(error));

@@ -14,6 +14,7 @@ import { authorityFingerprint, fingerprint, homeFingerprint, SCAN_MARK } from '.
 import { FolderWatcher } from './folder-watcher.js';
 import { BEAT_MS, type Heartbeat } from './heartbeat.js';
 import { InboxReader } from './inbox.js';
+import { rememberNotify } from './notify-settings.js';
 import { Pauses } from './pauses.js';
 import { type AttemptEnd, Scheduler } from './scheduler.js';
 import { reapOrphans } from './sweep.js';
@@ -61,7 +62,7 @@ export class Daemon {
     });
     this.#scheduler = new Scheduler(options.stop, (end) => this.#attemptEnded(end), wake);
     this.#pauses = new Pauses(runtime.store, heartbeat, runtime.log);
-    this.#chores = makeChores(() => this.runtime, options.stop, wake);
+    this.#chores = makeChores(() => this.runtime, options, wake);
     this.#drivers.add(runtime.driver);
     options.drain.addEventListener('abort', wake);
   }
@@ -136,6 +137,7 @@ export class Daemon {
       this.#pauses.set('config', explain(error));
       return;
     }
+    await rememberNotify(home, this.runtime.config.notify);
     this.#pauses.set('config', undefined);
     this.#pauses.set('bad_key', undefined);
     this.#scheduler.forgive(store);

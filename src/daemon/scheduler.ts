@@ -6,6 +6,7 @@ import type { SpecRecord } from '../model/spec-record.js';
 import type { Store } from '../store/store.js';
 
 const RETRY_MS = 10_000;
+const LONGEST_RETRY_MS = 10 * 60_000;
 const LAUNCH_HOLD = 'launch';
 
 export interface AttemptEnd {
@@ -19,6 +20,7 @@ export class Scheduler {
   readonly #running = new Map<string, Promise<void>>();
   /** Specs whose last try failed outright. Each is set aside for a while, so that it stops only itself. */
   readonly #setAside = new Map<string, { until: number; error: unknown }>();
+  readonly #waits = new Map<string, number>();
 
   constructor(
     private readonly signal: AbortSignal,
@@ -55,13 +57,20 @@ export class Scheduler {
   /** Gives every spec that was set aside, by this daemon or an earlier one, another try. */
   forgive(store: Store): void {
     this.#setAside.clear();
+    this.#waits.clear();
     for (const { id } of store.specs(['waiting'])) releaseHold(store, id);
   }
 
   setAside({ store }: Runtime, id: string, error: unknown): void {
-    this.#setAside.set(id, { until: Date.now() + RETRY_MS, error });
+    const wait = Math.min(2 * (this.#waits.get(id) ?? RETRY_MS / 2), LONGEST_RETRY_MS);
+    this.#waits.set(id, wait);
+    this.#setAside.set(id, { until: Date.now() + wait, error });
     const reason = `It could not be launched. ${explain(error)}`;
     if (store.spec(id)?.open === null) store.apply(id, { type: 'held', by: LAUNCH_HOLD, reason });
+    // One cause may hold a thousand specs. It is news again once something has launched.
+    const told = store.last<{ reason: string }>({ subject: 'daemon', type: 'launch_failed' });
+    if (told?.data.reason === reason && told.seq > (store.last({ type: 'attempt_started' })?.seq ?? 0)) return;
+    store.append('daemon', 'launch_failed', { reason }, { event: 'blocked', about: id, message: reason });
   }
 
   async drained(): Promise<void> {

@@ -9,7 +9,7 @@ export function isOwn({ name }: { name: string }): boolean {
   return OWN_STATUSES.some((own) => own === name.toLowerCase());
 }
 
-/** Green only if someone other than Relay passed a required check, and none is missing, pending or red. */
+/** Green only if someone other than Relay passed each required check, and none is pending or red. */
 export function judgeCi(target: string, required: Requirement[], reported: Check[]): Ci {
   const requirements = required.filter((requirement) => !isOwn(requirement));
   const checks = reported.filter((check) => !isOwn(check) && requirements.some(({ matches }) => matches(check)));
@@ -23,6 +23,8 @@ export function judgeCi(target: string, required: Requirement[], reported: Check
   if (inState('red').length > 0) return { state: 'red', reason: `CI is red: ${named(inState('red'))}.`, checks };
   const outstanding = [...requirements.filter(({ matches }) => !checks.some(matches)), ...inState('pending')];
   if (outstanding.length > 0) return waiting(`CI has not finished: ${named(outstanding)}.`);
-  if (inState('green').length === 0) return waiting(`Every required check was skipped: ${named(checks)}.`);
+  // A forge lets a skipped check through, also one that was skipped because the job before it failed.
+  const skipped = requirements.filter(({ matches }) => !inState('green').some(matches));
+  if (skipped.length > 0) return waiting(`A required check was skipped: ${named(skipped)}.`);
   return { state: 'green', reason: `CI is green: ${named(inState('green'))}.`, checks };
 }

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { findGrant } from '../admission/grants.js';
-import { unpromoted } from '../delivery/history.js';
+import { holdsChange, unpromoted } from '../delivery/history.js';
 import { attemptDir } from '../evidence/folder.js';
 import { changesBetween } from '../git/diff.js';
 import { sha256 } from '../model/digest.js';
@@ -36,6 +36,13 @@ export async function cargoOf(landing: Landing, main: string, integration: strin
   for (const { spec: id, attempt } of landed.values()) {
     const goal = landing.store.spec(id)?.inbox.goal ?? id;
     specs.push({ id, attempt, goal, risk: await riskOf(landing, id, attempt) });
+  }
+  // A squash by hand may have dropped the trailer that names its spec.
+  for (const { id, base, commit, passed_attempt, inbox } of others.length > 0 ? landing.store.specs(['passed']) : []) {
+    const [work, attempt] = [{ base: base as string, commit: commit as string }, passed_attempt as number];
+    if ((await riskOf(landing, id, attempt)) !== 'high' || !(await holdsChange(repository, integration, work)))
+      continue;
+    if (!(await holdsChange(repository, main, work))) specs.push({ id, attempt, goal: inbox.goal ?? id, risk: 'high' });
   }
   const changes = await changesBetween(repository, main, integration);
   return { specs, others, paths: changes.map(({ path }) => posix.relative(`/${config.policy.folder}`, `/${path}`)) };

@@ -37,7 +37,10 @@ export async function examine(landing: Landing, question: Question): Promise<Sea
   const subject = subjectOf(series);
   const key = sha256(JSON.stringify([base, commit, test, config.policy, brief === undefined || config.reviewer]));
   let sealed = await lastRecord<Examination>(landing, series);
-  const verdict = sealed?.details.key === key ? sealed.details.verdict : 'unanswered';
+  const last = sealed?.details;
+  // No change of settings lifts a veto.
+  const vetoed = last?.verdict === 'review_failed' && last.base === base && last.commit === commit;
+  const verdict = last && (vetoed || last.key === key) ? last.verdict : 'unanswered';
 
   if (!sealed || verdict === 'unanswered' || (verdict === 'tests_failed' && insist)) {
     const begun = store.last<{ key: string; tries: number }>({ subject, type: 'examining' })?.data;

@@ -1,9 +1,10 @@
 import { runToRest } from '../attempt/run-spec.js';
 import type { Runtime } from '../attempt/runtime.js';
-import { InputError } from '../model/errors.js';
+import { InputError, Refusal } from '../model/errors.js';
 import type { SpecRecord } from '../model/spec-record.js';
 import { advance } from './advance.js';
-import { type By, type LandingOptions, openLanding } from './context.js';
+import { type By, type Landing, type LandingOptions, openLanding } from './context.js';
+import { loadPassed } from './passed.js';
 
 /**
  * Merges a spec's passed work into the integration branch, rebuilding it first if its base has moved. Gives the merged
@@ -21,12 +22,22 @@ export async function mergeSpec(
     if (!record) throw new InputError(`There is no spec ${id}.`, { fix: '`relay status` lists them.' });
     if (record.seed?.kind === 'rebuild' && (record.state === 'queued' || record.state === 'running')) {
       landing.tell(`The base has moved: ${id} is rebuilt on it and goes through the gates again.`);
-      await runToRest(runtime, id, options.signal);
+      await refuseIfUnseen(landing, await runToRest(runtime, id, options.signal));
     }
     const progress = await advance(landing, id, { by: options.by });
     if ('why' in progress) throw progress.why;
     if (progress.kind === 'merged') return store.spec(id) as SpecRecord;
   }
+}
+
+/** The owner asked to merge work that they could read. What a worker has made of it since, nobody has. */
+async function refuseIfUnseen(landing: Landing, record: SpecRecord | undefined): Promise<void> {
+  if (record?.state !== 'passed') return;
+  const { id, branch, result } = await loadPassed(landing, record);
+  if (result.reviewed || !result.rounds.some(({ worker }) => worker)) return;
+  throw new Refusal(`A worker had to redo ${id} on the new base, and nothing has reviewed that.`, {
+    fix: `Read ${branch}, then run \`relay merge ${id}\` again.`,
+  });
 }
 
 /** Opens or updates the pull request for passed work, where there is a forge and no daemon to do it. */

@@ -2,6 +2,7 @@ import { currentTips } from '../delivery/base.js';
 import type { Pull } from '../delivery/forge.js';
 import { specBody, specTitle } from '../delivery/pull-body.js';
 import { checkpointToken } from '../evidence/checkpoint.js';
+import type { SpecRecord } from '../model/spec-record.js';
 import type { Landing } from './context.js';
 import type { Passed } from './passed.js';
 import { propose } from './propose.js';
@@ -14,11 +15,12 @@ export function mergeSeries(id: string): Series {
 /** The pull request for passed work, pushed and opened or updated if that is still to do. */
 export function publish(landing: Landing, passed: Passed, ours: readonly string[]): Promise<Pull> {
   const { home, store, config, forge } = landing;
-  const { id, commit, branch: head, spec, launch, result } = passed;
+  const { id, commit, branch: head, spec, result } = passed;
   const target = config.integration;
   if (!forge.hosted) return forge.pull({ number: 0, head, target });
   // Relay's own rebuild or revision carries on a pull request. A retry, or an edited spec, is the owner starting afresh.
-  const carriesOn = launch.seed?.kind === 'rebuild' || launch.seed?.kind === 'feedback';
+  const { rebuilds, revisions } = (store.spec(id) as SpecRecord).budget;
+  const carriesOn = rebuilds + revisions > 0;
   return propose(landing, {
     subject: subjectOf(mergeSeries(id)),
     version: `${result.attempt} ${commit}`,

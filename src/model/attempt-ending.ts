@@ -36,7 +36,8 @@ export function afterAttempt(before: SpecRecord, ending: Finished): SpecRecord {
   };
   if (ending.passed) {
     const verdict: Verdict = { state: 'passed', reason: null, notice: null };
-    return { ...record, ...ending.passed, passed_attempt: ending.attempt, obstructed: null, verdict };
+    const budget = { ...record.budget, last_failure: null };
+    return { ...record, ...ending.passed, budget, passed_attempt: ending.attempt, obstructed: null, verdict };
   }
   if (before.open?.cancelling) return { ...record, verdict: cancelled(record.id) };
   // The inbox says what is wrong. The work goes on from `resume` once it is authorized again.
@@ -48,7 +49,9 @@ export function afterAttempt(before: SpecRecord, ending: Finished): SpecRecord {
   const { budget } = record;
   const last_failure = { feedback: ending.feedback ?? ending.reason, signature: ending.signature ?? null };
   const failures = [...budget.failures, { attempt: ending.attempt, outcome: ending.outcome }];
-  const failed: SpecRecord = { ...record, budget: { ...budget, failures, last_failure } };
+  // What CI or a maintainer asked for is still to be done.
+  const seed = record.seed ?? (before.seed?.kind === 'feedback' ? before.seed : null);
+  const failed: SpecRecord = { ...record, seed, budget: { ...budget, failures, last_failure } };
   const stop = whyStop(before, ending);
   if (!stop) return failed;
   const tried = failures.map(({ attempt, outcome }) => `${attempt} (${outcome})`).join(', ');

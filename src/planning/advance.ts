@@ -37,9 +37,9 @@ export async function requestPlan(runtime: Runtime, request: string): Promise<Pl
   });
 }
 
-export async function tendPlans(runtime: Runtime, signal: AbortSignal): Promise<void> {
+export async function tendPlans(runtime: Runtime, signal: AbortSignal, halted: () => boolean): Promise<void> {
   const due = livePlans(runtime.store).filter((plan) => stepOf(runtime, plan));
-  for (const { id } of due) await advancePlan(runtime, id, signal);
+  for (const { id } of due) await advancePlan(runtime, id, signal, { halted });
 }
 
 /** Runs the plan's agents until it rests. Each step is journalled, so any process can go on from the last. */
@@ -47,11 +47,11 @@ export function advancePlan(
   runtime: Runtime,
   id: string,
   signal: AbortSignal,
-  onStep?: (step: Step) => void,
+  { onStep, halted }: { onStep?: (step: Step) => void; halted?: () => boolean },
 ): Promise<boolean> {
   const { store } = runtime;
   return underLease(runtime, planSubject(id), async () => {
-    while (!signal.aborted) {
+    while (!signal.aborted && !halted?.()) {
       const plan = knownPlan(store, id);
       const step = stepOf(runtime, plan);
       if (!step) return;

@@ -65,6 +65,13 @@ export function continueProgram(store: Store, id: string, answer: string | undef
   });
 }
 
+export function approveWithoutDrafts(store: Store, id: string): void {
+  store.transaction(() => {
+    const { phase, drafts } = knownPlan(store, id);
+    if (phase === 'drafted' && drafts.length === 0) holdSlices(store, record(store, id, { type: 'plan_approved' }));
+  });
+}
+
 export function cancelProgram(store: Store, id: string): Plan {
   return store.transaction(() => {
     const { phase, frozen } = knownPlan(store, id);
@@ -100,9 +107,13 @@ function steered(store: Store, plan: Plan): Plan {
   return plan;
 }
 
+/** A revised plan with no new slice has nothing to sign, and waits for `approveWithoutDrafts`. */
 function isApproved(store: Store, { drafts }: Plan): boolean {
-  return drafts.every(({ id, stale }) => {
-    const inbox = store.spec(id)?.inbox;
-    return inbox?.status === 'admitted' && inbox.sha256 !== stale;
-  });
+  return (
+    drafts.length > 0 &&
+    drafts.every(({ id, stale }) => {
+      const inbox = store.spec(id)?.inbox;
+      return inbox?.status === 'admitted' && inbox.sha256 !== stale;
+    })
+  );
 }

@@ -27,23 +27,31 @@ export function reviewerOf({ reviewer }: Config): AgentConfig {
 }
 
 /** `relay review` drives its own threads. */
-export async function tendThreads(runtime: Runtime, signal: AbortSignal): Promise<void> {
+export async function tendThreads(runtime: Runtime, signal: AbortSignal, halted: () => boolean): Promise<void> {
   const due = openThreads(runtime.store).filter((thread) => isDriven(thread) && !thread.solo);
-  for (const { name } of due) await driveThread(runtime, name, signal);
+  for (const { name } of due) await driveThread(runtime, name, signal, halted);
 }
 
 /** Takes the driven seats' turns until a person's is next. An agent that fails leaves the thread to the owner. */
-export async function driveThread(runtime: Runtime, name: string, signal: AbortSignal): Promise<void> {
+export async function driveThread(
+  runtime: Runtime,
+  name: string,
+  signal: AbortSignal,
+  halted?: () => boolean,
+): Promise<void> {
   const { store, config } = runtime;
   await underLease(runtime, threadSubject(name), async () => {
     for (
       let thread = knownThread(store, name);
-      isDriven(thread) && !signal.aborted;
+      isDriven(thread) && !signal.aborted && !halted?.();
       thread = knownThread(store, name)
     ) {
       try {
         if (thread.tries > config.limits.interruptions) throw new Refusal(`It was interrupted ${thread.tries} times.`);
-        await driveTurn(runtime, thread, signal);
+        const { pass, seats } = await driveTurn(runtime, thread, signal);
+        const message = `The work has passed its review. Close it: relay thread close ${name} --as owner`;
+        const notice = { event: 'passed', about: name, message } as const;
+        if (pass && seats.producer?.driven) store.append(threadSubject(name), 'owner_told', {}, notice);
       } catch (error) {
         const now = knownThread(store, name);
         if (signal.aborted || now.turns.length > thread.turns.length || !isDriven(now)) continue;

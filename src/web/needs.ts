@@ -4,6 +4,7 @@ import { daemonStatus } from '../daemon/heartbeat.js';
 import type { SpecRecord, SpecState } from '../model/spec-record.js';
 import { counted, shellQuote } from '../model/text.js';
 import type { ProgramSummary } from '../planning/summary.js';
+import { landingNeed } from '../store/landing-need.js';
 import { openThreads } from '../threads/journal.js';
 import { type Site, specUrl } from './site.js';
 
@@ -43,7 +44,9 @@ export function needsOf(site: Site, programs: ProgramSummary[]): { needs: Need[]
     state === 'open' ? [] : [{ title: `Thread ${name}`, state, reason, commands: [`relay thread show ${name}`] }],
   );
   const more = NEEDY_STATES.reduce((sum, state) => sum + (counts[state] ?? 0), 0) - specs.length;
-  return { needs: [...daemonNeeds(site, counts), ...plans, ...threads, ...specs], more };
+  const stuck = landingNeed(store);
+  const promotion = stuck ? [{ title: 'Promotion', state: 'blocked', reason: stuck, commands: ['relay promote'] }] : [];
+  return { needs: [...daemonNeeds(site, counts), ...promotion, ...plans, ...threads, ...specs], more };
 }
 
 export function commandsFor(home: Home, { id, state, inbox, question, contested, obstructed }: SpecRecord): string[] {

@@ -7,7 +7,7 @@ test.each([
   [['test', 'lint'], { test: 'green', lint: 'red' }, 'red'],
   [['test', 'lint'], { test: 'green' }, 'waiting'],
   [['test'], { test: 'pending' }, 'waiting'],
-  [['test'], { test: 'skipped' }, 'waiting'],
+  [['lint', 'test'], { lint: 'green', test: 'skipped' }, 'waiting'],
   [[], { test: 'green' }, 'waiting'],
   [['relay'], { relay: 'green' }, 'waiting'],
   [['*'], { relay: 'green', 'relay/promotion': 'green' }, 'waiting'],

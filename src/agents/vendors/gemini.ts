@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { countAt, objectAt } from '../../gateway/apis/api.js';
@@ -33,12 +32,12 @@ export const gemini: Vendor = {
   },
 
   start: (invocation) => {
-    const { model, stateDir, resume, baseUrl, login } = invocation;
+    const { model, folder, judging, stateDir, resume, baseUrl, login } = invocation;
     return {
       args: [
         ...['--output-format', 'stream-json', '--yolo', '--skip-trust'],
-        // Its file tools reach only the folders that it is told of.
-        `--include-directories=${[invocation.folder, INSIDE.input, INSIDE.output]}`,
+        // Its file tools reach only these folders, and it loads the GEMINI.md of each. A reviewer reads by its shell.
+        `--include-directories=${[...(judging ? [] : [folder]), INSIDE.input, INSIDE.output]}`,
         ...(model ? [`--model=${model}`] : []),
         ...(resume ? ['--resume=latest'] : []),
       ],
@@ -77,9 +76,7 @@ function settings({ login, judging }: Invocation): string {
     general: { enableAutoUpdate: false, enableAutoUpdateNotification: false, maxAttempts: CLI_RETRIES + 1 },
     privacy: { usageStatisticsEnabled: false },
     tools: { exclude: ['google_web_search'] },
-    // It cannot be told to load no GEMINI.md, only to look for another name.
     ...(judging && {
-      context: { fileName: `${randomUUID()}.md` },
       skills: { enabled: false },
       hooksConfig: { enabled: false },
     }),

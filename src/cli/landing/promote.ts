@@ -2,6 +2,7 @@ import { withRuntime } from '../../attempt/runtime.js';
 import { findHome } from '../../config/home.js';
 import { openLanding, withLease } from '../../landing/context.js';
 import { PROMOTION_LEASE, promote } from '../../landing/promote.js';
+import { setLandingNeed } from '../../store/landing-need.js';
 import { note, print, printJson } from '../output.js';
 import { onSignals } from '../signals.js';
 import { deadlineOf, patiently, type WaitOptions } from './waiting.js';
@@ -15,6 +16,7 @@ export async function promoteCommand(options: WaitOptions): Promise<void> {
     const promotion = await patiently(deadline, signal, () =>
       withLease(landing, PROMOTION_LEASE, () => promote(landing, 'owner')),
     );
+    if (!promotion.command) setLandingNeed(runtime.store, undefined);
     if (options.json) return printJson(promotion);
     print(promotion.message);
     if (promotion.command) print(promotion.command);

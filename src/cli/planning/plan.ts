@@ -46,7 +46,7 @@ export function cancel(id: string, options: CommonOptions): void {
 async function follow(runtime: Runtime, id: string, options: CommonOptions): Promise<void> {
   const { home, store } = runtime;
   const { first: signal } = onSignals();
-  while (!signal.aborted && !(await advancePlan(runtime, id, signal, announce))) await sleep(POLL_MS);
+  while (!signal.aborted && !(await advancePlan(runtime, id, signal, { onStep: announce }))) await sleep(POLL_MS);
   const rested = knownPlan(store, id);
   printProgram(home, store, rested, options);
   if (signal.aborted) note(`Stopped. \`relay program continue ${id}\` goes on, as does a daemon.`);

@@ -1,6 +1,6 @@
 import type { Home } from '../../config/home.js';
 import { readTyped } from '../../config/typed/read.js';
-import { InputError } from '../../model/errors.js';
+import { InputError, Refusal } from '../../model/errors.js';
 import type { TurnInput, TurnKind } from '../../model/formats.js';
 import { OWNER, type Thread } from '../../model/thread.js';
 import { abandonThread, approveThread, demandPass } from '../../threads/close.js';
@@ -26,6 +26,11 @@ interface TurnOptions extends SeatOptions {
 export async function turn(name: string, options: TurnOptions): Promise<void> {
   const desk = await openDesk(options);
   const thread = knownThread(desk.store, name);
+  if (Object.values(thread.seats).some((party) => party?.driven && party.name === options.as)) {
+    throw new Refusal(`Only Relay takes the turns of ${options.as}.`, {
+      fix: `Have it do so: relay thread wait ${name}`,
+    });
+  }
   const input = await inputFrom(options);
   const byOwner = input.kind === 'decision' || options.as === OWNER;
   const after = byOwner

@@ -2,6 +2,7 @@ import type { DaemonStatus } from '../../daemon/heartbeat.js';
 import { SPEC_STATES, type SpecState, type SpecStatus } from '../../model/spec-record.js';
 import { oneLine } from '../../model/text.js';
 import { describeUsage } from '../../model/usage.js';
+import { landingNeed } from '../../store/landing-need.js';
 import type { Store } from '../../store/store.js';
 import { type Span, type Styled, styled } from '../output.js';
 
@@ -41,6 +42,8 @@ export function statusLines(store: Store, daemon: DaemonStatus, all: boolean): S
   const lines: Span[][] =
     total === 0 ? [['No specs yet. `relay new ID` starts one.']] : [...table(specs), [], [summary.join(', ')]];
   if (total > specs.length) lines.push([styled('dim', `${total - specs.length} are not listed; --all lists them.`)]);
+  const need = landingNeed(store);
+  if (need) lines.push([styled('yellow', 'Promotion: '), oneLine(need, Infinity)]);
   if (daemon.paused) lines.push([styled('yellow', 'Paused: '), daemon.paused]);
   lines.push([
     styled(

@@ -3,9 +3,9 @@ import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { findHome, type Home } from '../../config/home.js';
-import { loadConfig } from '../../config/load.js';
 import { DAEMON_LEASE } from '../../daemon/heartbeat.js';
 import { sendNotices } from '../../daemon/notices.js';
+import { notifySettings } from '../../daemon/notify-settings.js';
 import { type Inspection, inspect } from '../../daemon/watchdog.js';
 import { packagePath } from '../../host/package.js';
 import { EnvironmentError, explain } from '../../model/errors.js';
@@ -39,7 +39,7 @@ async function look(home: Home, store: Store): Promise<Inspection> {
   const found = await inspect(home, store, () => startDaemon(home, store));
   // Otherwise the daemon sends them.
   if (found.action === 'alerted' || found.action === 'quarantined')
-    await sendNotices(store, (await loadConfig(home)).notify, note);
+    await sendNotices(store, await notifySettings(home), note);
   return found;
 }
 

@@ -6,6 +6,8 @@ export const MAX_DEPTH = 32;
 export const MAX_TOKENS = 200_000;
 export const NO_BREAK_SPACE = '\u00a0';
 
+const PASTED_SPACE = 'it holds a no-break space, as text from a web page does. Type a space.';
+
 export interface Source {
   document: Document.Parsed;
   /** An error that names the file and the line of `offset`. */
@@ -43,6 +45,9 @@ export function parseSource(bytes: Uint8Array, fileName: string): Source {
   // The library's own check for repeated keys is quadratic, so the reader makes that check.
   const documents = [...new Composer({ schema: 'failsafe', uniqueKeys: false }).compose(tokens, true, text.length)];
   const error = documents.flatMap(({ errors }) => errors)[0];
+  // Such a key reads as text, and the parser fails only on a later line.
+  const pasted = error && /^ *[\w-]+:\u00a0/m.exec(text.slice(0, error.pos[1]));
+  if (pasted) throw problemAt(pasted.index, `This is not valid YAML: ${PASTED_SPACE}`);
   if (error) throw problemAt(error.pos[0], `This is not valid YAML: ${describe(error, text.slice(error.pos[0]))}`);
   const [document, second] = documents.filter(({ contents }) => contents && contents.range[1] > contents.range[0]);
   if (!document) throw new InputError(`${fileName} is empty.`);
@@ -61,7 +66,7 @@ function describe({ code, message, pos }: YAMLError, rest: string): string {
   const span = rest.slice(0, Math.max(pos[1] - pos[0], rest.indexOf('\n')));
   if (/^(```|~~~)/m.test(span)) return 'remove the Markdown fence around it.';
   if (/^\s*\/[/*]/.test(span)) return 'a comment starts with "#".';
-  if (span.includes(NO_BREAK_SPACE)) return 'it holds a no-break space, as text from a web page does. Type a space.';
+  if (span.includes(NO_BREAK_SPACE)) return PASTED_SPACE;
   if (code === 'TAB_AS_INDENT') return 'indent with spaces, not tabs.';
   if (code === 'BLOCK_AS_IMPLICIT_KEY') return 'text that holds ": " needs quotes, or this line is indented wrongly.';
   return `${message}. Check the indentation, and put text with special characters in quotes.`;

@@ -74,7 +74,9 @@ class KubernetesDriver implements SandboxDriver {
     const reaped: SandboxLabel[] = [];
     for (const found of await this.#launcher.pods()) {
       const label = { id: annotationOf(found, 'id'), holder: annotationOf(found, 'holder') };
-      const fate = verdict(label);
+      const age = Date.now() - Number(found.metadata?.creationTimestamp);
+      // A probe's pod whose deletion failed has a living holder, who has forgotten it.
+      const fate = label.id.startsWith('probe-') && age > 2 * PROBE_VALID_MS ? 'destroy' : verdict(label);
       if (fate === 'leave') continue;
       const pod = new Pod(this.#launcher.cluster, nameOf(found));
       await (fate === 'stop' ? pod.stopProcesses() : pod.end());

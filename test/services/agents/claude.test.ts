@@ -23,7 +23,7 @@ function filesHolding(dir: string, text: string): string[] {
 test.each(['bwrap', 'docker'])('Claude Code does a spec on %s, and only the server sees the key', async (driver) => {
   let listed: { cli: number[]; key: number[] };
   const server = await startModelServer(({ results }) => {
-    listed = { cli: processesWith('/opt/relay/bin/claude'), key: processesWith(MADE_UP_KEY) };
+    listed = { cli: processesWith(`--model=${MODELS.claude}`), key: processesWith(MADE_UP_KEY) };
     return { run: [LOOK_FOR_KEY, FIX_ADD][results.length] };
   });
   const owner = await makeOwnerOn(SETTINGS[driver](), {

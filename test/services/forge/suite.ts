@@ -130,7 +130,7 @@ export function forgeSuite(openSite: () => Promise<Site>): void {
 
   test("the forge's tips are the truth: a moved base is rebuilt, and a moved main comes in through CI", async () => {
     const site = await openSite();
-    const { owner, runCi, pullFor, pushTo, files } = await hostedShop(site);
+    const { owner, runCi, pullFor, pushTo, files, fetch } = await hostedShop(site);
     const moved = await pushTo('ready-for-main', { 'src/early': '' });
     await owner.approve(job('pears'));
     await owner.runUntilIdle();
@@ -143,11 +143,13 @@ export function forgeSuite(openSite: () => Promise<Site>): void {
     await owner.relay('merge', 'pears');
 
     await pushTo('main', { 'src/hotfix': '' });
-    for (const head of ['relay/_main', 'ready-for-main']) {
-      expect(await owner.try('promote')).toMatchObject(refused('CI has not finished'));
-      expect((await pullFor(head)).state).toBe('open');
-      await runCi();
-    }
+    expect(await owner.try('promote')).toMatchObject(refused('CI has not finished'));
+    await runCi();
+    await owner.runUntilIdle();
+    expect((await pullFor('relay/_main')).state).toBe('merged');
+    await site.report(await fetch('ready-for-main'), 'pending');
+    expect(await owner.try('promote')).toMatchObject(refused('CI has not finished'));
+    await runCi();
     await site.merge((await pullFor('ready-for-main')).number, 'squash');
     expect(await owner.relay('promote')).toContain('has nothing that main lacks');
 

@@ -25,7 +25,7 @@ async function installDaemonImage(): Promise<void> {
   const run = execa({ cwd: TOP, env: { DOCKER_BUILDKIT: '0' } });
   const { stdout } = await run`npm ls --omit=dev --all --parseable`;
   const packages = stdout.split('\n').flatMap((path) => relative(TOP, path) || []);
-  const context = ['package.json', 'dist', 'schemas', 'policies', 'sandbox', 'skill', ...packages];
+  const context = ['package.json', 'dist', 'assets', 'schemas', 'policies', 'sandbox', 'skill', ...packages];
   const base = `BASE=${exported('RELAY_TEST_BASE_IMAGE', 'docker')}`;
   await run({ buffer: false })`tar -c --hard-dereference ${context}`
     .pipe`docker build --network none --build-arg ${base} -f sandbox/kubernetes/daemon.Dockerfile -t ${IMAGE} -`;
@@ -98,5 +98,5 @@ test('the daemon runs in the cluster, on its volume and its own account, and pas
   await copyIn(join(owner.home, 'inbox'), '/data/home/');
   await until(async () => (await inPod('sleep 1; ls /data/home/evidence/*/1/result.json || true')).trim());
   expect(JSON.parse(await inPod('cat /data/home/evidence/fix-add/1/result.json')).outcome).toBe('passed');
-  await inPod('relay verify');
+  await inPod('relay verify && relay show fix-add --html');
 });
