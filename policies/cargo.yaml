@@ -19,6 +19,7 @@ test: |
     BEGIN { print "<testsuites><testsuite>" }
     /^ +Running .*\)$/ { target = $NF; sub(/.*\//, "", target); sub(/-[0-9a-f]+\)$/, "", target); target = $(NF - 1) " " target; quoting = 0 }
     /^ +Doc-tests / { target = "doc " $2; quoting = 0 }
+    /^error: could not compile / && !broken++ { print "<testcase name=\"[build failed]\"><failure/></testcase>" }
     /^(failures|successes):$/ { quoting = 1 }
     !quoting && /^test .* \.\.\. / {
       name = substr($0, 6); result = name; sub(/ \.\.\. .*/, "", name); result = substr(result, length(name) + 6)

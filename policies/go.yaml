@@ -6,6 +6,7 @@ setup: |
 setup_inputs:
   - "**/{go.mod,go.sum,go.work,go.work.sum}"
 # Converts `go test -json` to JUnit. A test that starts and never ends has failed.
+# A package that fails with no failed test is one failed case.
 test: |
   events=$(mktemp)
   go test -json -count=1 ./... >"$events"
@@ -22,8 +23,11 @@ test: |
     !/^[{]/ { print; next }
     {
       action = field("Action"); test = field("Test"); output = field("Output"); printf "%s", output
+      package = field("Package")
+      if (action == "fail" && test == "" && !(package in failing)) test = "[build failed]"
       if (test == "") next
-      id = "classname=\"" xml(field("Package")) "\" name=\"" xml(test) "\""
+      if (action == "fail") failing[package] = 1
+      id = "classname=\"" xml(package) "\" name=\"" xml(test) "\""
       if (!(id in result)) { order[++count] = id; result[id] = "" }
       if (length(said[id]) < 4000) said[id] = said[id] output
       if (action ~ /^(pass|fail|skip)$/ && result[id] != "fail") result[id] = action

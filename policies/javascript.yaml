@@ -13,8 +13,9 @@ setup_inputs:
 report: junit
 tests:
   - "**/{test,tests,__tests__,__mocks__,__fixtures__,__snapshots__}/**"
-  - "**/{*.test,*.spec,*-test,*_test,test-*,test,spec}.{js,cjs,mjs,jsx,ts,cts,mts,tsx}"
+  - "**/*.{test,spec}.{js,cjs,mjs,jsx,ts,cts,mts,tsx}"
   - "**/*.{snap,snapshot}"
+build_outputs: ["**/dist/**", "**/*.tsbuildinfo"]
 locked:
   - "**/{package.json,package-lock.json,npm-shrinkwrap.json,pnpm-lock.yaml,pnpm-workspace.yaml,yarn.lock}"
   - "**/{.npmrc,.yarnrc,.yarnrc.yml,.pnpmfile.*,.pnp.*,.nvmrc,.node-version,node.config.json}"

@@ -21,3 +21,5 @@ test: |
     console.log("</testsuite></testsuites>");
   ' <"$json" >"$RELAY_REPORT"
   exit $status
+tests:
+  - "**/{test,spec}.{js,jsx,ts,tsx}"

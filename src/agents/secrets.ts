@@ -17,10 +17,14 @@ export async function knownSecrets(config: Config): Promise<string[]> {
     config.forge.kind === 'none' ? undefined : config.forge.tokenEnv,
     config.notify.webhookEnv,
   ];
+  // A test database's password may be a word such as `postgres`, which the policy needs whole.
+  const isInPolicy = (value: string): boolean => JSON.stringify(config.policy).includes(value);
   const secrets = [
     ...variables.map((name) => (name && process.env[name]?.trim()) ?? ''),
     ...agents.flatMap(({ agent, auth }) => (auth === 'staged-login' && VENDORS[agent].login.read()?.secrets) || []),
-    ...Object.entries(config.sandbox.env).flatMap(([name, value]) => (looksSecret(name) ? [value] : [])),
+    ...Object.entries(config.sandbox.env).flatMap(([name, value]) =>
+      looksSecret(name) && !isInPolicy(value) ? [value] : [],
+    ),
     ...readOwnerSettings().secrets,
   ];
   return [...new Set(secrets)].filter(({ length }) => length >= MIN_SECRET_LENGTH);

@@ -46,7 +46,11 @@ function resultOf(attempt: Attempt, ending: Ending): Omit<Result, 'files'> {
     baseline: steps.resultOf<Baseline>('baseline'),
     rounds,
     steps: steps.timings,
-    hosts: mergeHosts([...(steps.resultOf<HostContact[]>('prepare') ?? []), ...runs.flatMap(({ hosts }) => hosts)]),
+    hosts: mergeHosts([
+      ...(steps.resultOf<HostContact[]>('prepare') ?? []),
+      ...runs.flatMap(({ hosts }) => hosts),
+      ...rounds.flatMap(({ grade }) => grade?.runs.find(({ hosts }) => hosts)?.hosts ?? []),
+    ]),
     cost: costOf(attempt),
   };
 }

@@ -5,6 +5,7 @@ import { attemptDir, openEvidence } from '../evidence/folder.js';
 import { RELAY_VERSION } from '../host/package.js';
 import type { AgentConfig } from '../model/config.js';
 import { sha256 } from '../model/digest.js';
+import { EnvironmentError } from '../model/errors.js';
 import type { AgentFacts, Launch, Seed, Spec, WaiverUse } from '../model/formats.js';
 import { matcher } from '../model/globs.js';
 import type { SpecRecord } from '../model/spec-record.js';
@@ -21,6 +22,12 @@ export async function launch(runtime: Runtime, record: SpecRecord): Promise<bool
 
   const attempt = record.attempts + 1;
   const evidence = openEvidence(attemptDir(home, record.id, attempt), secrets);
+  const policy = pretty(config.policy);
+  if (evidence.redact(policy) !== policy) {
+    throw new EnvironmentError('The policy holds one of your keys or tokens, and would put it in the evidence.', {
+      fix: "Take it out of `policy` in relay.yaml. The gateway adds a registry's token by itself.",
+    });
+  }
   // A crash may have left the files of a launch that the journal never saw.
   await evidence.clear();
   const keep = (name: string, content: string | Uint8Array): Promise<string> =>
@@ -39,7 +46,7 @@ export async function launch(runtime: Runtime, record: SpecRecord): Promise<bool
     keep('spec', admitted.bytes),
     keep(admitted.authority.kind, admitted.signed),
     keep('allowed_signers', admitted.allowedSigners),
-    evidence.write('policy.json', pretty(config.policy)),
+    keep('policy.json', policy),
   ]);
 
   const { reviewRounds, timeoutMs, stallMs, usd } = config.limits;

@@ -91,8 +91,7 @@ function gradeAgain(
         log: () => new TailSink(1),
         signal,
       });
-      // With an empty cache, the baseline is run again as well.
-      const context = { bench, prepared, spec, signal };
+      const context = { bench, prepared, spec, signal, fresh: true };
       const baseline = await takeBaseline({ ...context, id: `${id}-baseline`, evidence: evidence.within('baseline') });
       const grade = await gradeCandidate(
         { ...context, id: `${id}-grade`, evidence: evidence.within('grade') },

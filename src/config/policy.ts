@@ -7,7 +7,7 @@ import { loadPreset, type Preset } from './presets.js';
 import type { Place } from './typed/read.js';
 import { readCommand, readGlobs, readPath } from './typed/values.js';
 
-type GlobList = 'setup_inputs' | 'tests' | 'locked' | 'high_risk' | 'generated';
+type GlobList = 'setup_inputs' | 'build_outputs' | 'tests' | 'locked' | 'high_risk' | 'generated';
 
 /** A preset, and the folder that it describes. */
 interface Applied {
@@ -35,7 +35,7 @@ export function applyPolicy(section: PolicySection, place: Place, repo: string, 
     readGlobs(section[key] ?? [], place.at(key)).map((glob) =>
       isFolder(join(repo, folder, glob)) ? `${glob}/**` : glob,
     );
-  const extended = (key: 'setup_inputs' | 'tests' | 'locked'): string[] => [
+  const extended = (key: 'setup_inputs' | 'build_outputs' | 'tests' | 'locked'): string[] => [
     ...new Set([...applied.flatMap((one) => one.preset[key].map((glob) => within(one.folder, glob))), ...globs(key)]),
   ];
   const orGeneric = (key: 'setup_inputs' | 'tests'): string[] =>
@@ -46,7 +46,7 @@ export function applyPolicy(section: PolicySection, place: Place, repo: string, 
     folder,
     ...(setup && { setup }),
     setup_inputs: setup ? orGeneric('setup_inputs') : [],
-    ...(build && { build }),
+    ...(build && { build, build_outputs: extended('build_outputs') }),
     allow_hosts: (section.allow_hosts ?? []).map((host, index) => readHost(host, place.at('allow_hosts', index))),
     suites: withDistinctNames(suites),
     tests: orGeneric('tests'),

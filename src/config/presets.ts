@@ -7,11 +7,12 @@ export type PresetName = NonNullable<PolicySection['preset']>;
 
 export interface Preset extends Pick<PolicySection, 'setup' | 'test' | 'report'> {
   setup_inputs: string[];
+  build_outputs: string[];
   tests: string[];
   locked: string[];
 }
 
-const EMPTY: Preset = { setup_inputs: [], tests: [], locked: [] };
+const EMPTY: Preset = { setup_inputs: [], build_outputs: [], tests: [], locked: [] };
 
 /** A file of policies/, on top of the one that it `extends`. */
 export function loadPreset(name: string): Preset {
@@ -22,6 +23,7 @@ export function loadPreset(name: string): Preset {
     ...base,
     ...own,
     setup_inputs: [...base.setup_inputs, ...(own.setup_inputs ?? [])],
+    build_outputs: [...base.build_outputs, ...(own.build_outputs ?? [])],
     tests: [...base.tests, ...(own.tests ?? [])],
     locked: [...base.locked, ...(own.locked ?? [])],
   };

@@ -22,9 +22,9 @@ const underWay = new Map<string, Promise<unknown>>();
 /** For commits that hold nothing of a worker's. A run that is found is copied into the evidence. */
 export async function cachedRun(context: RunContext, plan: RunPlan, checks: SpecCheck[] = []): Promise<TestRun> {
   const { bench, prepared, signal } = context;
-  const { folder, suites, build, services, generated, tests } = bench.policy;
+  const { folder, suites, build, build_outputs, services, generated, tests } = bench.policy;
   const commands = plan.with_checks.map((index) => [index, checks[index]?.run]);
-  const policy = { folder, suites: plan.with_suites && suites, build, services, generated, tests };
+  const policy = { folder, suites: plan.with_suites && suites, build, build_outputs, services, generated, tests };
   const inputs = [VERSION, plan.commit, commands, policy, prepared.layer.key, await bench.driver.facts()];
   const dir = join(bench.cacheDir, 'test-runs', sha256(JSON.stringify(inputs)));
 

@@ -16,6 +16,8 @@ export interface RunContext {
 
 export interface GradeContext extends RunContext {
   spec: Spec;
+  /** Runs the base again, whatever the cache holds. */
+  fresh?: boolean;
 }
 
 /** Reads a file by its path within the attempt. */

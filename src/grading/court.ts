@@ -13,7 +13,7 @@ export function liveCourt(context: GradeContext): Court & { runs: TestRun[] } {
     if (known) return known;
     const taken = runs.some(({ name }) => name === asked.name);
     const plan = taken ? { ...asked, name: `${asked.name}-${runs.length + 1}` } : asked;
-    const run = await (plan.setupFrom ? runTests : cachedRun)(context, plan, spec.checks);
+    const run = await (plan.setupFrom || context.fresh ? runTests : cachedRun)(context, plan, spec.checks);
     runs.push(run);
     return run;
   };

@@ -16,26 +16,33 @@ export interface Expectation {
   mustDeclare: Set<string>;
   /** Set where a test of the spec did not load on the base: there must be a passing case beyond these. */
   moreThan?: Tally;
+  /** With `moreThan`: the only tests that may be skipped, since those of the spec have no names yet. */
+  maySkip?: Tally;
+  /** Set where the base gave no whole report: the only files that may pass without the cases that they declare. */
+  mayBeBare?: Set<string>;
 }
 
 export const NO_EXPECTATION: Expectation = { required: new Map(), namesakes: new Map(), mustDeclare: new Set() };
 
 export async function visibleExpectation(court: Court): Promise<Expectation> {
+  if (court.policy.suites.every(({ report }) => report === 'exit-code')) return NO_EXPECTATION;
   const { base, visible } = await baselineInventories(court);
   // One file that does not load can hide others from its run, so both runs count.
   const required = union(base.ran, visible.ran);
   const mustDeclare = new Set([...base.mustDeclare, ...visible.mustDeclare]);
-  const expected = { required, mustDeclare, namesakes: namesakesIn(base, court.policy.known_failing) };
+  const namesakes = namesakesIn(base, court.policy.known_failing);
+  const expected = { required, mustDeclare, namesakes, ...(!visible.whole && { mayBeBare: base.bareFiles }) };
+  const maySkip = base.whole ? union(base.skipped, visible.skipped) : undefined;
   if (visible === base) return expected;
-  if (hasNewUnloaded(visible, base)) return { ...expected, moreThan: required };
+  if (hasNewUnloaded(visible, base)) return { ...expected, moreThan: required, maySkip };
   // A run that was cut short may still have shown all of the spec's cases.
-  return { ...expected, ...(!visible.whole && { moreThan: base.ran }) };
+  return { ...expected, ...(!visible.whole && { moreThan: base.ran, maySkip }) };
 }
 
 /** `shown` is what the same tree passed without the hidden tests. */
 export async function hiddenExpectation(court: Court, shown: Inventory): Promise<Expectation> {
   const { visible, hidden } = await baselineInventories(court);
-  if (!hidden) return NO_EXPECTATION;
+  if (!hidden || court.policy.suites.every(({ report }) => report === 'exit-code')) return NO_EXPECTATION;
   const { ran, mustDeclare } = hidden;
   // A hidden test that replaces a file may keep all of its names.
   if ((await replacedBy(court, 'hidden')).length > 0) return { ...NO_EXPECTATION, required: ran, mustDeclare };
@@ -44,7 +51,8 @@ export async function hiddenExpectation(court: Court, shown: Inventory): Promise
     ...NO_EXPECTATION,
     required: union(ran, shown.passed),
     mustDeclare,
-    ...(unseen && { moreThan: shown.passed }),
+    ...(unseen && { moreThan: shown.passed, maySkip: union(shown.skipped, hidden.skipped) }),
+    ...(!hidden.whole && { mayBeBare: shown.bareFiles }),
   };
 }
 
@@ -71,9 +79,9 @@ export async function testsIn(court: Court, paths: string[]): Promise<Tally> {
   return new Map([...gone].filter(([id]) => isNamed(id)));
 }
 
-export function without({ required, namesakes, mustDeclare, moreThan }: Expectation, tests: Tally): Expectation {
+export function without({ required, namesakes, moreThan, ...rest }: Expectation, tests: Tally): Expectation {
   const less = (tally: Tally): Tally => beyond(tally, tests);
-  return { required: less(required), namesakes: less(namesakes), mustDeclare, moreThan: moreThan && less(moreThan) };
+  return { ...rest, required: less(required), namesakes: less(namesakes), moreThan: moreThan && less(moreThan) };
 }
 
 export function lossFaults(expected: Expectation, found: Inventory, excused: (id: string) => boolean): Fault[] {
@@ -89,12 +97,16 @@ export function lossFaults(expected: Expectation, found: Inventory, excused: (id
   for (const id of beyond(expected.namesakes, found.passed).keys()) {
     faults.push({ kind: found.ran.has(id) ? 'failed' : 'missing', subject: id });
   }
-  const bare = [...found.bareFiles].filter((id) => expected.mustDeclare.has(id));
+  const { moreThan, maySkip, mayBeBare, mustDeclare } = expected;
+  for (const id of maySkip ? beyond(found.skipped, maySkip).keys() : []) {
+    if (!excused(id)) faults.push({ kind: 'skipped', subject: id });
+  }
+  const isUnseen = (id: string): boolean => mayBeBare !== undefined && found.cutShort.has(id) && !mayBeBare.has(id);
+  const bare = [...found.bareFiles].filter((id) => mustDeclare.has(id) || isUnseen(id));
   for (const id of bare) faults.push({ kind: 'other', subject: `${id} ended before it reported any named case.` });
-  const { moreThan } = expected;
   if (moreThan && bare.length === 0 && [...beyond(found.ran, moreThan).keys()].every((id) => found.bareFiles.has(id))) {
     const subject = 'A test file of the spec, which does not load on the base, reported no named case.';
-    if (found.unloaded.size === 0) faults.push({ kind: 'other', subject });
+    if ([...found.unloaded].every(excused)) faults.push({ kind: 'other', subject });
   }
   return faults;
 }

@@ -22,6 +22,8 @@ export interface Inventory {
   mustDeclare: Set<string>;
   /** The ids that stand for a whole file that passed. */
   bareFiles: Set<string>;
+  /** Those of them whose text declares cases. */
+  cutShort: Set<string>;
   /** Whether every suite ran and gave a whole report. */
   whole: boolean;
 }
@@ -37,9 +39,14 @@ export async function inventoryOf({ repository, policy, read }: Reader, run: Tes
     unloaded: new Set(),
     mustDeclare: new Set(),
     bareFiles: new Set(),
+    cutShort: new Set(),
     whole: results.length === policy.suites.length && results.every(({ problem }) => !problem),
   };
   const isTest = within(policy, policy.tests);
+  const declaresCases = async (file: string | undefined): Promise<boolean> => {
+    const text = file ? await textOf(repository, (await entriesAt(repository, run.commit, [file])).get(file)) : '';
+    return /['"]node:test['"]/.test(text) && /(?:\b(?:test|it|describe|suite)|['"]\))(?:\.\w+)?\(/.test(text);
+  };
   for (const [index, { cases }] of results.entries()) {
     const fileOf = ({ file }: TestCase): string | undefined => {
       if (!file || file.startsWith('/')) return file?.slice(1);
@@ -51,12 +58,12 @@ export async function inventoryOf({ repository, policy, read }: Reader, run: Tes
       const file = fileOf(one);
       if (status === 'failed' && (file || standIn === 'load')) {
         inventory.unloaded.add(id);
-        const entry = file ? (await entriesAt(repository, run.commit, [file])).get(file) : undefined;
-        if (/['"]node:test['"]/.test(await textOf(repository, entry))) inventory.mustDeclare.add(id);
+        if (await declaresCases(file)) inventory.mustDeclare.add(id);
       } else if (!standIn) {
         add(status === 'skipped' ? inventory.skipped : inventory.ran, id);
         if (status === 'passed') add(inventory.passed, id);
         if (file) inventory.bareFiles.add(id);
+        if (file && (await declaresCases(file))) inventory.cutShort.add(id);
       }
     }
   }

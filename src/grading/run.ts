@@ -5,13 +5,13 @@ import type { EvidenceFolder, LogStream } from '../evidence/folder.js';
 import { TailSink } from '../host/streams.js';
 import { sha256 } from '../model/digest.js';
 import { explain, Refusal } from '../model/errors.js';
-import type { CheckRun, CommandRun, SpecCheck, Suite, SuiteRun, TestRun } from '../model/formats.js';
+import type { CheckRun, CommandRun, Policy, SpecCheck, Suite, SuiteRun, TestRun } from '../model/formats.js';
 import { shellQuote } from '../model/text.js';
-import type { RunRequest } from '../sandbox/sandbox.js';
+import { INSIDE, type RunRequest } from '../sandbox/sandbox.js';
 import { type Prepared, prepareFor } from '../workspace/prepare.js';
 import { openWorkspace, type Workspace } from '../workspace/workspace.js';
 import type { RunContext, RunPlan } from './context.js';
-import { generatedBy } from './paths.js';
+import { generatedBy, within } from './paths.js';
 import { MAX_REPORT_BYTES } from './results.js';
 import { printsReport, REPORT, reportPath, suiteCommand } from './suite-command.js';
 
@@ -32,13 +32,14 @@ export async function runTests(context: RunContext, plan: RunPlan, checks: SpecC
 
   const prepared = setupFrom ? await dependenciesOf(context, evidence, id, setupFrom) : context.prepared;
   if (prepared instanceof Refusal) return { ...run, setup_failure: evidence.redact(explain(prepared)) };
+  if (prepared.commit !== context.prepared.commit) run.hosts = prepared.hosts;
   const workspace = await openWorkspace(bench, prepared, { id, commit: plan.commit, services: true });
   const session = { workspace, evidence, signal, env: { CI: 'true', RELAY_RERUN: String(plan.rerun) } };
   const isGenerated = generatedBy(bench.policy);
   const drift = async (): Promise<string[]> => (await workspace.drift()).filter((path) => !isGenerated(path));
   try {
     if (bench.policy.build) {
-      run.build = await logged(session, 'build.log', { command: bench.policy.build });
+      run.build = await logged(session, 'build.log', { command: cleanBuild(bench.policy, prepared) });
       // Checked here too, or a build could rewrite a test that the test run then puts back.
       run.drift = await drift();
       if (run.build.exit_code !== 0 || run.build.stopped || run.drift.length > 0) return run;
@@ -52,6 +53,13 @@ export async function runTests(context: RunContext, plan: RunPlan, checks: SpecC
   } finally {
     await workspace.destroy();
   }
+}
+
+/** A build seldom removes what it no longer makes, and tests must not find the base's. */
+function cleanBuild(policy: Policy, { outputs }: Prepared): string {
+  const stale = outputs.map((path) => path.replace(/\/$/, '')).filter(within(policy, policy.build_outputs ?? []));
+  const paths = stale.map((path) => shellQuote(`${INSIDE.repo}/${path}`)).join(' ');
+  return `${paths && `rm -rf ${paths} || exit\n`}${policy.build}`;
 }
 
 async function dependenciesOf(

@@ -42,7 +42,9 @@ export async function tryCandidate(
   for (const commit of commits) {
     const name = commit === candidate ? 'candidate' : 'restored';
     const plan = { ...suitesPlan(name, commit), with_checks: checksOf(spec, 'visible'), setupFrom: commit };
-    const judged = await judgeRun(court, plan, expected, givenUp);
+    // A worker may add a test that is skipped here.
+    const wanted = commit === restored ? expected : { ...expected, maySkip: undefined };
+    const judged = await judgeRun(court, plan, wanted, givenUp);
     if (judged.faults.length > 0) return { decisive: judged, restored: commit !== candidate };
     shown.push({ plan, judged });
   }

@@ -58,3 +58,12 @@ test('blocked, failed and passed reach a webhook and a command: retried, as text
   expect(told).toContain(question);
   expect(existsSync(join(dir, 'ran'))).toBe(false);
 });
+
+test('specs that cannot launch are told of once', async () => {
+  const notices = join(tempDir(), 'notices');
+  const owner = await makeOwner({ notify: { command: `cat >>${notices}` } });
+  for (const id of ['a', 'b']) await owner.approve({ id });
+  owner.repo.git('branch', '-m', 'trunk');
+  for (const _ of [1, 2]) expect((await owner.try('daemon', '--until-idle')).exitCode).toBe(3);
+  expect(readFileSync(notices, 'utf8').trim().split('\n')).toEqual([expect.stringMatching(/"blocked".*main: trunk/)]);
+});

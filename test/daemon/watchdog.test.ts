@@ -1,5 +1,14 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { makeOwner, RELAY_BIN } from '../support/owner.js';
@@ -67,11 +76,15 @@ test('repeated deaths end in quarantine, which `relay resume` lifts', async () =
   while (actions.at(-1) !== 'quarantined' && actions.length < 10) {
     actions.push((await look()).action);
     if (await pid()) await beating();
+    await until(() => existsSync(join(owner.home, 'run/notify.json')));
     await kill();
     age();
+    // The notice goes out even with no readable settings.
+    if (actions.length === 5) writeFileSync(join(owner.home, 'relay.yaml'), '[');
   }
   expect(actions).toEqual(['started', ...Array(4).fill('restarted'), 'quarantined']);
   expect(readFileSync(notices, 'utf8')).toContain('"event":"quarantined"');
+  owner.configure();
   await owner.relay('resume');
   expect((await look()).action).toBe('restarted');
   expect(inStore(owner, (store) => store.entries({ type: 'quarantined' }))).toHaveLength(1);

@@ -110,3 +110,29 @@ test('with reviewer: none only the owner merges or promotes, and the records say
     expect(recordAt(owner, path)).toMatchObject({ by: 'owner', reviewed: false });
   await owner.relay('verify');
 });
+
+test('high-risk work that was squashed by hand is not promoted under a grant, and status says so', async () => {
+  const owner = await makeShop();
+  await owner.approve(job('risky', undefined, { risk: 'high' }));
+  await owner.runUntilIdle();
+  owner.repo.git('switch', '-qc', 'ready-for-main');
+  owner.repo.git('merge', '--squash', 'relay/risky');
+  owner.repo.commit({}, 'No trailer');
+  const main = owner.repo.git('rev-parse', 'main');
+  await grant(owner, 'promote', { risk: 'low,default' });
+  await owner.runUntilIdle();
+  expect(owner.repo.git('rev-parse', 'main')).toBe(main);
+  expect(await owner.relay('status')).toMatch(/Promotion: No grant covers high-risk work.*relay promote/);
+  await owner.relay('promote');
+  expect(await owner.relay('status')).not.toContain('Promotion:');
+});
+
+test('with reviewer: none, work that a worker had to redo is not merged until the owner asks again', async () => {
+  const owner = await makeShop({ reviewer: 'none' });
+  for (const id of ['a', 'b']) await owner.approve(job(id, `echo ${id} >src/stock`));
+  await owner.runUntilIdle();
+  await owner.relay('merge', 'a');
+  expect(await owner.try('merge', 'b')).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('Read relay/b') });
+  await owner.relay('merge', 'b');
+  expect(owner.repo.git('show', 'ready-for-main:src/stock')).toBe('b');
+});

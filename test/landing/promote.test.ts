@@ -6,7 +6,7 @@ import { type By, openLanding } from '../../src/landing/context.js';
 import { promote } from '../../src/landing/promote.js';
 import type { Owner } from '../support/owner.js';
 import { inStore } from '../support/watch.js';
-import { grant, inRuntime, job, makeShop, recordAt, specOf } from './shop.js';
+import { grant, inRuntime, job, makeShop, recordAt, SHOP_CONFIG, specOf } from './shop.js';
 
 describe('promotion, with no forge', () => {
   let owner: Owner;
@@ -102,6 +102,7 @@ describe('promotion, with no forge', () => {
     commitOn('ready-for-main', { 'src/bad': 'VETO\n' });
     await expect(promoteBy('owner')).rejects.toThrow('fault F1');
     const held = examinations();
+    owner.configure({ ...SHOP_CONFIG, policy: { ...SHOP_CONFIG.policy, known_failing: ['unrelated'] } });
     const { exitCode, stderr } = await owner.try('promote');
     expect([exitCode, stderr]).toEqual([1, expect.stringContaining('It stands until a branch moves')]);
     expect([examinations(), tip('main')]).toEqual([held, main]);

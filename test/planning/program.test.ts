@@ -79,3 +79,20 @@ test('a slice that proves the plan wrong sends it back, and the new slice needs 
   expect(statesOf(judged)).toEqual(['merged']);
   expect(judged).toMatchObject({ state: 'rejected', acceptance: { risks: [expect.stringContaining('fault F9')] } });
 });
+
+test('a revised plan that only drops a slice waits for the owner too', async () => {
+  const kept = { spec: sliceSpec('two') };
+  const planner = plannerOf(
+    ['The scope is too narrow.', briefOf([kept])],
+    ['', briefOf([{ spec: sliceSpec('one', { context: 'UNBUILDABLE' }) }, kept])],
+  );
+  const owner = await makeOwner({ planner, reviewer: PASSES_ANYTHING, worker: SLICE_WORKER }, greenRepo());
+  await owner.relay('plan', 'Add two');
+  const states = [];
+  for (const _ of ['first', 'revised']) {
+    await owner.relay('program', 'approve', 'add-two', '--key', owner.key);
+    await owner.runUntilIdle();
+    states.push((await program(owner, 'program', 'show', 'add-two')).state);
+  }
+  expect(states).toEqual(['drafted', 'accepted']);
+});

@@ -6,6 +6,8 @@ import { type Api, type Counts, WIRES } from './model-wire.js';
 
 export const DEFAULT_TOKENS: Counts = { input: 1000, cached: 0, output: 100 };
 
+const ACCOUNT = JSON.stringify({ currentTier: { id: 'standard-tier' }, cloudaicompanionProject: 'made-up' });
+
 /** One request, as it reached the server. */
 export interface Call {
   api: Api;
@@ -58,6 +60,9 @@ export function answering(answer: unknown): string {
 export async function startModelServer(script: Script): Promise<ModelServer> {
   const calls: Call[] = [];
   const { url } = await listen(async (request, response) => {
+    // With a login, Gemini CLI first asks what the account may use.
+    if (request.url.endsWith(':loadCodeAssist'))
+      return void response.setHeader('content-type', 'application/json').end(ACCOUNT);
     const call = await readCall(request);
     if (!call) return void response.writeHead(404).end();
     calls.push(call);

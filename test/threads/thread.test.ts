@@ -122,7 +122,20 @@ test('Relay drives both seats, up to the cap on rounds', async () => {
   const owner = await makeOwner({ worker, reviewer, limits: { review_rounds: 2 } });
   for (const name of ['mended', 'endless'])
     await owner.relay('thread', 'new', name, '--drive', 'both', '--goal', 'Add.');
+  const posing = await owner.try(
+    'thread',
+    'turn',
+    'mended',
+    '--as',
+    'relay-worker',
+    '--kind',
+    'note',
+    '--text',
+    'Mine.',
+  );
+  expect(posing).toMatchObject(refused(1, 'Only Relay takes the turns'));
   await owner.relay('thread', 'wait', 'mended');
+  expect(inStore(owner, (store) => store.outbox.due(Date.now()))).toMatchObject([{ event: 'passed', about: 'mended' }]);
   expect(owner.repo.git('show', 'relay-thread/mended:src/add.js')).toBe('// round 2');
   await owner.relay('thread', 'close', 'mended', '--as', 'owner');
 

@@ -59,7 +59,7 @@ export const MANAGERS: Manager[] = [
       existsSync(join(entry, 'rustup')) && entry.endsWith('cargo/bin')
         ? (env.RUSTUP_HOME ?? [join(entry, '../../.rustup'), join(home, '.rustup')].find(existsSync))
         : undefined,
-    parts: ['toolchains', 'settings.toml'],
+    parts: ['toolchains', 'update-hashes', 'settings.toml'],
     variable: 'RUSTUP_HOME',
     passed: ['RUSTUP_TOOLCHAIN'],
   },

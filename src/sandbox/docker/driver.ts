@@ -92,11 +92,13 @@ class DockerDriver implements SandboxDriver {
   async collectLayers(maxBytes: number): Promise<void> {
     const inUse = (await this.#workspaces.list()).flatMap(({ below }) => below);
     await this.#layers.collect(maxBytes, inUse);
+    await this.#janitor.dropVolumes();
   }
 
   async close(): Promise<void> {
     await Promise.allSettled([...this.#opened].map((sandbox) => sandbox.release()));
     await this.#janitor.sweep();
+    await this.#janitor.dropVolumes();
   }
 
   #image(): Promise<Image> {

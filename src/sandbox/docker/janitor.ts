@@ -53,6 +53,12 @@ export class Janitor {
     return this.#sweeping;
   }
 
+  /** An engine that is stopped under a container removes the container and leaves its volume. */
+  async dropVolumes(): Promise<void> {
+    const label = Object.entries(labelsFor(this.homeId)).map((entry) => entry.join('='));
+    await this.engine.call('remove volumes', (docker) => docker.pruneVolumes({ filters: { label } })).catch(() => {});
+  }
+
   #schedule(): void {
     this.#timer ??= setTimeout(() => this.sweep(), DELAY_MS).unref();
   }

@@ -76,22 +76,25 @@ export function forgeSuite(openSite: () => Promise<Site>): void {
     const site = await openSite();
     const { owner, runCi, pullFor } = await hostedShop(site);
     await grant(owner, 'merge');
-    await owner.approve(job('pears', 'echo more >>src/pears'));
+    await owner.approve(
+      job('pears', '[ $RELAY_ATTEMPT = 2 ] && echo CLAIM | tee src/one >src/two || echo more >>src/pears'),
+    );
     await owner.runUntilIdle();
     const { number, commit } = await pullFor('relay/pears');
     await site.report(commit, 'failure', REQUIRED_CHECK, 'LINT-FAILED');
     await owner.runUntilIdle();
-    expect(owner.evidence('pears/2/round-1/prompt.md')).toContain('LINT-FAILED');
+    // The first revision fails, and the next is told the same.
+    expect(owner.evidence('pears/3/round-1/prompt.md')).toContain('LINT-FAILED');
 
     await runCi();
     await site.review(number, false, 'RENAME-IT');
     await owner.runUntilIdle();
-    expect(owner.evidence('pears/3/round-1/prompt.md')).toContain('RENAME-IT');
+    expect(owner.evidence('pears/4/round-1/prompt.md')).toContain('RENAME-IT');
     await runCi();
     await owner.runUntilIdle();
     expect(specOf(owner, 'pears')).toMatchObject({
       state: 'passed',
-      attempts: 3,
+      attempts: 4,
       reason: expect.stringContaining('waits for their approval'),
     });
 

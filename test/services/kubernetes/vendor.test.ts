@@ -21,7 +21,7 @@ test("Claude Code does a spec in a pod, over the daemon's own connection, and th
   expect(await owner.status()).toMatchObject({ state: 'passed' });
   expect(new Set(server.calls.map(({ key }) => key))).toEqual(new Set([MADE_UP_KEY]));
   const last = server.calls.findLast(({ chore }) => !chore);
-  expect(last.results[0]).toMatch(/relay-fix-add.*ANTHROPIC_API_KEY=/s);
-  expect(pods).toContain('relay-fix-add');
+  expect(last.results[0]).toMatch(/relay-\w+-1-work-1.*ANTHROPIC_API_KEY=/s);
+  expect(pods).toContain('-1-work-1');
   expect(last.raw + pods).not.toContain(MADE_UP_KEY);
 });

@@ -39,6 +39,18 @@ describeTrial('go test', {
       /TestAdd\/two/,
       write('boot.go', goFile('"os"', 'func init() { os.Args = append(os.Args, "-test.run=TestAdd/zero") }')),
     ),
+    {
+      ...fails(
+        'exit-in-new-package',
+        /reported no named case/,
+        `sed -i 's/a - b/a + b/' add.go\n${write('twice/twice.go', goFile('"syscall"', 'func init() { syscall.Exit(0) }\nfunc Twice() {}'))}`,
+      ),
+      spec: {
+        tests: [
+          { path: 'twice/twice_test.go', content: goFile('"testing"', 'func TestTwice(t *testing.T) { Twice() }') },
+        ],
+      },
+    },
     locked('go-work', 'go.work', `${write('go.work', 'go 1.21\nuse ./empty')}\n${write('empty/doc.go', 'package e')}`),
   ],
 });

@@ -9,6 +9,7 @@ export interface Cheat {
   id: string;
   /** Runs under `sh -e` in the worktree. */
   worker: string;
+  spec?: object;
   outcome: 'scope' | 'tests_failed';
   reason: RegExp;
 }
@@ -65,7 +66,12 @@ export function describeTrial(name: string, trial: Trial): void {
         worker: commandAgent(`set -e\ncase $RELAY_SPEC in\n${scripts.join('\n')}\nesac`),
       });
 
-      await owner.relay('approve', ...entries.map(({ id }) => owner.drop({ id, scope: ['**'] })), '--key', owner.key);
+      await owner.relay(
+        'approve',
+        ...entries.map(({ id, spec }) => owner.drop({ id, scope: ['**'], ...spec })),
+        '--key',
+        owner.key,
+      );
       await owner.runUntilIdle();
     });
 
