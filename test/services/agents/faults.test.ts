@@ -33,7 +33,7 @@ describe.each(VENDOR_NAMES)('%s', (name) => {
         return results.join().includes('FIXED') ? {} : { run: `${FIX_ADD}; echo FIXED`, cut: first };
       },
     ];
-    const server = await startModelServer((call) => runs[suspensionsOf(owner).length]?.(call) ?? { status: 400 });
+    const server = await startModelServer((call) => runs[Math.min(suspensionsOf(owner).length, 4)](call));
     const owner = await makeOwner({
       worker: vendorAgent(name, server),
       limits: { attempts: 1 },
@@ -55,7 +55,15 @@ describe.each(VENDOR_NAMES)('%s', (name) => {
     const status = await owner.status();
     expect(status, status.reason).toMatchObject({ state: 'passed', attempts: 1 });
     const suspensions = suspensionsOf(owner);
-    expect(suspensions.map(({ data }) => data.cause)).toEqual(['interrupted', 'bad_key', 'rate_limit', 'infra']);
+    // The other two repeat a call that was cut short by themselves.
+    const forTheCut = name === 'gemini' ? ['infra'] : [];
+    expect(suspensions.map(({ data }) => data.cause)).toEqual([
+      'interrupted',
+      'bad_key',
+      'rate_limit',
+      'infra',
+      ...forTheCut,
+    ]);
     const [, , limited] = suspensions;
     const resumed = journalOf(owner).find(({ seq, type }) => seq > limited.seq && type === 'step_started');
     expect(Date.parse(resumed.at)).toBeGreaterThanOrEqual(Date.parse(limited.data.until));

@@ -13,7 +13,7 @@ async function mirror() {
   const [dir, cargoHome] = [tempDir(), tempDir()];
   const address = await serveFolder(dir);
   const crate = makeRepo({ 'Cargo.toml': manifest('nought'), 'src/lib.rs': 'pub const ZERO: i32 = 0;\n' });
-  crate.git('archive', '--format=tar.gz', '--prefix=nought-1.0.0/', '-o', join(dir, 'nought.crate'), 'HEAD');
+  crate.git('archive', '--format=tar.gz', '--prefix=nought-1.0.0/', '-o', join(dir, 'nought.crate'), 'HEAD^{tree}');
   const cksum = createHash('sha256')
     .update(readFileSync(join(dir, 'nought.crate')))
     .digest('hex');
