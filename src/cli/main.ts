@@ -1,8 +1,14 @@
 #!/usr/bin/env node
-import { CommanderError } from 'commander';
+import type { Command } from 'commander';
 import { hasCode, messageOf, RelayError } from '../model/errors.js';
 import { note, styled } from './output.js';
-import { buildProgram } from './program.js';
+import { CommanderError, rootCommand } from './root.js';
+import { addStatusCommand } from './work/status-command.js';
+
+/** Scripts and prompts poll `status`, so it does not wait for the other commands to load. */
+async function programFor(command: string | undefined): Promise<Command> {
+  return command === 'status' ? addStatusCommand(rootCommand()) : (await import('./program.js')).buildProgram();
+}
 
 function report(error: unknown): number {
   // Commander has printed its own message.
@@ -21,7 +27,7 @@ function report(error: unknown): number {
 process.stdout.on('error', (error) => process.exit(hasCode(error, 'EPIPE') ? 0 : report(error)));
 
 try {
-  await buildProgram().parseAsync();
+  await (await programFor(process.argv[2])).parseAsync();
 } catch (error) {
   process.exitCode = report(error);
 }

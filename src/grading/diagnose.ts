@@ -18,19 +18,38 @@ import { runTests } from './run.js';
 const RUNS = 3;
 const topic = 'tests';
 
+interface Watch {
+  timeoutMs: number;
+  onStage(stage: string): void;
+}
+
 /** Runs the base's tests a few times in the sandbox, to find what would fail honest work. */
 export async function diagnoseBase(
   bench: Workbench,
   base: string,
-  signal: AbortSignal = new AbortController().signal,
+  { timeoutMs, onStage }: Watch,
 ): Promise<Diagnosis[]> {
+  const signal = AbortSignal.timeout(timeoutMs);
+  let stage = 'Checking out the base';
+  const begin = (next: string): void => {
+    stage = next;
+    onStage(next);
+  };
+  const log = (): TailSink => {
+    begin('Running `policy.setup`');
+    return new TailSink(1);
+  };
   await mkdir(bench.cacheDir, { recursive: true });
   const dir = await mkdtemp(join(bench.cacheDir, 'doctor-'));
   const id = `doctor-${process.pid}`;
   try {
-    const prepared = await prepareBase(bench, { id, base, log: () => new TailSink(1), signal });
-    return await examine({ bench, prepared, evidence: openEvidence(dir, []), id, signal });
+    const prepared = await prepareBase(bench, { id, base, log, signal });
+    return await examine({ bench, prepared, evidence: openEvidence(dir, []), id, signal }, begin);
   } catch (error) {
+    if (signal.aborted) {
+      const fix = 'Look for a command that waits for input or watches files, or raise `limits.timeout`.';
+      return [{ topic, level: 'problem', message: `${stage} did not end within \`limits.timeout\`.`, fix }];
+    }
     if (!(error instanceof RelayError)) throw error;
     return [{ topic, level: 'problem', message: error.message, fix: error.fix }];
   } finally {
@@ -38,12 +57,13 @@ export async function diagnoseBase(
   }
 }
 
-async function examine(context: RunContext): Promise<Diagnosis[]> {
+async function examine(context: RunContext, begin: (stage: string) => void): Promise<Diagnosis[]> {
   const { repository, policy } = context.bench;
   const read = readerOf(context);
   const failures: Set<string>[] = [];
   const seen: Tally[] = [];
   for (let rerun = 0; rerun < RUNS; rerun += 1) {
+    begin(`Running the tests (${rerun + 1} of ${RUNS})`);
     const run = await runTests(context, { ...suitesPlan(`run-${rerun}`, context.prepared.base), rerun });
     const faults = await faultsIn(run, { policy, read });
     if (run.drift.length > 0) {

@@ -36,3 +36,11 @@ test('doctor shows the output of a test command that breaks down', async () => {
   const { findings } = await doctorOn({ 'run-tests': 'echo no such runner >&2; exit 127\n' });
   expect(findings[0].message).toMatch(/report is missing.*status 127.*no such runner/s);
 });
+
+test('doctor says what it is waiting for, and gives up on tests that never end', async () => {
+  const repo = makeRepo({ ...SHELL_PROJECT, 'run-tests': 'sleep 86400\n' });
+  const owner = await makeOwner({ policy: SHELL_POLICY, limits: { timeout: '10s' } }, repo);
+  const { stdout, stderr, exitCode } = await owner.try('doctor');
+  expect(stderr).toContain('Running the tests (1 of 3)…');
+  expect([exitCode, stdout]).toEqual([3, expect.stringContaining('(1 of 3) did not end within `limits.timeout`')]);
+});

@@ -11,7 +11,7 @@ import type { Diagnosis } from '../../model/diagnosis.js';
 import { RelayError } from '../../model/errors.js';
 import { counted } from '../../model/text.js';
 import type { CommonOptions } from '../command.js';
-import { print, printJson, styled } from '../output.js';
+import { note, print, printJson, styled } from '../output.js';
 
 type Check = (topic: string, look: () => Promise<Diagnosis[]>) => Promise<boolean>;
 
@@ -62,7 +62,10 @@ async function examineSandbox(runtime: Runtime, check: Check, quick: boolean): P
     if (agent !== 'none')
       await check(role, () => diagnoseAgent({ driver, holder, role, agent, prices: config.prices }));
   }
-  if (!quick) await check('tests', async () => diagnoseBase(benchOf(runtime), (await currentBase(runtime)).commit));
+  if (quick) return;
+  const onStage = (stage: string): void => note(styled('dim', `${' '.repeat(21)}${stage}…`));
+  const watch = { timeoutMs: config.limits.timeoutMs, onStage };
+  await check('tests', async () => diagnoseBase(benchOf(runtime), (await currentBase(runtime)).commit, watch));
 }
 
 async function diagnoseSigners(home: Home): Promise<Diagnosis[]> {

@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander';
 import { examples, lazily } from '../command.js';
 import { DEFAULT_PORT, portNumber } from '../dashboard/commands.js';
+import { addStatusCommand } from './status-command.js';
 
 export function addWorkCommands(program: Command): void {
   program.commandsGroup('Run:');
@@ -39,14 +40,7 @@ export function addWorkCommands(program: Command): void {
     .action(lazily(async () => (await import('./submit.js')).submit));
 
   program.commandsGroup('Watch and steer:');
-  program
-    .command('status')
-    .description('show every spec, and what needs you')
-    .option('--all', 'list every finished spec, not only the latest')
-    .option('--watch', 'keep the table up to date')
-    .option('--json', 'print JSON')
-    .addHelpText('after', examples('relay status', 'relay status --watch', 'relay status --json'))
-    .action(lazily(async () => (await import('./status.js')).status));
+  addStatusCommand(program);
   program
     .command('logs')
     .description("print an attempt's setup, agent and test output")

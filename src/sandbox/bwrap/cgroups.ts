@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync } from 'node:fs';
-import { mkdir, readFile, rmdir, writeFile } from 'node:fs/promises';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { rmdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { SandboxConfig } from '../../model/config.js';
@@ -29,43 +29,34 @@ export class Cgroup {
     return controller in this.parents.folders;
   }
 
-  async create({ memoryBytes, cpus, pids }: Limits): Promise<void> {
-    await Promise.all(this.folders.map((folder) => mkdir(folder)));
-    const quota = Math.max(1000, Math.round(cpus * CPU_PERIOD_US));
+  create({ memoryBytes, cpus, pids }: Limits): void {
+    for (const folder of this.folders) mkdirSync(folder);
     const first = this.parents.version === 1;
-    const limitMemory = async (): Promise<void> => {
-      await this.#set('memory', first ? 'memory.limit_in_bytes' : 'memory.max', memoryBytes);
-      const [swap, value] = first ? ['memory.memsw.limit_in_bytes', memoryBytes] : ['memory.swap.max', 0];
-      if (existsSync(this.#path('memory', swap) ?? '')) await this.#set('memory', swap, value);
-    };
-    const limitCpu = this.#set(
-      'cpu',
-      first ? 'cpu.cfs_quota_us' : 'cpu.max',
-      first ? quota : `${quota} ${CPU_PERIOD_US}`,
-    );
-    await Promise.all([
-      limitMemory(),
-      this.#set('pids', 'pids.max', pids),
+    this.#set('memory', first ? 'memory.limit_in_bytes' : 'memory.max', memoryBytes);
+    const [swap, value] = first ? ['memory.memsw.limit_in_bytes', memoryBytes] : ['memory.swap.max', 0];
+    if (existsSync(this.#path('memory', swap) ?? '')) this.#set('memory', swap, value);
+    this.#set('pids', 'pids.max', pids);
+    const quota = Math.max(1000, Math.round(cpus * CPU_PERIOD_US));
+    try {
+      this.#set('cpu', first ? 'cpu.cfs_quota_us' : 'cpu.max', first ? quota : `${quota} ${CPU_PERIOD_US}`);
+    } catch (error) {
       // Version 1 refuses a quota above the parent's, which then is the tighter limit.
-      limitCpu.catch((error: unknown) => (hasCode(error, 'EINVAL') ? undefined : Promise.reject(error))),
-    ]);
+      if (!hasCode(error, 'EINVAL')) throw error;
+    }
   }
 
   /** The limit that the kernel has had to enforce, if any. */
-  async breach(): Promise<'memory' | 'pids' | undefined> {
-    const [kills, refusals] = await Promise.all([
-      this.#count('memory', this.parents.version === 1 ? 'memory.oom_control' : 'memory.events', /^oom_kill (\d+)/m),
-      this.#count('pids', 'pids.events', /^max (\d+)/m),
-    ]);
-    if (kills) return 'memory';
-    return refusals ? 'pids' : undefined;
+  breach(): 'memory' | 'pids' | undefined {
+    const events = this.parents.version === 1 ? 'memory.oom_control' : 'memory.events';
+    if (this.#count('memory', events, /^oom_kill (\d+)/m)) return 'memory';
+    return this.#count('pids', 'pids.events', /^max (\d+)/m) ? 'pids' : undefined;
   }
 
-  async cpuMs(): Promise<number | undefined> {
+  cpuMs(): number | undefined {
     const [count, perMs] =
       this.parents.version === 1
-        ? [await this.#count('cpuacct', 'cpuacct.usage', /(\d+)/), 1e6]
-        : [await this.#count('cpu', 'cpu.stat', /^usage_usec (\d+)/m), 1e3];
+        ? [this.#count('cpuacct', 'cpuacct.usage', /(\d+)/), 1e6]
+        : [this.#count('cpu', 'cpu.stat', /^usage_usec (\d+)/m), 1e3];
     return count === undefined ? undefined : count / perMs;
   }
 
@@ -74,15 +65,20 @@ export class Cgroup {
     return parent && join(parent, this.#name, file);
   }
 
-  async #set(controller: Controller, file: string, value: number | string): Promise<void> {
+  #set(controller: Controller, file: string, value: number | string): void {
     const path = this.#path(controller, file);
-    if (path) await writeFile(path, String(value));
+    if (path) writeFileSync(path, String(value));
   }
 
-  async #count(controller: Controller, file: string, pattern: RegExp): Promise<number | undefined> {
+  #count(controller: Controller, file: string, pattern: RegExp): number | undefined {
     const path = this.#path(controller, file);
-    const digits = path && pattern.exec(await readFile(path, 'utf8').catch(() => ''))?.[1];
-    return digits ? Number(digits) : undefined;
+    try {
+      const digits = path && pattern.exec(readFileSync(path, 'utf8'))?.[1];
+      return digits ? Number(digits) : undefined;
+    } catch {
+      // The group went with its run.
+      return undefined;
+    }
   }
 }
 

@@ -57,7 +57,7 @@ export class Layers {
     if (await this.stackOf(key)) return state.discard(folder);
     const flat = below.length >= MAX_DEPTH;
     if (flat) await this.#flatten(folder, below);
-    await writeRecord(join(folder, 'layer.json'), { below: flat ? [] : below, unsynced_in: BOOT_ID });
+    writeRecord(join(folder, 'layer.json'), { below: flat ? [] : below, unsynced_in: BOOT_ID });
     if (!(await this.stackOf(key))) await state.discard(target);
     try {
       await rename(folder, target);
@@ -121,7 +121,7 @@ export class Layers {
     const record = await this.#read(key);
     if (!record) return;
     const { atime, mtime } = await stat(folder);
-    await writeRecord(join(folder, 'layer.json'), { ...record, ...change });
+    writeRecord(join(folder, 'layer.json'), { ...record, ...change });
     await utimes(folder, atime, mtime);
   }
 }

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { createReadStream } from 'node:fs';
+import { chmodSync, createReadStream, mkdirSync } from 'node:fs';
 import { chmod, lstat, mkdir, open, opendir, writeFile } from 'node:fs/promises';
 import { createServer, type Socket } from 'node:net';
 import { dirname, join } from 'node:path';
@@ -25,9 +25,9 @@ export class RunFolder {
   /** Gives bubblewrap's arguments for it. Modes are set outright, since the owner's umask may be strict. */
   async create({ inputs = {}, gateway }: RunRequest): Promise<string[]> {
     const at = (name: string): string => join(this.dir, name);
-    await mkdir(this.dir);
+    mkdirSync(this.dir);
     const modes = { tmp: 0o1777, out: 0o777, in: 0o755, work: 0o700 };
-    await Promise.all(Object.entries(modes).map(([name, mode]) => makeFolder(at(name), mode)));
+    for (const [name, mode] of Object.entries(modes)) makeFolder(at(name), mode);
     await Promise.all(Object.entries(inputs).map(([name, content]) => this.#writeInput(name, content)));
     if (gateway) await this.#listen(gateway);
     return [
@@ -100,7 +100,8 @@ export class RunFolder {
   }
 }
 
-export async function makeFolder(path: string, mode: number): Promise<void> {
-  await mkdir(path);
-  await chmod(path, mode);
+/** Synchronous, like a run's other small steps: a trip through the thread pool costs more than the call. */
+export function makeFolder(path: string, mode: number): void {
+  mkdirSync(path);
+  chmodSync(path, mode);
 }

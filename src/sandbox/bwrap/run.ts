@@ -87,15 +87,15 @@ export class Run {
 
   async cpuMs(): Promise<number | undefined> {
     if (!this.#init) return undefined;
-    return (await this.#cgroup.cpuMs()) ?? (await usageOf(this.#init, this.host.config)).cpuMs;
+    return this.#cgroup.cpuMs() ?? (await usageOf(this.#init, this.host.config)).cpuMs;
   }
 
   async #execute(): Promise<number> {
     const { host, place, request } = this;
     const record = join(this.#folder.dir, 'run.json');
     const [runArgs] = await Promise.all([this.#folder.create(request), place.disk.resume()]);
-    if (this.#cgroup.folders.length > 0) await writeRecord(record, { cgroups: this.#cgroup.folders });
-    await this.#cgroup.create(host.config);
+    if (this.#cgroup.folders.length > 0) writeRecord(record, { cgroups: this.#cgroup.folders });
+    this.#cgroup.create(host.config);
     if (this.#stopped) return KILLED;
 
     const launched = this.#launch(runArgs);
@@ -105,7 +105,7 @@ export class Run {
     try {
       this.#init = await launched.init;
       if (this.#init && !this.#stopped) {
-        await writeRecord(record, { init: this.#init, cgroups: this.#cgroup.folders });
+        writeRecord(record, { init: this.#init, cgroups: this.#cgroup.folders });
         launched.send();
         void this.#poll(() => this.#breach());
         void this.#poll(async () => ((await place.disk.exceeded()) ? 'disk' : undefined));
@@ -118,8 +118,7 @@ export class Run {
     }
 
     if (this.#stopped) return KILLED;
-    const [breach, full] = await Promise.all([this.#cgroup.breach(), place.disk.exceeded()]);
-    this.#stopped = breach ?? (full ? 'disk' : undefined);
+    this.#stopped = this.#cgroup.breach() ?? ((await place.disk.exceeded()) ? 'disk' : undefined);
     if (launched.started() || this.#stopped) return exitCode;
     throw new EnvironmentError(`The sandbox did not start: ${launched.complaint() || `exit status ${exitCode}`}`, {
       fix: 'Run `relay doctor`.',
@@ -157,7 +156,7 @@ export class Run {
 
   async #breach(): Promise<'memory' | 'pids' | undefined> {
     const { config } = this.host;
-    const enforced = await this.#cgroup.breach();
+    const enforced = this.#cgroup.breach();
     if (enforced || (this.#cgroup.has('memory') && this.#cgroup.has('pids'))) return enforced;
     const usage = await usageOf(this.#init as string, config);
     if (usage.tasks > config.pids) return 'pids';

@@ -48,14 +48,14 @@ export async function openSandbox(
   const label: LabelRecord = { id, holder, stack: copied ? [] : stack, copied, whole: true, unsynced_in: BOOT_ID };
   await mkdir(dir);
   if (copied) {
-    await writeRecord(join(dir, 'label.json'), { ...label, whole: false });
+    writeRecord(join(dir, 'label.json'), { ...label, whole: false });
     await state.keeper.run(['cp', '-a', '--reflink=auto', '--', layers.filesOf(copied), files]);
   } else {
     const folders = layer ? [files] : [files, join(files, 'repo'), join(files, 'home')];
-    for (const folder of folders) await makeFolder(folder, 0o755);
+    for (const folder of folders) makeFolder(folder, 0o755);
     await state.keeper.giveToSandbox(folders);
   }
-  await writeRecord(join(dir, 'label.json'), label);
+  writeRecord(join(dir, 'label.json'), label);
   return new BwrapSandbox(host, label, viewArgs, true);
 }
 
@@ -67,7 +67,7 @@ export async function adoptSandbox(host: Host, request: OpenRequest): Promise<Bw
   if (top && (host.overlay === 'none' || !(await layers.stackOf(top)))) return undefined;
   const label = { ...found, holder: request.holder, unsynced_in: BOOT_ID };
   await endRuns(state, folderOf(state, request.id));
-  await writeRecord(join(folderOf(state, request.id), 'label.json'), label);
+  writeRecord(join(folderOf(state, request.id), 'label.json'), label);
   return new BwrapSandbox(host, label, await host.view.argsFor(request.programs ?? {}), false);
 }
 
@@ -124,7 +124,7 @@ export class BwrapSandbox implements Sandbox {
     if (this.#state !== 'held') return;
     await this.#leave('released');
     await this.host.state.keeper.run(['sync', '--file-system', this.#place.dir]);
-    await writeRecord(join(this.#place.dir, 'label.json'), { ...this.label, unsynced_in: undefined });
+    writeRecord(join(this.#place.dir, 'label.json'), { ...this.label, unsynced_in: undefined });
   }
 
   async destroy(): Promise<void> {

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { readFileSync } from 'node:fs';
-import { mkdir, readdir, rename, writeFile } from 'node:fs/promises';
+import { readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { mkdir, readdir, rename } from 'node:fs/promises';
 import { join } from 'node:path';
 import { readIfPresent } from '../../host/files.js';
 import { hasCode } from '../../model/errors.js';
@@ -80,10 +80,10 @@ export async function namesIn(folder: string): Promise<string[]> {
   }
 }
 
-export async function writeRecord(path: string, record: object): Promise<void> {
+export function writeRecord(path: string, record: object): void {
   const draft = `${path}.${randomUUID()}`;
-  await writeFile(draft, JSON.stringify({ version: RECORD_VERSION, ...record }));
-  await rename(draft, path);
+  writeFileSync(draft, JSON.stringify({ version: RECORD_VERSION, ...record }));
+  renameSync(draft, path);
 }
 
 /** Records describe what can be made again, so one that a power cut tore, or of another version, counts as absent. */

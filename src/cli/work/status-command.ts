@@ -1,0 +1,14 @@
+import type { Command } from 'commander';
+import { examples, lazily } from '../command.js';
+
+export function addStatusCommand(program: Command): Command {
+  program
+    .command('status')
+    .description('show every spec, and what needs you')
+    .option('--all', 'list every finished spec, not only the latest')
+    .option('--watch', 'keep the table up to date')
+    .option('--json', 'print JSON')
+    .addHelpText('after', examples('relay status', 'relay status --watch', 'relay status --json'))
+    .action(lazily(async () => (await import('./status.js')).status));
+  return program;
+}
