@@ -59,7 +59,7 @@ ensure_subordinate_ids() {
 
 # Arguments are further Debian packages.
 set_up_project() {
-  apt_install ca-certificates git openssh-client bubblewrap uidmap util-linux "$@"
+  apt_install ca-certificates git openssh-client bubblewrap uidmap util-linux mount "$@"
   ensure_node
   ensure_subordinate_ids
   if [[ ! node_modules/.package-lock.json -nt package-lock.json ]]; then
