@@ -56,7 +56,12 @@ export class Janitor {
   /** An engine that is stopped under a container removes the container and leaves its volume. */
   async dropVolumes(): Promise<void> {
     const label = Object.entries(labelsFor(this.homeId)).map((entry) => entry.join('='));
-    await this.engine.call('remove volumes', (docker) => docker.pruneVolumes({ filters: { label } })).catch(() => {});
+    // Pruning passes over a volume that has options, as an overlay does.
+    const removing = this.engine.call('remove volumes', async (docker) => {
+      const { Volumes } = await docker.listVolumes({ filters: { label, dangling: ['true'] } });
+      await Promise.allSettled((Volumes ?? []).map(({ Name }) => docker.getVolume(Name).remove()));
+    });
+    await removing.catch(() => undefined);
   }
 
   #schedule(): void {

@@ -29,7 +29,7 @@ test.each(Object.entries(SOURCES))(
   async (_, source) => {
     const cwd = tempDir();
     writeFileSync(join(cwd, 'package.json'), '{ "type": "module" }');
-    await execa('npm', ['install', '--no-audit', '--no-fund', '--ignore-scripts', await source(), '@types/node@20'], {
+    await execa('npm', ['install', '--no-audit', '--no-fund', await source(), '@types/node@20'], {
       cwd,
     });
     const owner = await makeOwner();
