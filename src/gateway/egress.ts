@@ -1,5 +1,4 @@
 import type { LookupAddress } from 'node:dns';
-import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
@@ -7,6 +6,7 @@ import { pipeline } from 'node:stream/promises';
 import { AllowList, authorityOf, type Destination, destinationOf } from './allow-list.js';
 import { Contacts } from './contacts.js';
 import { Denial, endToEnd } from './http.js';
+import { Resolver } from './resolver.js';
 import type { Credential, Settings } from './settings/settings.js';
 import type { Upstream } from './upstream.js';
 
@@ -20,6 +20,7 @@ export class Egress {
   readonly allowList: AllowList;
   /** Those of allowed hosts, the most specific first. */
   readonly credentials: Credential[];
+  readonly #resolver = new Resolver();
 
   constructor(
     allowHosts: readonly string[],
@@ -71,7 +72,7 @@ export class Egress {
     const unlisted = this.allowList.refuseName(destination);
     if (unlisted) refuse(unlisted);
 
-    const addresses = await lookup(destination.host, { all: true }).catch((): LookupAddress[] => []);
+    const addresses = await this.#resolver.addressesOf(destination.host);
     for (const { address } of addresses) {
       const refusal = this.allowList.refuseAddress(destination, address);
       if (refusal) refuse(refusal);
