@@ -19,9 +19,10 @@ const SOURCES = {
     const [repo, into] = [copyOfCheckout(), tempDir()];
     await execa('cp', ['-a', join(CHECKOUT, 'node_modules'), repo.dir]);
     await execa('npm', ['pack', '--pack-destination', into], { cwd: repo.dir });
-    return join(into, readdirSync(into)[0]);
+    // With no script run, nothing native is built.
+    return ['--ignore-scripts', join(into, readdirSync(into)[0])];
   },
-  'a git URL': async () => `git+file://${copyOfCheckout().dir}`,
+  'a git URL': async () => [`git+file://${copyOfCheckout().dir}`],
 };
 
 test.each(Object.entries(SOURCES))(
@@ -29,7 +30,7 @@ test.each(Object.entries(SOURCES))(
   async (_, source) => {
     const cwd = tempDir();
     writeFileSync(join(cwd, 'package.json'), '{ "type": "module" }');
-    await execa('npm', ['install', '--no-audit', '--no-fund', await source(), '@types/node@20'], {
+    await execa('npm', ['install', '--no-audit', '--no-fund', ...(await source()), '@types/node@20'], {
       cwd,
     });
     const owner = await makeOwner();
