@@ -9,6 +9,9 @@
 my ($AF_UNIX, $AF_INET, $SOCK_STREAM, $IPPROTO_TCP, $TCP_NODELAY, $WNOHANG, $EINTR) = (1, 2, 1, 6, 1, 1, 4);
 my $CHUNK = 1 << 16;
 
+# Further connections wait their turn in the listener's queue. npm 9 opens one for every package, and hangs if refused.
+my $MAX_CARRIED = 96;
+
 open(my $relay, '+<&=', 3) or die "no control descriptor: $!\n";
 my $length = readline($relay) // exit 1;
 read($relay, my $request, $length) == $length or exit 1;
@@ -52,12 +55,14 @@ sub forward {
 
 if ($port) {
     socket(my $listener, $AF_INET, $SOCK_STREAM, 0) or die "socket: $!\n";
-    bind($listener, pack('S n C4 x8', $AF_INET, $port, 127, 0, 0, 1)) && listen($listener, 512) or die "listen: $!\n";
+    bind($listener, pack('S n C4 x8', $AF_INET, $port, 127, 0, 0, 1)) && listen($listener, 4096) or die "listen: $!\n";
     in_child(sub {
-        $SIG{CHLD} = 'IGNORE';
+        my $carried = 0;
+        $SIG{CHLD} = sub { $carried-- while waitpid(-1, $WNOHANG) > 0 };
         while (1) {
+            select(undef, undef, undef, 0.1) while $carried >= $MAX_CARRIED;
             accept(my $client, $listener) or next;
-            in_child(sub { forward($client) });
+            $carried++ if in_child(sub { $SIG{CHLD} = 'IGNORE'; forward($client) });
         }
     }) or die "fork: $!\n";
 }

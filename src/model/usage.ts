@@ -12,8 +12,11 @@ export function totalUsage(parts: Iterable<Usage>): Usage {
 
 export function describeUsage(usage: Usage): string {
   const tokens = (count: number): string => `${count.toLocaleString('en-US')} tokens`;
-  const unpriced = usage.unpriced_tokens > 0 ? `, ${tokens(usage.unpriced_tokens)} at an unknown price` : '';
-  return `$${usage.usd.toFixed(2)}, ${tokens(usage.input_tokens + usage.output_tokens)}${unpriced}`;
+  const all = usage.input_tokens + usage.output_tokens;
+  const priced = `$${usage.usd.toFixed(2)}, ${tokens(all - usage.unpriced_tokens)}`;
+  const unpriced = `${tokens(usage.unpriced_tokens)} at an unknown price`;
+  if (usage.unpriced_tokens === 0) return priced;
+  return usage.unpriced_tokens < all ? `${priced}, and ${unpriced}` : unpriced;
 }
 
 /** The gateway asks before each model call, and reports after it. */

@@ -97,6 +97,21 @@ export function runs(rig: () => Rig): void {
     expect(await sh(sandbox, client)).toBe('nothing,nothing,nothing');
   });
 
+  test('a burst of connections to the gateway waits its turn, and none is dropped', async () => {
+    const client = `node -e '
+      const ask = () => require("stream/consumers").text(require("net").connect(${INSIDE.gatewayPort}, "127.0.0.1"));
+      Promise.all(Array.from({ length: 400 }, ask)).then((all) => console.log(all.join("").length))'`;
+    let [open, most] = [0, 0];
+    const gateway = async (connection) => {
+      open += 1;
+      most = Math.max(most, open);
+      await until(() => most >= 96);
+      open -= 1;
+      connection.resume().end('x');
+    };
+    expect([await sh(await rig().open(), client, { gateway }), most]).toEqual(['400', 96]);
+  });
+
   test('provides programs by name', async () => {
     const bin = join(tempDir(), 'some agent');
     writeFileSync(bin, '#!/bin/sh\necho "agent got $1"\n', { mode: 0o755 });

@@ -160,7 +160,8 @@ export function forgeSuite(openSite: () => Promise<Site>): void {
     await owner.runUntilIdle();
     await runCi();
     await owner.relay('merge', 'plums');
-    await owner.try('promote');
+    await site.report(await fetch('ready-for-main'), 'pending');
+    expect(await owner.try('promote')).toMatchObject(refused('CI has not finished'));
     await runCi();
     expect(await owner.relay('promote')).toContain('is promoted to main by the owner');
     expect(await files('main')).toEqual(['early', 'hotfix', 'late', 'pears', 'plums', 'stock']);

@@ -1,26 +1,46 @@
 import { once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
 import type { Link } from './link.js';
-import { MAX_CONNECTIONS } from './protocol.js';
+
+/** Further connections wait their turn. npm 9 opens one for every package, and hangs if refused. */
+const MAX_CARRIED = 96;
+const MAX_WAITING = 4096;
 
 /** Carries each connection to the gateway port over the link. Gives the function that ends this. */
 export async function forwardGateway(link: Link, port: number): Promise<() => void> {
-  const sockets = new Set<Socket>();
+  const [carried, waiting] = [new Set<Socket>(), new Set<Socket>()];
+  const admit = (): void => {
+    for (const socket of waiting) {
+      if (carried.size >= MAX_CARRIED) return;
+      waiting.delete(socket);
+      carried.add(socket);
+      carry(link, socket);
+    }
+  };
   const server = createServer({ allowHalfOpen: true, noDelay: true }, (socket) => {
-    const channel = link.open({ kind: 'connection' });
-    sockets.add(socket);
-    socket.pipe(channel).pipe(socket);
-    socket.on('error', () => channel.destroy());
+    waiting.add(socket.on('error', () => socket.destroy()));
     socket.on('close', () => {
-      sockets.delete(socket);
-      if (!socket.readableEnded || !channel.readableEnded) channel.destroy();
+      waiting.delete(socket);
+      carried.delete(socket);
+      admit();
     });
-    channel.on('close', () => (channel.readableEnded ? socket.destroySoon() : socket.destroy()));
+    admit();
   });
-  server.maxConnections = MAX_CONNECTIONS;
-  await once(server.listen(port, '127.0.0.1'), 'listening');
+  server.maxConnections = MAX_CARRIED + MAX_WAITING;
+  await once(server.listen({ port, host: '127.0.0.1', backlog: MAX_WAITING }), 'listening');
   return () => {
     server.close();
-    for (const socket of sockets) socket.destroy();
+    for (const socket of [...waiting, ...carried]) socket.destroy();
+    waiting.clear();
   };
+}
+
+function carry(link: Link, socket: Socket): void {
+  const channel = link.open({ kind: 'connection' });
+  socket.pipe(channel).pipe(socket);
+  socket.on('error', () => channel.destroy());
+  socket.on('close', () => {
+    if (!socket.readableEnded || !channel.readableEnded) channel.destroy();
+  });
+  channel.on('close', () => (channel.readableEnded ? socket.destroySoon() : socket.destroy()));
 }
