@@ -54,14 +54,14 @@ test('setup and the worker reach allow_hosts, tests reach nothing, and a refusal
 test("a private registry's token is added on the host, for reads only, under the owner's own CA", async () => {
   const dir = tempDir();
   const [key, cert] = [join(dir, 'key.pem'), join(dir, 'cert.pem')];
-  const request = 'req -x509 -newkey rsa:2048 -nodes -subj /CN=registry -addext subjectAltName=IP:127.0.0.1';
+  const request = 'req -x509 -newkey rsa:2048 -nodes -subj /CN=registry -addext subjectAltName=DNS:localhost';
   execFileSync('openssl', [...request.split(' '), '-keyout', key, '-out', cert], { stdio: 'ignore' });
   const { seen, handle } = recorder();
   const { port } = await listen(createServer({ key: readFileSync(key), cert: readFileSync(cert) }, handle));
-  const registry = `//127.0.0.1:${port}/`;
+  const registry = `//localhost:${port}/`;
   const worker = commandAgent(`npm view a --no-update-notifier --fetch-retries 0; node ask.js PUT https:${registry}a
 env; cat /run/relay/in/npmrc; ${FIX_ADD}`);
-  const owner = await makeOwner({ worker, policy: { ...NODE_POLICY, allow_hosts: [`127.0.0.1:${port}`] } }, project());
+  const owner = await makeOwner({ worker, policy: { ...NODE_POLICY, allow_hosts: [`localhost:${port}`] } }, project());
   const npmrc = `registry=https:${registry}\n${registry}:_authToken=${TOKEN}\ncafile=${cert}\n`;
   writeFileSync(join(owner.dir, '.npmrc'), npmrc);
   await owner.approve();
