@@ -50,7 +50,7 @@ const FULL = {
   files: (count) => count,
   specs: [100, 1000, 10_000],
   dependencyMb: 1024,
-  idleSeconds: 20,
+  idleSeconds: 65,
   soak: [200, 100],
 };
 const SMALL = {

@@ -33,7 +33,9 @@ export async function withDependencies({ runs, dependencyMb }) {
   // Files of 32 KB, a thousand to a package.
   const setup = `for package in $(seq ${Math.ceil(dependencyMb / 32)}); do mkdir -p deps/$package
 head -c ${Math.min(dependencyMb, 32)}M /dev/urandom | split -b 32K -a 3 - deps/$package/; done`;
-  const heavy = await new Home(makeProject(100), { policy: { setup, setup_inputs: ['deps.lock'] } }).start();
+  const heavy = await new Home(makeProject(100), {
+    policy: { setup, setup_inputs: ['deps.lock'], test: 'test -s deps/1/aaa && sh test/run.sh' },
+  }).start();
   const plain = await new Home(makeProject(100)).start();
   for (const home of [heavy, plain]) await home.attempts();
   report(

@@ -1,8 +1,9 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeExit, sharedEngine } from '../lib/engine.js';
-import { median, paired, report } from '../lib/figures.js';
+import { median, paired, report, settle } from '../lib/figures.js';
 import { Home } from '../lib/home.js';
 import { makeProject } from '../lib/project.js';
 import { defer } from '../lib/scratch.js';
@@ -14,7 +15,9 @@ export async function againstPeer(driver, files, size) {
   const repo = makeProject(size.files(files));
   const home = await new Home(repo, { sandbox: { driver, image } }).start();
   const peer = await startPeer(home, peerImage);
-  const cold = await paired(1, () => home.attempts(), peer);
+  // Relay removes its containers two seconds later. The peer must not pay for that.
+  const between = () => sleep(driver === 'docker' ? 2500 : 0).then(settle);
+  const cold = await paired(1, () => home.attempts(), peer, between);
 
   const phases = [];
   const before = home.usage();
@@ -24,7 +27,7 @@ export async function againstPeer(driver, files, size) {
     return ms;
   };
   const runs = files > 5000 ? Math.min(size.runs, 5) : size.runs;
-  report('warm attempt / peer', await paired(runs, attempt, peer), { atMost: TARGETS[driver][files] });
+  report('warm attempt / peer', await paired(runs, attempt, peer, between), { atMost: TARGETS[driver][files] });
   report('cold attempt / peer', cold);
   const after = home.usage();
   const cpu = (field) => Math.round((after[field] - before[field]) / runs);

@@ -7,7 +7,8 @@ let longRun;
 
 async function batch(count, concurrency, scope) {
   const home = await new Home(makeProject(100, scope), { concurrency, scope }).start();
-  await home.attempts();
+  // Warmed up, so that a short batch does not bear more of the compiler's work than a long one.
+  await home.attempts(Math.min(count, 20));
   await settle();
   const memory = [];
   const ms = await home.attempts(count, () => memory.push(home.usage().mb));
@@ -36,7 +37,7 @@ export async function idle(size) {
   await fresh.attempts();
   const { home, memory } = await longBatch(size);
   const homes = [fresh, home];
-  await sleep(size.idleSeconds * 500);
+  await sleep(size.idleSeconds * 100);
   const before = homes.map((one) => one.usage());
   await sleep(size.idleSeconds * 1000);
   for (const [index, attempts] of [1, memory.length].entries()) {

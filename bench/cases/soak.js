@@ -57,7 +57,7 @@ export async function soak(driver, { soak: [count, kills] }, image) {
     .flatMap((type) => store.entries({ type }))
     .map(({ subject, type, data }) => `${subject} ${type} ${data.step}`);
   const left = [...SANDBOXES[driver](home), ...Array(processesWith(MARKER)).fill('a process')];
-  report(`of ${kills} kills, in mid-attempt`, { value: midWork });
+  report(`of ${kills} kills, in mid-attempt`, { value: midWork }, { atLeast: kills / 2 });
   report(
     `of ${count} specs, lost`,
     { value: lost.length, detail: lost.map((id) => store.spec(id).reason).join() },

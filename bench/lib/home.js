@@ -121,7 +121,7 @@ export class Home {
     return ms;
   }
 
-  /** The daemon's resident memory, and the CPU time of itself and of the children that it has waited for. */
+  /** The daemon's own resident memory, and the CPU time of itself and of the children that have ended. */
   usage() {
     const ticks = readFileSync(`/proc/${this.pid}/stat`, 'utf8').split(') ')[1].split(' ').slice(11, 15).map(Number);
     const kb = Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${this.pid}/status`, 'utf8'))[1]);

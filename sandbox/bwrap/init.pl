@@ -10,7 +10,7 @@ my ($AF_UNIX, $AF_INET, $SOCK_STREAM, $IPPROTO_TCP, $TCP_NODELAY, $WNOHANG, $EIN
 my $CHUNK = 1 << 16;
 
 # Further connections wait their turn in the listener's queue. npm 9 opens one for every package, and hangs if refused.
-my $MAX_CARRIED = 96;
+my $MAX_CARRIED = 240;
 
 open(my $relay, '+<&=', 3) or die "no control descriptor: $!\n";
 my $length = readline($relay) // exit 1;

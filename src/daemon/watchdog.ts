@@ -44,7 +44,8 @@ export async function inspect(home: Home, store: Store, start: () => Promise<voi
   store.append(SUBJECT, 'starting', { found: daemon });
   await start();
   const action = daemon === 'stopped' ? 'started' : 'restarted';
-  return { daemon, action, message: `The daemon was ${daemon}, and has been ${action}.` };
+  const found = daemon === 'stopped' ? 'not running' : daemon;
+  return { daemon, action, message: `The daemon was ${found}, and has been ${action}.` };
 }
 
 function recentStarts(store: Store): number {

@@ -19,6 +19,7 @@ const RUNS = 3;
 const topic = 'tests';
 
 interface Watch {
+  /** For each stage. */
   timeoutMs: number;
   onStage(stage: string): void;
 }
@@ -29,10 +30,13 @@ export async function diagnoseBase(
   base: string,
   { timeoutMs, onStage }: Watch,
 ): Promise<Diagnosis[]> {
-  const signal = AbortSignal.timeout(timeoutMs);
+  const overdue = new AbortController();
+  const { signal } = overdue;
+  const deadline = setTimeout(() => overdue.abort(), timeoutMs).unref();
   let stage = 'Checking out the base';
   const begin = (next: string): void => {
     stage = next;
+    deadline.refresh();
     onStage(next);
   };
   const log = (): TailSink => {
@@ -53,6 +57,7 @@ export async function diagnoseBase(
     if (!(error instanceof RelayError)) throw error;
     return [{ topic, level: 'problem', message: error.message, fix: error.fix }];
   } finally {
+    clearTimeout(deadline);
     await rm(dir, { recursive: true, force: true });
   }
 }

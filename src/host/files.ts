@@ -1,6 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { open, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { closeSync, fsync, openSync } from 'node:fs';
+import { readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
+import { promisify } from 'node:util';
 import { hasCode } from '../model/errors.js';
 
 /** A reader sees the old content or the new, and the new survives a crash once this resolves. */
@@ -17,12 +19,8 @@ export async function writeDurably(path: string, content: string | Uint8Array, m
 }
 
 export async function syncPath(path: string): Promise<void> {
-  const handle = await open(path, 'r');
-  try {
-    await handle.sync();
-  } finally {
-    await handle.close();
-  }
+  const descriptor = openSync(path, 'r');
+  await promisify(fsync)(descriptor).finally(() => closeSync(descriptor));
 }
 
 export async function readIfPresent(path: string): Promise<Buffer | undefined> {

@@ -13,7 +13,7 @@ export function conformance(name: string, open: OpenDriver): void {
   describe(name, () => {
     let shared: Rig;
     beforeAll(async () => {
-      shared = await makeRig(open, { env: { FROM_CONFIG: 'configured' } });
+      shared = await makeRig(open, { env: { FROM_CONFIG: 'configured' }, pids: 1024 });
     });
     afterEach(() => shared.driver.reap(() => 'destroy'));
     afterAll(() => shared.dispose());

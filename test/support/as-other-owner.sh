@@ -14,12 +14,15 @@ cd "$checkout"
 id=60999
 home=$dir/home
 chmod 755 "$dir"
-mkdir -p "$dir/etc" "$home"/{relay,bin,tmp}
+mkdir -p "$dir/etc" "$home"/{relay,bin,conda,tmp}
 touch "$home/bin/node"
 chown -R "$id:$id" "$home"
 chmod 700 "$home"
 mount --bind -o ro "$checkout" "$home/relay"
-mount --bind -o ro "$(node -p process.execPath)" "$home/bin/node"
+node=$(node -p process.execPath)
+mount --bind -o ro "$node" "$home/bin/node"
+# A Node from conda needs the libraries of its prefix.
+[[ ! -d ${node%/bin/*}/conda-meta ]] || mount --bind -o ro "${node%/bin/*}" "$home/conda"
 
 { cat /etc/passwd; echo "ordinary:x:$id:$id::$home:/bin/sh"; } >"$dir/etc/passwd"
 { cat /etc/group; echo "ordinary:x:$id:"; } >"$dir/etc/group"
@@ -29,4 +32,4 @@ for file in passwd group subuid subgid; do mount --bind "$dir/etc/$file" "/etc/$
 
 cd "$home/relay"
 exec setpriv --reuid=$id --regid=$id --init-groups \
-  env -i HOME="$home" TMPDIR="$home/tmp" PATH="$home/bin:/usr/local/bin:/usr/bin:/bin" NO_COLOR=1 "$@"
+  env -i HOME="$home" TMPDIR="$home/tmp" PATH="$home/conda/bin:$home/bin:/usr/local/bin:/usr/bin:/bin" NO_COLOR=1 "$@"

@@ -89,9 +89,9 @@ export async function removeCgroups(folders: string[]): Promise<void> {
       await rmdir(folder);
     } catch (error) {
       if (!hasCode(error, 'EBUSY') || tries === 0) return;
-      await sleep(10);
+      await sleep(2);
       await remove(folder, tries - 1);
     }
   };
-  await Promise.all(folders.map((folder) => remove(folder, 500)));
+  await Promise.all(folders.map((folder) => remove(folder, 2500)));
 }

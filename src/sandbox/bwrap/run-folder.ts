@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { chmodSync, createReadStream, mkdirSync } from 'node:fs';
-import { chmod, lstat, mkdir, open, opendir, writeFile } from 'node:fs/promises';
+import { lstat, open, opendir, writeFile } from 'node:fs/promises';
 import { createServer, type Socket } from 'node:net';
 import { dirname, join } from 'node:path';
 import { InputError } from '../../model/errors.js';
@@ -75,10 +75,10 @@ export class RunFolder {
     const top = join(this.dir, 'in');
     const path = join(top, name);
     if (!isWithin(dirname(path), top)) throw new InputError(`The input ${name} lies outside the input folder.`);
-    await mkdir(dirname(path), { recursive: true });
-    for (let folder = dirname(path); folder !== top; folder = dirname(folder)) await chmod(folder, 0o755);
+    mkdirSync(dirname(path), { recursive: true });
+    for (let folder = dirname(path); folder !== top; folder = dirname(folder)) chmodSync(folder, 0o755);
     await writeFile(path, content);
-    await chmod(path, 0o644);
+    chmodSync(path, 0o644);
   }
 
   async #listen(gateway: NonNullable<RunRequest['gateway']>): Promise<void> {

@@ -37,12 +37,6 @@ export interface RunPlace {
   disk: DiskMeter;
 }
 
-/** Written before the command is sent, so that another process can end whatever this one leaves. */
-interface RunRecord {
-  init?: string;
-  cgroups: string[];
-}
-
 /** One command in one set of namespaces. */
 export class Run {
   readonly #cgroup: Cgroup;
@@ -92,9 +86,10 @@ export class Run {
 
   async #execute(): Promise<number> {
     const { host, place, request } = this;
-    const record = join(this.#folder.dir, 'run.json');
+    // Both are written before the command is sent, so that another process can end whatever this one leaves.
+    const record = (name: string): string => join(this.#folder.dir, name);
     const [runArgs] = await Promise.all([this.#folder.create(request), place.disk.resume()]);
-    if (this.#cgroup.folders.length > 0) writeRecord(record, { cgroups: this.#cgroup.folders });
+    if (this.#cgroup.folders.length > 0) writeRecord(record('cgroups.json'), { cgroups: this.#cgroup.folders });
     this.#cgroup.create(host.config);
     if (this.#stopped) return KILLED;
 
@@ -105,7 +100,7 @@ export class Run {
     try {
       this.#init = await launched.init;
       if (this.#init && !this.#stopped) {
-        writeRecord(record, { init: this.#init, cgroups: this.#cgroup.folders });
+        writeRecord(record('init.json'), { init: this.#init });
         launched.send();
         void this.#poll(() => this.#breach());
         void this.#poll(async () => ((await place.disk.exceeded()) ? 'disk' : undefined));
@@ -167,9 +162,10 @@ export class Run {
 /** Ends and clears away the runs of a sandbox that another process, or none, is attending. */
 export async function endRuns(state: State, sandboxDir: string): Promise<void> {
   for (const name of (await namesIn(sandboxDir)).filter((entry) => entry.startsWith('run-'))) {
-    const record = await readRecord<RunRecord>(join(sandboxDir, name, 'run.json'));
-    if (record?.init) await endNamespace(record.init);
-    await removeCgroups(record?.cgroups ?? []);
+    const started = await readRecord<{ init: string }>(join(sandboxDir, name, 'init.json'));
+    if (started) await endNamespace(started.init);
+    const limited = await readRecord<{ cgroups: string[] }>(join(sandboxDir, name, 'cgroups.json'));
+    await removeCgroups(limited?.cgroups ?? []);
     await state.discard(join(sandboxDir, name));
   }
 }

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { mkdir, readdir, rename } from 'node:fs/promises';
+import { mkdir, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { readIfPresent } from '../../host/files.js';
 import { hasCode } from '../../model/errors.js';
@@ -39,7 +39,7 @@ export class State {
   /** Takes a folder away at once, whatever its size. Its files are removed later, many folders to one process. */
   async discard(folder: string): Promise<void> {
     try {
-      await rename(folder, join(this.#trash, randomUUID()));
+      renameSync(folder, join(this.#trash, randomUUID()));
     } catch (error) {
       if (hasCode(error, 'ENOENT')) return;
       // On a full disk even a new name may not fit.

@@ -105,11 +105,11 @@ export function runs(rig: () => Rig): void {
     const gateway = async (connection) => {
       open += 1;
       most = Math.max(most, open);
-      await until(() => most >= 96);
+      await until(() => most >= 240);
       open -= 1;
       connection.resume().end('x');
     };
-    expect([await sh(await rig().open(), client, { gateway }), most]).toEqual(['400', 96]);
+    expect([await sh(await rig().open(), client, { gateway }), most]).toEqual(['400', 240]);
   });
 
   test('provides programs by name', async () => {

@@ -3,7 +3,7 @@ import { createServer, type Socket } from 'node:net';
 import type { Link } from './link.js';
 
 /** Further connections wait their turn. npm 9 opens one for every package, and hangs if refused. */
-const MAX_CARRIED = 96;
+const MAX_CARRIED = 240;
 const MAX_WAITING = 4096;
 
 /** Carries each connection to the gateway port over the link. Gives the function that ends this. */
