@@ -1,11 +1,14 @@
+import { setFlagsFromString } from 'node:v8';
 import { findHome } from '../../config/home.js';
-import { runDaemon } from '../../daemon/start.js';
 import type { CommonOptions } from '../command.js';
 import { makeLogger } from '../logger.js';
 import { print } from '../output.js';
 import { onSignals } from '../signals.js';
 
 export async function daemon(options: CommonOptions & { untilIdle?: boolean; ui?: number }): Promise<void> {
+  // Left to grow, V8's young generation would take 40 MB. It grows as code loads, so that waits until now.
+  setFlagsFromString('--semi-space-growth-factor=1');
+  const { runDaemon } = await import('../../daemon/start.js');
   const log = makeLogger();
   const { first: drain, second: stop } = onSignals();
   drain.addEventListener('abort', () => log.info('draining: running attempts may finish; a second signal stops them'));
