@@ -1,3 +1,4 @@
+import { cpus } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { median, report, settle, timed } from '../lib/figures.js';
 import { Home } from '../lib/home.js';
@@ -5,14 +6,17 @@ import { makeProject } from '../lib/project.js';
 
 let longRun;
 
+const busyMs = () => cpus().reduce((sum, { times }) => sum + times.user + times.nice + times.sys + times.irq, 0);
+
 async function batch(count, concurrency, scope) {
   const home = await new Home(makeProject(100, scope), { concurrency, scope }).start();
   // Warmed up, so that a short batch does not bear more of the compiler's work than a long one.
   await home.attempts(Math.min(count, 20));
   await settle();
   const memory = [];
+  const before = busyMs();
   const ms = await home.attempts(count, () => memory.push(home.usage().mb));
-  return { home, memory, each: ms / count };
+  return { home, memory, each: ms / count, cores: (busyMs() - before) / ms };
 }
 
 /** `queue`, `idle` and `verify` look at the same long run. */
@@ -30,6 +34,7 @@ export async function queue(size) {
   });
   report(`time per spec, ${many} / ${few}`, ratio(long, short), { atMost: 1.2 });
   report('throughput, concurrency 2 / 1', ratio(long, double), { atLeast: 1.5 });
+  report('cores busy at concurrency 1', { value: long.cores, detail: `${double.cores.toFixed(2)} at 2` });
 }
 
 export async function idle(size) {

@@ -56,10 +56,11 @@ export class Daemon {
     private readonly options: DaemonOptions,
   ) {
     const wake = (): void => this.#wake();
-    this.#watcher = new FolderWatcher(runtime.home.inbox, (name) => {
+    const onTouch = (name: string): void => {
       this.#inbox.touch(name);
       wake();
-    });
+    };
+    this.#watcher = new FolderWatcher(runtime.home.inbox, onTouch, wake);
     this.#scheduler = new Scheduler(options.stop, (end) => this.#attemptEnded(end), wake);
     this.#pauses = new Pauses(runtime.store, heartbeat, runtime.log);
     this.#chores = makeChores(() => this.runtime, options, wake);

@@ -1,5 +1,4 @@
 import { statSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Home } from '../config/home.js';
 import type { Store } from '../store/store.js';
 
@@ -13,7 +12,8 @@ export function fingerprint(path: string): string {
 }
 
 export function specFingerprint(home: Home, name: string): string {
-  return `${fingerprint(join(home.inbox, name))} ${fingerprint(join(home.inbox, `${name}.approval`))}`;
+  const path = `${home.inbox}/${name}`;
+  return `${fingerprint(path)} ${fingerprint(`${path}.approval`)}`;
 }
 
 /** Changes with whatever decides, besides its approval, whether a spec may run. */

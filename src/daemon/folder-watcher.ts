@@ -6,17 +6,23 @@ import { type FSWatcher, watch } from 'chokidar';
 export class FolderWatcher {
   #watcher: FSWatcher | undefined;
   #watched: string | undefined;
+  #nowReady = false;
+  #failure: unknown;
 
   constructor(
     private readonly folder: string,
     private readonly onTouch: (name: string) => void,
+    private readonly onReady: () => void,
   ) {}
 
-  /** True if it has only now begun to watch, so that events may have been missed. */
+  /** True when it begins to watch, and again once it is ready, since events may have been missed. */
   async ensure(): Promise<boolean> {
+    const [nowReady, failure] = [this.#nowReady, this.#failure];
+    [this.#nowReady, this.#failure] = [false, undefined];
+    if (failure) throw failure;
     const stats = statSync(this.folder, { throwIfNoEntry: false });
     const identity = stats && `${stats.ino}:${stats.birthtimeMs}`;
-    if (identity === this.#watched) return false;
+    if (identity === this.#watched) return nowReady;
     await this.close();
     if (!identity) return false;
     // With every file ignored, chokidar keeps no list of them, and a large inbox costs nothing. Raw events still come.
@@ -24,11 +30,14 @@ export class FolderWatcher {
     this.#watcher = watcher;
     this.#watched = identity;
     watcher.on('raw', (_event, path) => path && this.onTouch(basename(path)));
-    await new Promise<void>((resolve, reject) => {
-      watcher.once('ready', resolve).on('error', (error) => {
-        this.#watched = undefined;
-        reject(error);
-      });
+    // Chokidar lists the folder before it is ready, and work need not wait for that.
+    watcher.once('ready', () => {
+      this.#nowReady = true;
+      this.onReady();
+    });
+    watcher.on('error', (error) => {
+      this.#watched = undefined;
+      this.#failure = error;
     });
     return true;
   }
