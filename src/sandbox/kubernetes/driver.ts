@@ -16,6 +16,10 @@ import { Shelf } from './shelf.js';
 /** A policy can be deleted while the daemon runs, so a probe counts only for this long. */
 const PROBE_VALID_MS = 10 * 60_000;
 
+function isProbe(id: string): boolean {
+  return id.startsWith('probe-');
+}
+
 function prober({ sandbox, started }: Launched): Prober {
   const address = started.status?.podIP;
   if (!address) throw new EnvironmentError(`The pod ${nameOf(started)} has no address to probe.`);
@@ -76,7 +80,7 @@ class KubernetesDriver implements SandboxDriver {
       const label = { id: annotationOf(found, 'id'), holder: annotationOf(found, 'holder') };
       const age = Date.now() - Number(found.metadata?.creationTimestamp);
       // A probe's pod whose deletion failed has a living holder, who has forgotten it.
-      const fate = label.id.startsWith('probe-') && age > 2 * PROBE_VALID_MS ? 'destroy' : verdict(label);
+      const fate = isProbe(label.id) && age > 2 * PROBE_VALID_MS ? 'destroy' : verdict(label);
       if (fate === 'leave') continue;
       const pod = new Pod(this.#launcher.cluster, nameOf(found));
       await (fate === 'stop' ? pod.stopProcesses() : pod.end());
@@ -108,9 +112,11 @@ class KubernetesDriver implements SandboxDriver {
 
   async #probe(): Promise<string> {
     const launcher = this.#launcher;
+    // The probe also shows that a sandbox fits. But pods kept for resuming may fill the cluster, and they wait for it.
+    const kept = launcher.opened.size === 0 && (await launcher.pods()).some((pod) => !isProbe(annotationOf(pod, 'id')));
     const launches = [
-      launcher.launch({ id: probeId(), holder: ownIdentity() }, 'sandbox'),
-      launcher.launch({ id: probeId(), holder: ownIdentity() }, 'witness'),
+      launcher.launch({ id: probeId(), holder: ownIdentity() }, 'sandbox', kept ? 'token' : 'full'),
+      launcher.launch({ id: probeId(), holder: ownIdentity() }, 'witness', 'token'),
     ] as const;
     try {
       const [isolated, witness] = await Promise.all(launches);

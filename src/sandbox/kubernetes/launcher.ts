@@ -58,7 +58,7 @@ export class Launcher {
     return this.cluster.list(selectorFor(this.place.homeId, id));
   }
 
-  async launch(request: OpenRequest, component: Component): Promise<Launched> {
+  async launch(request: OpenRequest, component: Component, room: PodPlan['room'] = 'full'): Promise<Launched> {
     const { cluster, shelf, place } = this;
     const config = usableConfig(this.config);
     const programs = await programFiles(request.programs ?? {}, place.secluded);
@@ -66,7 +66,9 @@ export class Launcher {
     for (const old of await this.pods(checkSandboxId(request.id))) await new Pod(cluster, nameOf(old)).end();
 
     const diskBytes = config.diskBytes + (layer?.unpackedBytes ?? 0);
-    const created = await cluster.create(podSpec({ config, homeId: place.homeId, request, component, diskBytes }));
+    const created = await cluster.create(
+      podSpec({ config, homeId: place.homeId, request, component, room, diskBytes }),
+    );
     const pod = new Pod(cluster, nameOf(created));
     let sandbox: PodSandbox | undefined;
     try {

@@ -11,7 +11,7 @@ export type ContainerName = 'sandbox' | 'keeper';
 
 const DEADLINE_SECONDS = 24 * 60 * 60;
 /** A pod is scheduled by this share of its limits. */
-const REQUESTED_SHARE = 1 / 4;
+const REQUESTED_SHARE = { full: 1 / 4, token: 1 / 256 };
 const MIB = 1024 * 1024;
 
 /**
@@ -26,6 +26,7 @@ export interface PodPlan {
   homeId: string;
   request: OpenRequest;
   component: Component;
+  room: keyof typeof REQUESTED_SHARE;
   /** What the workspace may grow to, its layer included. */
   diskBytes: number;
 }
@@ -48,7 +49,8 @@ function container(name: ContainerName, uid: number, image: string): V1Container
   };
 }
 
-function sandboxContainer({ config, diskBytes }: PodPlan): V1Container {
+function sandboxContainer({ config, diskBytes, room }: PodPlan): V1Container {
+  const requested = REQUESTED_SHARE[room];
   const share = (part: number): Record<string, string> => ({
     cpu: `${Math.ceil(config.cpus * 1000 * part)}m`,
     memory: `${Math.ceil(config.memoryBytes * part)}`,
@@ -59,7 +61,7 @@ function sandboxContainer({ config, diskBytes }: PodPlan): V1Container {
     ...container('sandbox', SANDBOX_UID, config.image),
     command: ['sh', '-c', IDLE],
     resources: {
-      requests: { ...share(REQUESTED_SHARE), 'ephemeral-storage': `${Math.ceil(diskBytes * REQUESTED_SHARE)}` },
+      requests: { ...share(requested), 'ephemeral-storage': `${Math.ceil(diskBytes * requested)}` },
       limits: { ...share(1), 'ephemeral-storage': `${storage}` },
     },
     volumeMounts: [

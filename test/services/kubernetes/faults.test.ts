@@ -111,3 +111,21 @@ test('a pod that no node can take is reported with the reason that the scheduler
   expect([exitCode, stdout]).toEqual([3, expect.stringMatching(/No node can take .*node affinity\/selector/)]);
   expect(await namespace.pods()).toEqual([]);
 });
+
+test("after a crash, a worker's pod that leaves no room for another is still resumed", async () => {
+  const namespace = await makeNamespace();
+  const { sandbox, env } = await kubernetesSetting(namespace);
+  const wait = 'touch "$HOME/begun"; echo WAITING; sleep 3600';
+  const worker = commandAgent(`if [ -f "$HOME/begun" ]; then echo RESUMED; ${FIX_ADD}; else ${wait}; fi`);
+  const owner = await makeOwnerOn({ sandbox: { ...sandbox, cpus: 1 }, env }, { worker });
+  const daemon = await daemonWithWaitingWorker(owner);
+  daemon.process.kill('SIGKILL');
+  await daemon.process;
+  await namespace.kubectl(['create', 'quota', 'small', '--hard=requests.cpu=400m']);
+  await namespace.kubectl(['wait', '--for=jsonpath={.status.used.requests\\.cpu}=260m', '--timeout=5m', 'quota/small']);
+
+  startDaemon(owner);
+  await until(() => owner.evidence(TRANSCRIPT).includes('RESUMED'));
+  await namespace.kubectl(['delete', 'quota', 'small']);
+  await untilState(owner, 'passed');
+});
