@@ -28,9 +28,7 @@ test('a model with no known price is capped by tokens, and status says so', asyn
   const { owner, calls } = await spend({ limits: { tokens: 3000 } });
   await owner.runUntilIdle();
   expect([calls.length, owner.result().outcome]).toEqual([3, 'over_budget']);
-  expect(await owner.relay('status')).toMatch(
-    /limits\.tokens.*worker \$0\.00, 3,300 tokens, 3,300 tokens at an unknown/s,
-  );
+  expect(await owner.relay('status')).toMatch(/limits\.tokens.*worker 3,300 tokens at an unknown/s);
 });
 
 test('the daily cap holds for all specs together, and burns no attempt', async () => {
