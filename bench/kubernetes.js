@@ -1,5 +1,6 @@
 // What an attempt costs on Kubernetes, and from that how many one daemon can drive.
-//   KUBECONFIG=… node bench/kubernetes.js IMAGE [soak]      bench/kubernetes.sh does this on a cluster of its own
+//   KUBECONFIG=… node bench/kubernetes.js IMAGE [soak [SPECS KILLS]]
+// bench/kubernetes.sh does this on a cluster of its own
 
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
@@ -10,7 +11,7 @@ import { Home } from './lib/home.js';
 import { makeProject } from './lib/project.js';
 import { cleanUp } from './lib/scratch.js';
 
-const [image, mode] = process.argv.slice(2);
+const [image, mode, specs = 200, kills = 100] = process.argv.slice(2);
 const runs = 5;
 const CROWD = 12;
 const WINDOW_S = 20;
@@ -89,4 +90,6 @@ async function capacity() {
   report('attempts at once, by memory', { value: Math.floor((BUDGET.mb - one.mb) / each.mb) });
 }
 
-await (mode === 'soak' ? soak('kubernetes', { soak: [200, 100] }, image) : capacity()).finally(() => cleanUp());
+await (mode === 'soak' ? soak('kubernetes', { soak: [Number(specs), Number(kills)] }, image) : capacity()).finally(() =>
+  cleanUp(),
+);
