@@ -4,7 +4,9 @@ import { RELAY_VERSION } from '../host/package.js';
 import { examples } from './command.js';
 
 // `require` spares `relay status` the cost of parsing a CommonJS module for its exports.
-export const { Command, CommanderError }: typeof Commander = createRequire(import.meta.url)('commander');
+const { Command, CommanderError }: typeof Commander = createRequire(import.meta.url)('commander');
+
+export { CommanderError };
 
 /** The program, with no commands yet. */
 export function rootCommand(): Commander.Command {

@@ -25,7 +25,7 @@ export interface Expectation {
 export const NO_EXPECTATION: Expectation = { required: new Map(), namesakes: new Map(), mustDeclare: new Set() };
 
 export async function visibleExpectation(court: Court): Promise<Expectation> {
-  if (court.policy.suites.every(({ report }) => report === 'exit-code')) return NO_EXPECTATION;
+  if (namesNoTests(court)) return NO_EXPECTATION;
   const { base, visible } = await baselineInventories(court);
   // One file that does not load can hide others from its run, so both runs count.
   const required = union(base.ran, visible.ran);
@@ -42,7 +42,7 @@ export async function visibleExpectation(court: Court): Promise<Expectation> {
 /** `shown` is what the same tree passed without the hidden tests. */
 export async function hiddenExpectation(court: Court, shown: Inventory): Promise<Expectation> {
   const { visible, hidden } = await baselineInventories(court);
-  if (!hidden || court.policy.suites.every(({ report }) => report === 'exit-code')) return NO_EXPECTATION;
+  if (!hidden || namesNoTests(court)) return NO_EXPECTATION;
   const { ran, mustDeclare } = hidden;
   // A hidden test that replaces a file may keep all of its names.
   if ((await replacedBy(court, 'hidden')).length > 0) return { ...NO_EXPECTATION, required: ran, mustDeclare };
@@ -132,4 +132,8 @@ async function baselineInventories(court: Court): Promise<{ base: Inventory; vis
     ),
   );
   return { base, visible, hidden };
+}
+
+function namesNoTests({ policy }: Court): boolean {
+  return policy.suites.every(({ report }) => report === 'exit-code');
 }

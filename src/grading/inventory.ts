@@ -63,7 +63,7 @@ export async function inventoryOf({ repository, policy, read }: Reader, run: Tes
         add(status === 'skipped' ? inventory.skipped : inventory.ran, id);
         if (status === 'passed') add(inventory.passed, id);
         if (file) inventory.bareFiles.add(id);
-        if (file && (await declaresCases(file))) inventory.cutShort.add(id);
+        if (await declaresCases(file)) inventory.cutShort.add(id);
       }
     }
   }

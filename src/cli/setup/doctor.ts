@@ -15,6 +15,9 @@ import { note, print, printJson, styled } from '../output.js';
 
 type Check = (topic: string, look: () => Promise<Diagnosis[]>) => Promise<boolean>;
 
+/** Past a line's mark and topic. */
+const INDENT = ' '.repeat(21);
+
 const MARKS = {
   ok: styled('green', 'ok     '),
   warning: styled('yellow', 'warning'),
@@ -63,7 +66,7 @@ async function examineSandbox(runtime: Runtime, check: Check, quick: boolean): P
       await check(role, () => diagnoseAgent({ driver, holder, role, agent, prices: config.prices }));
   }
   if (quick) return;
-  const onStage = (stage: string): void => note(styled('dim', `${' '.repeat(21)}${stage}…`));
+  const onStage = (stage: string): void => note(styled('dim', `${INDENT}${stage}…`));
   const watch = { timeoutMs: config.limits.timeoutMs, onStage };
   await check('tests', async () => diagnoseBase(benchOf(runtime), (await currentBase(runtime)).commit, watch));
 }
@@ -81,7 +84,7 @@ async function diagnoseSigners(home: Home): Promise<Diagnosis[]> {
 }
 
 function show({ level, topic, message, fix }: Diagnosis): void {
-  const indented = (text: string): string => text.trimEnd().replaceAll('\n', `\n${' '.repeat(21)}`);
+  const indented = (text: string): string => text.trimEnd().replaceAll('\n', `\n${INDENT}`);
   print(MARKS[level], '  ', styled('bold', topic.padEnd(12)), indented(message));
-  if (fix) print(' '.repeat(21), styled('cyan', indented(fix)));
+  if (fix) print(INDENT, styled('cyan', indented(fix)));
 }

@@ -12,6 +12,10 @@ export function probeId(): string {
   return `probe-${randomUUID()}`;
 }
 
+export function isProbe(id: string): boolean {
+  return id.startsWith('probe-');
+}
+
 /** Standard output of one of Relay's own commands, which must succeed. */
 export async function outputOf(runner: Runner, command: string, what: string, fix?: string): Promise<string> {
   const [stdout, stderr] = [new TailSink(4096), new TailSink(4096)];

@@ -4,7 +4,7 @@ import type { SandboxConfig } from '../../model/config.js';
 import type { Diagnosis } from '../../model/diagnosis.js';
 import { EnvironmentError } from '../../model/errors.js';
 import type { SandboxFacts } from '../../model/formats.js';
-import { checkImage, containerFacts, diagnoseWith, probeId } from '../container/probe.js';
+import { checkImage, containerFacts, diagnoseWith, isProbe, probeId } from '../container/probe.js';
 import type { DriverPlace, Layer, OpenRequest, Sandbox, SandboxDriver, SandboxLabel } from '../sandbox.js';
 import { annotationOf, nameOf } from './labels.js';
 import { type Launched, Launcher } from './launcher.js';
@@ -15,10 +15,6 @@ import { Shelf } from './shelf.js';
 
 /** A policy can be deleted while the daemon runs, so a probe counts only for this long. */
 const PROBE_VALID_MS = 10 * 60_000;
-
-function isProbe(id: string): boolean {
-  return id.startsWith('probe-');
-}
 
 function prober({ sandbox, started }: Launched): Prober {
   const address = started.status?.podIP;

@@ -9,6 +9,9 @@ import { makeNamespace, type Namespace } from '../support/cluster.js';
 import { kubernetesSetting, makeOwnerOn } from '../support/sandboxes.js';
 import { daemonWithWaitingWorker, pauseOf, suspensionsOf, TRANSCRIPT } from '../support/stories.js';
 
+const wait = 'touch "$HOME/begun"; echo WAITING; sleep 3600';
+const worker = commandAgent(`if [ -f "$HOME/begun" ]; then echo RESUMED; ${FIX_ADD}; else ${wait}; fi`);
+
 /** Puts a forwarder between the account and the API server, and gives the function that cuts its connections. */
 async function interpose({ kubeconfig }: Namespace): Promise<() => void> {
   const config = JSON.parse(readFileSync(kubeconfig, 'utf8'));
@@ -37,8 +40,6 @@ async function expectNoLaunch(owner: Owner, reason: RegExp): Promise<void> {
 test('a pod that is deleted or evicted mid-run, and a dropped stream, cost the spec no attempt', async () => {
   const namespace = await makeNamespace();
   const cut = await interpose(namespace);
-  const wait = 'touch "$HOME/begun"; echo WAITING; sleep 3600';
-  const worker = commandAgent(`if [ -f "$HOME/begun" ]; then echo RESUMED; ${FIX_ADD}; else ${wait}; fi`);
   const owner = await makeOwnerOn(await kubernetesSetting(namespace), { worker, limits: { attempts: 1 } });
   const untilWaiting = (times: number) => until(() => owner.evidence(TRANSCRIPT).split('WAITING').length > times);
   await daemonWithWaitingWorker(owner);
@@ -115,8 +116,6 @@ test('a pod that no node can take is reported with the reason that the scheduler
 test("after a crash, a worker's pod that leaves no room for another is still resumed", async () => {
   const namespace = await makeNamespace();
   const { sandbox, env } = await kubernetesSetting(namespace);
-  const wait = 'touch "$HOME/begun"; echo WAITING; sleep 3600';
-  const worker = commandAgent(`if [ -f "$HOME/begun" ]; then echo RESUMED; ${FIX_ADD}; else ${wait}; fi`);
   const owner = await makeOwnerOn({ sandbox: { ...sandbox, cpus: 1 }, env }, { worker });
   const daemon = await daemonWithWaitingWorker(owner);
   daemon.process.kill('SIGKILL');
