@@ -6,6 +6,8 @@ import type { PendingNotice } from '../store/outbox.js';
 import type { Store } from '../store/store.js';
 
 const TIMEOUT_MS = 15_000;
+/** Outlasts both channels' timeouts. It ends by the clock, so that a wedged sender cannot keep a notice back. */
+const CLAIM_MS = 4 * TIMEOUT_MS;
 /** Doubling from a second, these span about nine hours. */
 const MAX_TRIES = 16;
 
@@ -27,6 +29,8 @@ export async function sendNotices(store: Store, config: NotifyConfig, warn: (mes
   if (config.command) channels.set('command', (body) => run(config.command as string, body));
 
   for (const notice of store.outbox.due(Date.now())) {
+    // The watchdog and a living daemon may both be sending.
+    if (channels.size > 0 && !store.outbox.claim(notice.seq, Date.now(), Date.now() + CLAIM_MS)) continue;
     const subject = `notice:${notice.seq}`;
     let failed = false;
     for (const [channel, send] of channels) {

@@ -31,6 +31,15 @@ export class Outbox {
       .map(({ seq, notice, tries }) => ({ ...JSON.parse(notice), seq, tries }));
   }
 
+  /** Keeps a notice from other senders until `until`. False if one of them has taken, postponed or removed it. */
+  claim(seq: number, now: number, until: number): boolean {
+    return this.database.transaction(() => {
+      if (!this.database.first('SELECT 1 FROM outbox WHERE seq = ? AND due <= ?', seq, now)) return false;
+      this.database.run('UPDATE outbox SET due = ? WHERE seq = ?', until, seq);
+      return true;
+    });
+  }
+
   postpone(seq: number, due: number): void {
     this.database.run('UPDATE outbox SET tries = tries + 1, due = ? WHERE seq = ?', due, seq);
   }

@@ -59,13 +59,15 @@ test('starts a daemon, leaves a living one alone, and restarts a dead or a wedge
 
 test('a probe that fails alerts once, and restarts nothing', async () => {
   const notices = join(tempDir(), 'notices');
-  const { pid, look, beating, heartbeat } = await watched({ notify: { command: `cat >>${notices}` } });
+  // The sending lasts long enough for both the watchdog and the living daemon to find the notice.
+  const { owner, pid, look, beating, heartbeat } = await watched({ notify: { command: `cat >>${notices}; sleep 2` } });
   await look();
   await beating();
   const before = await pid();
   rmSync(heartbeat);
   for (const _ of [1, 2]) expect(await look()).toMatchObject({ daemon: 'unknown', action: 'alerted' });
   expect(await pid()).toBe(before);
+  await until(() => inStore(owner, (store) => store.outbox.due(Number.MAX_SAFE_INTEGER).length === 0));
   expect(readFileSync(notices, 'utf8').match(/"event":"unknown"/g)).toHaveLength(1);
 });
 

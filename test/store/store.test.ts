@@ -30,6 +30,18 @@ test('the journal is a chain that cannot be edited, and a refused event stores n
     expect(() => new Database(path).run(sql)).toThrow('append-only');
 });
 
+test('a notice is claimed by one sender at a time, and is free again if that one never finishes', () => {
+  const path = newPath();
+  const [first, second] = [openStore(path), openStore(path)];
+  const { seq } = first.append('home', 'noted', {}, { event: 'paused', message: 'm' });
+  expect(first.outbox.claim(seq, 10, 70)).toBe(true);
+  expect(second.outbox.claim(seq, 69, 129)).toBe(false);
+  expect(second.outbox.due(69)).toEqual([]);
+  expect(second.outbox.claim(seq, 70, 130)).toBe(true);
+  second.outbox.remove(seq);
+  expect(first.outbox.claim(seq, 200, 260)).toBe(false);
+});
+
 test('a database from a later Relay is refused', () => {
   const path = newPath();
   new Database(path).run('PRAGMA user_version = 999');
