@@ -22,10 +22,14 @@ export class Suspend extends Error {
 const RATE_LIMIT_WAIT_MS = 60_000;
 
 /** Suspends where an agent's run ended through no fault of the agent or its work. */
-export function suspendIfFaultless({ ending, detail, retry_at }: AgentRun): void {
+export function suspendIfFaultless(run: AgentRun): void {
+  const { ending, detail } = run;
   if (ending === 'bad_key') throw new Suspend('bad_key', detail);
   if (ending === 'killed') throw new Suspend('interrupted', detail, new Date());
   if (ending === 'outage') throw new Suspend('infra', detail);
-  if (ending === 'rate_limited')
-    throw new Suspend('rate_limit', detail, new Date(retry_at ?? Date.now() + RATE_LIMIT_WAIT_MS));
+  if (ending === 'rate_limited') throw new Suspend('rate_limit', detail, rateLimitEnd(run));
+}
+
+export function rateLimitEnd({ retry_at }: AgentRun): Date {
+  return new Date(retry_at ?? Date.now() + RATE_LIMIT_WAIT_MS);
 }

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { statfs } from 'node:fs/promises';
+import type { Config } from '../model/config.js';
 import { explain } from '../model/errors.js';
-import type { Ending } from '../model/spec-events.js';
+import type { Ending, SuspendCause } from '../model/spec-events.js';
 import { type Attempt, recordOf } from './context.js';
 import type { Runtime } from './runtime.js';
 import { Suspend } from './stops.js';
@@ -16,16 +17,21 @@ export async function suspensionFor(attempt: Attempt, error: unknown): Promise<S
   if (error instanceof Suspend && error.why !== 'infra') return error;
   const unfit = await unfitness(attempt.runtime);
   if (unfit) return new Suspend('unfit', unfit);
-  const tries = recordOf(attempt).budget.suspensions.infra ?? 0;
-  const wait = Math.min(FIRST_BACKOFF_MS * 3 ** tries, LONGEST_BACKOFF_MS);
-  return new Suspend('infra', explain(error), new Date(Date.now() + wait));
+  return new Suspend('infra', explain(error), backoffEnd(recordOf(attempt).budget.suspensions.infra ?? 0));
+}
+
+export function backoffEnd(tries: number): Date {
+  return new Date(Date.now() + Math.min(FIRST_BACKOFF_MS * 3 ** tries, LONGEST_BACKOFF_MS));
 }
 
 /** Waiting is a loop too, so it has a cap. */
+export function capOn(cause: SuspendCause, limits: Config['limits']): number {
+  return cause === 'infra' ? limits.infraRetries : MAX_WAITS;
+}
+
 export function capReached(attempt: Attempt, { why, message }: Suspend): Ending | undefined {
   const times = recordOf(attempt).budget.suspensions[why] ?? 0;
-  const cap = why === 'infra' ? attempt.runtime.config.limits.infraRetries : MAX_WAITS;
-  if (why === 'shutdown' || times < cap) return undefined;
+  if (why === 'shutdown' || times < capOn(why, attempt.runtime.config.limits)) return undefined;
   return {
     outcome: 'infra_error',
     reason: `${message} That is no fault of the work, and was tried ${times + 1} times.`,

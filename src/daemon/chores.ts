@@ -4,7 +4,7 @@ import { explain } from '../model/errors.js';
 import { tendPlans } from '../planning/advance.js';
 import { pausedByOwner } from '../store/pause.js';
 import { tendThreads } from '../threads/drive.js';
-import { Chore } from './chore.js';
+import { Chore, type Worked } from './chore.js';
 import { sendNotices } from './notices.js';
 import { sweep } from './sweep.js';
 
@@ -26,7 +26,7 @@ export function makeChores(
   const halted = (): boolean => drain.aborted || pausedByOwner(current().store);
   const chore = (
     everyMs: number,
-    work: (runtime: Runtime, signal: AbortSignal, halted: () => boolean) => Promise<unknown>,
+    work: (runtime: Runtime, signal: AbortSignal, halted: () => boolean) => Worked,
   ): Chore =>
     new Chore(
       everyMs,

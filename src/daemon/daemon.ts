@@ -112,7 +112,9 @@ export class Daemon {
     if (store.outbox.due(Date.now()).length > 0) this.#chores.notices.request();
     for (const chore of [...chores, this.#chores.notices]) chore.startIfDue();
 
-    const waiting = soonest !== undefined && soonest - Date.now() < IDLE_HORIZON_MS;
+    const waiting = [soonest, ...chores.map(({ dueAt }) => dueAt)].some(
+      (at = Infinity) => at - Date.now() < IDLE_HORIZON_MS,
+    );
     const reading = this.#inbox.pending && existsSync(home.inbox);
     if (reading) this.#wake();
     return !waiting && !reading && this.#scheduler.active === 0 && !this.#allChores().some(({ busy }) => busy);

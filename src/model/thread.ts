@@ -1,3 +1,4 @@
+import type { Delay } from './delay.js';
 import type { Disposition, Finding, OwnerAnswer, TurnInput, Usage } from './formats.js';
 import type { JournalEntry } from './journal.js';
 import { NO_USAGE, totalUsage } from './usage.js';
@@ -64,6 +65,7 @@ export type ThreadEvent =
   | { type: 'thread_frozen'; work: Work }
   | ({ type: 'thread_turn' } & TurnData)
   | { type: 'thread_driving' }
+  | { type: 'thread_delayed'; delay: Delay }
   | { type: 'thread_spent'; usage: Usage }
   | { type: 'thread_waiting'; state: 'paused' | 'escalated'; reason: string }
   | { type: 'thread_closed'; by: string; approved: boolean; receipt?: string };
@@ -89,6 +91,8 @@ export interface Thread extends ThreadOpening {
   /** Agent runs begun since the last turn, and in all. */
   tries: number;
   runs: number;
+  /** Since the last turn. */
+  delays: Delay[];
   receipt: string | null;
 }
 
@@ -124,7 +128,7 @@ export function isWork({ kind }: TurnInput): boolean {
 
 function opened(name: string, opening: ThreadOpening): Thread {
   const counts = { rounds: 0, revisions: [], spent: NO_USAGE, tries: 0, runs: 0 };
-  const lists = { turns: [], open: [], waived: [], decisions: [] };
+  const lists = { turns: [], open: [], waived: [], decisions: [], delays: [] };
   const standing = { state: 'open', reason: null, next: 'producer', work: null, pass: null, receipt: null } as const;
   return { ...opening, name, ...counts, ...lists, ...standing };
 }
@@ -134,14 +138,16 @@ function changeBy(thread: Thread, event: ThreadEvent, stamp: { at: string; hash:
     case 'thread_joined':
       return { seats: { ...thread.seats, [event.seat]: event.party } };
     case 'thread_frozen':
-      return { ...handedOver(event.work), tries: 0 };
+      return { ...handedOver(event.work), tries: 0, delays: [] };
     case 'thread_turn': {
       const { type: _type, ...data } = event;
       const turn = { ...data, ...stamp, number: thread.turns.length + 1 };
-      return { turns: [...thread.turns, turn], tries: 0, ...afterTurn(thread, turn) };
+      return { turns: [...thread.turns, turn], tries: 0, delays: [], ...afterTurn(thread, turn) };
     }
     case 'thread_driving':
       return { tries: thread.tries + 1, runs: thread.runs + 1 };
+    case 'thread_delayed':
+      return { tries: thread.tries - 1, delays: [...thread.delays, event.delay] };
     case 'thread_spent':
       return { spent: totalUsage([thread.spent, event.usage]) };
     case 'thread_waiting':

@@ -1,6 +1,8 @@
+import { delayAfter } from '../attempt/delays.js';
 import { Errand, underLease, withDeadline } from '../attempt/errand.js';
 import type { Runtime } from '../attempt/runtime.js';
 import { currentBase } from '../delivery/base.js';
+import { pendingDelay, soonestEnd } from '../model/delay.js';
 import { explain, InputError } from '../model/errors.js';
 import type { Usage } from '../model/formats.js';
 import { oneLine } from '../model/text.js';
@@ -8,7 +10,7 @@ import { accept, propose, reviewBrief } from './agents.js';
 import { writeDrafts } from './drafts.js';
 import { knownPlan, livePlans, planIds, record } from './journal.js';
 import { type Move, nextMove } from './moves.js';
-import { type Plan, type PlanEvent, planSubject } from './plan.js';
+import { delaysOf, type Plan, type PlanEvent, planSubject } from './plan.js';
 import { isBuilt } from './program.js';
 
 export const MAX_REQUEST_BYTES = 200_000;
@@ -37,9 +39,19 @@ export async function requestPlan(runtime: Runtime, request: string): Promise<Pl
   });
 }
 
-export async function tendPlans(runtime: Runtime, signal: AbortSignal, halted: () => boolean): Promise<void> {
+/** Gives the time at which a delayed plan can go on. */
+export async function tendPlans(
+  runtime: Runtime,
+  signal: AbortSignal,
+  halted: () => boolean,
+): Promise<number | undefined> {
+  const start = Date.now();
   const due = livePlans(runtime.store).filter((plan) => stepOf(runtime, plan));
   for (const { id } of due) await advancePlan(runtime, id, signal, { halted });
+  return soonestEnd(
+    due.map(({ id }) => delaysOf(knownPlan(runtime.store, id))),
+    start,
+  );
 }
 
 /** Runs the plan's agents until it rests. Each step is journalled, so any process can go on from the last. */
@@ -54,14 +66,19 @@ export function advancePlan(
     while (!signal.aborted && !halted?.()) {
       const plan = knownPlan(store, id);
       const step = stepOf(runtime, plan);
-      if (!step) return;
+      if (!step || pendingDelay(delaysOf(plan), Date.now())) return;
       onStep?.(step);
       const event = await take(runtime, plan, step, signal).catch((error: unknown): PlanEvent | undefined =>
-        signal.aborted ? undefined : { type: 'plan_stopped', reason: oneLine(explain(error), 2000) },
+        signal.aborted ? undefined : setback(runtime, plan, error),
       );
       if (event && knownPlan(store, id).phase !== 'cancelled') record(store, id, event);
     }
   });
+}
+
+function setback({ config }: Runtime, plan: Plan, error: unknown): PlanEvent {
+  const delay = delayAfter(error, delaysOf(plan), config.limits);
+  return delay ? { type: 'plan_delayed', delay } : { type: 'plan_stopped', reason: oneLine(explain(error), 2000) };
 }
 
 function stepOf({ store, config }: Runtime, plan: Plan): Step | undefined {

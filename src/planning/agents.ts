@@ -1,3 +1,4 @@
+import { FailedRun } from '../attempt/delays.js';
 import type { Errand } from '../attempt/errand.js';
 import { factsOf } from '../attempt/launch.js';
 import { benchOf, type Runtime } from '../attempt/runtime.js';
@@ -23,7 +24,7 @@ export async function propose(runtime: Runtime, errand: Errand, plan: Plan): Pro
   const prompt = plannerPrompt(plan, config.policy, mergedSlices(store, plan));
   const { run, answer } = await errand.ask({ agent: config.planner, role: 'planner', base: commit, commit, prompt });
   const link = await sealed(errand, config.planner, [run], { role, run }, commit);
-  if (run.ending !== 'finished') throw new Refusal(`The planner did not finish. ${run.detail}`);
+  if (run.ending !== 'finished') throw new FailedRun(`The planner did not finish. ${run.detail}`, run);
 
   const read = readProposal(answer, plan, (id) => store.spec(id)?.state);
   if (read.ok && 'question' in read.value)
@@ -84,8 +85,8 @@ export async function accept(runtime: Runtime, errand: Errand, plan: Plan, signa
   return { type: 'plan_accepted', acceptance: { verdict, commit, tests: tests.reason, risks }, link };
 }
 
-function answerOf({ answer, problems }: Review, role: string): ReviewAnswer {
-  if (!answer) throw new Refusal(`The ${role} gave no acceptable answer: ${problems.join('; ')}`);
+function answerOf({ answer, problems, runs }: Review, role: string): ReviewAnswer {
+  if (!answer) throw new FailedRun(`The ${role} gave no acceptable answer: ${problems.join('; ')}`, runs.at(-1));
   if (answer.verdict === 'blocked')
     throw new Refusal(`The ${role} needs the owner: ${answer.limitations?.join(' ') || 'It gave no reason.'}`);
   return answer;

@@ -1,3 +1,4 @@
+import type { Delay } from '../model/delay.js';
 import type {
   AgentFacts,
   Disposition,
@@ -57,6 +58,7 @@ export type PlanEvent =
   | { type: 'plan_approved' }
   | { type: 'plan_checkpoint'; slice: string; reason: string }
   | { type: 'plan_sent_back'; slice: string; question: string }
+  | { type: 'plan_delayed'; delay: Delay }
   | { type: 'plan_stopped'; reason: string }
   | { type: 'plan_continued'; answer?: string }
   | { type: 'plan_cancelled' }
@@ -89,10 +91,10 @@ export interface Plan {
   acceptance: Acceptance | null;
   runs: number;
   /** These count from when the owner last said to go on. */
-  budget: { rounds: number; revisions: Disposition[][]; tries: number; spent: Usage };
+  budget: { rounds: number; revisions: Disposition[][]; tries: number; delays: Delay[]; spent: Usage };
 }
 
-const FRESH_BUDGET: Plan['budget'] = { rounds: 0, revisions: [], tries: 0, spent: NO_USAGE };
+const FRESH_BUDGET: Plan['budget'] = { rounds: 0, revisions: [], tries: 0, delays: [], spent: NO_USAGE };
 
 export function planSubject(id: string): string {
   return `plan:${id}`;
@@ -110,6 +112,11 @@ export function foldPlan(id: string, entries: JournalEntry[]): Plan | undefined 
 
 export function slicesOf(proposal: Proposal | null): Slice[] {
   return proposal?.brief?.slices ?? (proposal?.spec ? [{ spec: proposal.spec }] : []);
+}
+
+/** Those of the step that the plan is at. */
+export function delaysOf({ phase, budget }: Plan): Delay[] {
+  return phase === 'cancelled' ? [] : budget.delays;
 }
 
 /** The open findings of both looks, with ids that cannot clash. */
@@ -146,10 +153,12 @@ function requested(id: string, request: string, base: string): Plan {
 
 function changeBy(plan: Plan, event: PlanEvent, at: string): Partial<Plan> {
   const { budget } = plan;
-  const progressed = { ...budget, tries: 0 };
+  const progressed = { ...budget, tries: 0, delays: [] };
   switch (event.type) {
     case 'plan_running':
       return { runs: plan.runs + 1, budget: { ...budget, tries: budget.tries + 1 } };
+    case 'plan_delayed':
+      return { budget: { ...budget, tries: budget.tries - 1, delays: [...budget.delays, event.delay] } };
     case 'plan_spent':
       return { budget: { ...budget, spent: totalUsage([budget.spent, event.usage]) } };
     case 'plan_proposed': {

@@ -1,6 +1,7 @@
+import { describeDelay } from '../model/delay.js';
 import type { SpecState } from '../model/spec-record.js';
 import type { Store } from '../store/store.js';
-import { type Acceptance, type Plan, slicesOf } from './plan.js';
+import { type Acceptance, delaysOf, type Plan, slicesOf } from './plan.js';
 
 export interface ProgramSummary {
   id: string;
@@ -40,7 +41,7 @@ export function summaryOf(store: Store, plan: Plan): ProgramSummary {
     id,
     goal: proposal?.goal ?? request,
     state,
-    reason: waiting?.reason ?? null,
+    reason: waiting?.reason ?? describeDelay(delaysOf(plan), Date.now()),
     command: commands[state] ?? null,
     sha256,
     folder,

@@ -1,13 +1,15 @@
+import { delayAfter, FailedRun } from '../attempt/delays.js';
 import { Errand, underLease, withDeadline } from '../attempt/errand.js';
 import type { Runtime } from '../attempt/runtime.js';
 import { importOwnerCommit } from '../git/base.js';
 import { moveOwnerBranch } from '../git/branches.js';
 import { commitTree, treeOf } from '../git/objects.js';
 import type { AgentConfig, Config } from '../model/config.js';
+import { pendingDelay, soonestEnd } from '../model/delay.js';
 import { explain, InputError, Refusal } from '../model/errors.js';
 import type { TurnInput, WorkerAnswer } from '../model/formats.js';
 import { oneLine } from '../model/text.js';
-import { type Party, type Thread, threadSubject, type Work } from '../model/thread.js';
+import { type Party, type Thread, type ThreadEvent, threadSubject, type Work } from '../model/thread.js';
 import { orThrow, parseFormat } from '../model/validate.js';
 import { knownThread, openThreads, record } from './journal.js';
 import { producerPrompt, subjectOf } from './prompts.js';
@@ -19,6 +21,11 @@ export function isDriven({ state, seats, next, pass }: Thread): boolean {
   return state === 'open' && seats[next]?.driven === true && !pass;
 }
 
+/** Whether that turn can be taken now. */
+export function isDue(thread: Thread): boolean {
+  return isDriven(thread) && !pendingDelay(thread.delays, Date.now());
+}
+
 export function reviewerOf({ reviewer }: Config): AgentConfig {
   if (reviewer !== 'none') return reviewer;
   throw new InputError('This needs a reviewer, and relay.yaml says `reviewer: none`.', {
@@ -26,10 +33,19 @@ export function reviewerOf({ reviewer }: Config): AgentConfig {
   });
 }
 
-/** `relay review` drives its own threads. */
-export async function tendThreads(runtime: Runtime, signal: AbortSignal, halted: () => boolean): Promise<void> {
+/** Gives the time at which a delayed thread can go on. `relay review` drives its own threads. */
+export async function tendThreads(
+  runtime: Runtime,
+  signal: AbortSignal,
+  halted: () => boolean,
+): Promise<number | undefined> {
+  const start = Date.now();
   const due = openThreads(runtime.store).filter((thread) => isDriven(thread) && !thread.solo);
   for (const { name } of due) await driveThread(runtime, name, signal, halted);
+  return soonestEnd(
+    due.map(({ name }) => knownThread(runtime.store, name).delays),
+    start,
+  );
 }
 
 /** Takes the driven seats' turns until a person's is next. An agent that fails leaves the thread to the owner. */
@@ -43,7 +59,7 @@ export async function driveThread(
   await underLease(runtime, threadSubject(name), async () => {
     for (
       let thread = knownThread(store, name);
-      isDriven(thread) && !signal.aborted && !halted?.();
+      isDue(thread) && !signal.aborted && !halted?.();
       thread = knownThread(store, name)
     ) {
       try {
@@ -55,11 +71,17 @@ export async function driveThread(
       } catch (error) {
         const now = knownThread(store, name);
         if (signal.aborted || now.turns.length > thread.turns.length || !isDriven(now)) continue;
-        const reason = `The ${thread.next}'s agent could not take its turn. ${oneLine(explain(error), 1000)}`;
-        record(store, name, { type: 'thread_waiting', state: 'escalated', reason });
+        record(store, name, setback(config, thread, error));
       }
     }
   });
+}
+
+function setback({ limits }: Config, { delays, next }: Thread, error: unknown): ThreadEvent {
+  const delay = delayAfter(error, delays, limits);
+  if (delay) return { type: 'thread_delayed', delay };
+  const reason = `The ${next}'s agent could not take its turn. ${oneLine(explain(error), 1000)}`;
+  return { type: 'thread_waiting', state: 'escalated', reason };
 }
 
 export async function driveTurn(runtime: Runtime, seen: Thread, outer: AbortSignal): Promise<Thread> {
@@ -83,7 +105,7 @@ async function review(runtime: Runtime, errand: Errand, thread: Thread, by: stri
   const subject = await subjectOf(runtime.repository, thread);
   const result = await errand.review(reviewerOf(runtime.config), 'reviewer', subject, base);
   const sealed = await errand.seal({ role: 'reviewer', review: result }, commit);
-  if (!result.answer) throw new Refusal(`No review could be had: ${result.problems.join('; ')}`);
+  if (!result.answer) throw new FailedRun(`No review could be had: ${result.problems.join('; ')}`, result.runs.at(-1));
   return publish(runtime.store, thread, {
     by,
     seat: 'reviewer',
@@ -107,7 +129,7 @@ async function produce(runtime: Runtime, errand: Errand, thread: Thread, by: str
   const changed = tree !== undefined && tree !== (await treeOf(repository, start));
   const commit = changed ? await commitTree(repository, { tree, parents: [start], message: oneLine(goal, 72) }) : start;
   const sealed = await errand.seal({ role: 'producer', run }, commit);
-  if (run.ending !== 'finished') throw new Refusal(run.detail);
+  if (run.ending !== 'finished') throw new FailedRun(run.detail, run);
 
   const input = turnFrom(
     thread,

@@ -3,8 +3,10 @@ import { type Runtime, withRuntime } from '../../attempt/runtime.js';
 import { findHome } from '../../config/home.js';
 import { decodeText } from '../../config/typed/source.js';
 import { reapOrphans } from '../../daemon/sweep.js';
+import { describeDelay, pendingDelay } from '../../model/delay.js';
 import { advancePlan, requestPlan, type Step } from '../../planning/advance.js';
 import { knownPlan } from '../../planning/journal.js';
+import { delaysOf } from '../../planning/plan.js';
 import { cancelProgram, continueProgram } from '../../planning/program.js';
 import { openStore } from '../../store/store.js';
 import { refuseSecrets } from '../../threads/turn.js';
@@ -46,7 +48,14 @@ export function cancel(id: string, options: CommonOptions): void {
 async function follow(runtime: Runtime, id: string, options: CommonOptions): Promise<void> {
   const { home, store } = runtime;
   const { first: signal } = onSignals();
-  while (!signal.aborted && !(await advancePlan(runtime, id, signal, { onStep: announce }))) await sleep(POLL_MS);
+  for (let told: string | null = null; !signal.aborted; await sleep(POLL_MS)) {
+    const start = Date.now();
+    const delay = describeDelay(delaysOf(knownPlan(store, id)), start);
+    if (delay && delay !== told) note(`  ${delay}`);
+    told = delay;
+    if (delay || !(await advancePlan(runtime, id, signal, { onStep: announce }))) continue;
+    if (!pendingDelay(delaysOf(knownPlan(store, id)), start)) break;
+  }
   const rested = knownPlan(store, id);
   printProgram(home, store, rested, options);
   if (signal.aborted) note(`Stopped. \`relay program continue ${id}\` goes on, as does a daemon.`);

@@ -1,6 +1,7 @@
 import { findHome, type Home } from '../../config/home.js';
 import { loadConfig } from '../../config/load.js';
 import { openRepository } from '../../git/repository.js';
+import { describeDelay } from '../../model/delay.js';
 import { InputError } from '../../model/errors.js';
 import type { Thread } from '../../model/thread.js';
 import { openStore } from '../../store/store.js';
@@ -28,7 +29,7 @@ export function nameOf({ as }: SeatOptions): string {
 
 /** A thread as `--json` prints it. `approved` turns false again when later work appears on the branch. */
 export function threadStatus(thread: Thread, tip?: string): object {
-  const { name, state, reason, goal, branch, seats, open, receipt, work, turns } = thread;
+  const { name, state, goal, branch, seats, open, receipt, work, turns } = thread;
   const closed = state === 'approved' || state === 'abandoned';
   const turn = closed ? null : state === 'open' ? thread.next : 'owner';
   const approved = state === 'approved' && !hasLaterWork(thread, tip);
@@ -37,7 +38,7 @@ export function threadStatus(thread: Thread, tip?: string): object {
     state,
     turn,
     approved,
-    reason,
+    reason: reasonOf(thread),
     goal,
     branch,
     seats,
@@ -49,6 +50,11 @@ export function threadStatus(thread: Thread, tip?: string): object {
 }
 
 export function printStanding(thread: Thread, options: CommonOptions, tip?: string): void {
+  const reason = reasonOf(thread);
   if (options.json) printJson(threadStatus(thread, tip));
-  else print(`${thread.name}: ${headline(thread, tip)}.`, thread.reason ? ` ${thread.reason}` : '');
+  else print(`${thread.name}: ${headline(thread, tip)}.`, reason ? ` ${reason}` : '');
+}
+
+function reasonOf({ state, reason, delays }: Thread): string | null {
+  return state === 'open' ? describeDelay(delays, Date.now()) : reason;
 }

@@ -5,7 +5,7 @@ import { readDuration } from '../../config/typed/values.js';
 import { daemonStatus } from '../../daemon/heartbeat.js';
 import { Refusal } from '../../model/errors.js';
 import { isClosed, seatOf, type Thread } from '../../model/thread.js';
-import { driveThread, isDriven } from '../../threads/drive.js';
+import { driveThread, isDriven, isDue } from '../../threads/drive.js';
 import { knownThread } from '../../threads/journal.js';
 import { onSignals } from '../signals.js';
 import { openDesk, printStanding, type SeatOptions } from './desk.js';
@@ -29,7 +29,7 @@ export async function wait(name: string, options: SeatOptions & { timeout: strin
       process.exitCode = exitCode;
       return;
     }
-    if (isDriven(thread) && !daemonStatus(home, store).running)
+    if (isDue(thread) && !daemonStatus(home, store).running)
       await withRuntime(home, (runtime) => driveThread(runtime, name, signal));
     await sleep(POLL_MS);
   }
