@@ -1,0 +1,31 @@
+import { chmodSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { briefOf, greenRepo, PASSES_ANYTHING, plannerOf, program, sliceSpec } from '../planning/planner.js';
+import { commandAgent, makeOwner } from '../support/owner.js';
+import { tempDir } from '../support/temp.js';
+import { inStore, until } from '../support/watch.js';
+
+test('a pause lets the running agent of a plan and of a thread finish, and starts no other until `relay resume`', async () => {
+  const gate = tempDir();
+  chmodSync(gate, 0o755);
+  const held = (run) => commandAgent(`until [ -f ${gate}/open ]; do sleep 0.1; done\n${run}`);
+  const planner = held(plannerOf(['', briefOf([{ spec: sliceSpec('one') }])]).run);
+  const agents = { planner, worker: held('echo new >notes.txt'), reviewer: PASSES_ANYTHING };
+  const owner = await makeOwner({ ...agents, sandbox: { mounts: [gate] } }, greenRepo());
+  const counts = (...types) => inStore(owner, (store) => types.map((type) => store.entries({ type }).length));
+  await owner.killedAt('after 1 plan_requested', 'plan', 'One');
+  await owner.relay('thread', 'new', 'notes', '--drive', 'both', '--goal', 'Add notes.');
+
+  const daemon = owner.runUntilIdle();
+  await until(() => counts('plan_running', 'thread_driving').every(Boolean));
+  await owner.relay('pause');
+  writeFileSync(join(gate, 'open'), '');
+  await daemon;
+  expect(counts('plan_running', 'plan_proposed', 'thread_driving', 'thread_turn')).toEqual([1, 1, 1, 1]);
+
+  await owner.relay('resume');
+  await owner.runUntilIdle();
+  expect((await program(owner, 'program', 'show', 'one')).state).toBe('drafted');
+  await owner.relay('thread', 'close', 'notes', '--as', 'owner');
+});
