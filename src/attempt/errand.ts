@@ -99,7 +99,7 @@ export class Errand {
     const { runtime, evidence } = this;
     const { prices, limits, policy } = runtime.config;
     const { account, env, signal } = this.order;
-    const request = { id: this.sandboxId, commit, programs: programsFor(agent), services: true };
+    const request = { id: this.sandboxId, commit, programs: programsFor(agent), services: true, signal };
     const prepared = await this.prepared(base, commit);
     await evidence.write('prompt.md', prompt);
     const workspace = await openWorkspace(benchOf(runtime), prepared, request);

@@ -46,6 +46,7 @@ export async function work(
     commit: order.start,
     programs: programsFor(runtime.config.worker),
     services: true,
+    signal: attempt.signal,
   };
   let workspace: Workspace | undefined;
   const run = async (again: boolean): Promise<Worked> => {

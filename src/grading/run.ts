@@ -33,7 +33,7 @@ export async function runTests(context: RunContext, plan: RunPlan, checks: SpecC
   const prepared = setupFrom ? await dependenciesOf(context, evidence, id, setupFrom) : context.prepared;
   if (prepared instanceof Refusal) return { ...run, setup_failure: evidence.redact(explain(prepared)) };
   if (prepared.commit !== context.prepared.commit) run.hosts = prepared.hosts;
-  const workspace = await openWorkspace(bench, prepared, { id, commit: plan.commit, services: true });
+  const workspace = await openWorkspace(bench, prepared, { id, commit: plan.commit, services: true, signal });
   const session = { workspace, evidence, signal, env: { CI: 'true', RELAY_RERUN: String(plan.rerun) } };
   const isGenerated = generatedBy(bench.policy);
   const drift = async (): Promise<string[]> => (await workspace.drift()).filter((path) => !isGenerated(path));

@@ -50,7 +50,13 @@ export async function runReview(task: ReviewTask): Promise<Review> {
     waived: subject.waived.map(({ id }) => id),
     runs: [],
   };
-  const request = { id: task.id, commit: subject.candidate, programs: programsFor(agent), services: true };
+  const request = {
+    id: task.id,
+    commit: subject.candidate,
+    programs: programsFor(agent),
+    services: true,
+    signal: task.signal,
+  };
   let correction = '';
   for (let retries = 0; ; ) {
     const workspace = await openWorkspace(bench, prepared, request);

@@ -35,6 +35,8 @@ export interface OpenRequest extends SandboxLabel {
   layer?: Layer;
   /** Agent CLIs to provide, by the name they get inside: a name on the daemon's PATH, or the configured `bin`. */
   programs?: Record<string, string>;
+  /** Ends the wait for a sandbox that is slow to start. `open` then rejects with the signal's reason. */
+  signal?: AbortSignal;
 }
 
 export interface RunRequest {

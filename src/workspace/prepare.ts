@@ -172,10 +172,10 @@ async function makeLayer<T>(
   below: Pick<Stage, 'commit' | 'layer'> | undefined,
   commit: string,
   key: string,
-  { id }: PrepareRequest,
+  { id, signal }: PrepareRequest,
   fill: (checkout: Checkout) => Promise<T>,
 ): Promise<T> {
-  const sandbox = await driver.open({ id, holder, layer: below && { key: below.layer } });
+  const sandbox = await driver.open({ id, holder, layer: below && { key: below.layer }, signal });
   try {
     const result = await fill({ runner: sandbox, repository, commit, layerCommit: below?.commit });
     await sandbox.freeze(key);

@@ -27,6 +27,7 @@ export interface WorkspaceRequest {
   programs?: Record<string, string>;
   /** Whether the policy's services are up during each run. */
   services?: boolean;
+  signal: AbortSignal;
 }
 
 export async function openWorkspace(
@@ -62,8 +63,12 @@ export async function adoptWorkspace(
   return undefined;
 }
 
-function sandboxRequest({ holder }: Workbench, { layer }: Prepared, { id, programs }: WorkspaceRequest): OpenRequest {
-  return { id, holder, layer, programs };
+function sandboxRequest(
+  { holder }: Workbench,
+  { layer }: Prepared,
+  { id, programs, signal }: WorkspaceRequest,
+): OpenRequest {
+  return { id, holder, layer, programs, signal };
 }
 
 function checkoutOf(bench: Workbench, prepared: Prepared, { commit }: WorkspaceRequest, runner: Runner): Checkout {

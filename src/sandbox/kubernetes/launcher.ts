@@ -72,7 +72,7 @@ export class Launcher {
     const pod = new Pod(cluster, nameOf(created));
     let sandbox: PodSandbox | undefined;
     try {
-      const started = await pod.running('fresh');
+      const started = await pod.running('fresh', request.signal);
       sandbox = await this.#attach(pod, programs, diskBytes, 'fresh');
       if (layer) await sandbox.load(layer);
       await cluster.annotate(pod.name, 'loaded', 'true');

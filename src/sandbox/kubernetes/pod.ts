@@ -23,12 +23,13 @@ export class Pod {
   ) {}
 
   /** Waits until its containers run. In a `fresh` pod, one that has ended already will never run. */
-  async running(age: 'fresh' | 'used'): Promise<V1Pod> {
+  async running(age: 'fresh' | 'used', signal?: AbortSignal): Promise<V1Pod> {
     for (const start = Date.now(); ; ) {
       const pod = await this.cluster.read(this.name);
       const failure = fateOf(this.name, pod) ?? (pod && age === 'fresh' ? startFailureOf(pod) : undefined);
       if (failure || !pod) throw failure;
       if (isRunning(pod)) return pod;
+      signal?.throwIfAborted();
       const waited = Date.now() - start;
       const unplaced = waited > SCHEDULE_MS && schedulingFailureOf(pod);
       if (unplaced) throw unplaced;

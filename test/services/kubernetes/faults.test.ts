@@ -128,3 +128,29 @@ test("after a crash, a worker's pod that leaves no room for another is still res
   await namespace.kubectl(['delete', 'quota', 'small']);
   await untilState(owner, 'passed');
 });
+
+test('a cancellation does not wait for a pod that never starts', async () => {
+  const namespace = await makeNamespace();
+  const runtimeClass = (handler: string) => ({
+    apiVersion: 'node.k8s.io/v1',
+    kind: 'RuntimeClass',
+    metadata: { name: namespace.name },
+    handler,
+  });
+  await namespace.apply(runtimeClass('runc'));
+  const { sandbox, env } = await kubernetesSetting(namespace);
+  const owner = await makeOwnerOn({ sandbox: { ...sandbox, kubernetes: { runtime_class: namespace.name } }, env });
+  await owner.approve();
+  startDaemon(owner);
+  await untilState(owner, 'passed');
+
+  await namespace.kubectl(['replace', '--force', '-f', '-'], runtimeClass('absent'));
+  await owner.approve({ id: 'stuck' });
+  await until(async () => (await namespace.kubectl(['get', 'events'])).includes('no runtime for "absent"'));
+  await owner.relay('cancel', 'stuck');
+  await untilState(owner, 'cancelled', 'stuck');
+  await until(async () => (await namespace.pods()).length === 0);
+  // Had Relay waited the ten minutes out, it would have recorded a fault of the cluster.
+  expect(suspensionsOf(owner, 'stuck')).toEqual([]);
+  expect(owner.result('stuck/1').outcome).toBe('cancelled');
+});
