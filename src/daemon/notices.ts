@@ -1,4 +1,5 @@
 import { execa } from 'execa';
+import { ownIdentity } from '../host/process-identity.js';
 import type { NotifyConfig } from '../model/config.js';
 import { messageOf } from '../model/errors.js';
 import { oneLine } from '../model/text.js';
@@ -6,7 +7,7 @@ import type { PendingNotice } from '../store/outbox.js';
 import type { Store } from '../store/store.js';
 
 const TIMEOUT_MS = 15_000;
-/** Outlasts both channels' timeouts. It ends by the clock, so that a wedged sender cannot keep a notice back. */
+/** Outlasts both channels' timeouts. It also ends by the clock, so that a wedged sender cannot keep a notice back. */
 const CLAIM_MS = 4 * TIMEOUT_MS;
 /** Doubling from a second, these span about nine hours. */
 const MAX_TRIES = 16;
@@ -30,7 +31,8 @@ export async function sendNotices(store: Store, config: NotifyConfig, warn: (mes
 
   for (const notice of store.outbox.due(Date.now())) {
     // The watchdog and a living daemon may both be sending.
-    if (channels.size > 0 && !store.outbox.claim(notice.seq, Date.now(), Date.now() + CLAIM_MS)) continue;
+    if (channels.size > 0 && !store.outbox.claim(notice.seq, ownIdentity(), Date.now(), Date.now() + CLAIM_MS))
+      continue;
     const subject = `notice:${notice.seq}`;
     let failed = false;
     for (const [channel, send] of channels) {

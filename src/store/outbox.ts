@@ -1,3 +1,4 @@
+import { livenessOf } from '../host/process-identity.js';
 import type { Database } from './database.js';
 
 /** Something that the owner is told. It holds no hidden result. */
@@ -14,6 +15,14 @@ export interface PendingNotice extends Notice {
   tries: number;
 }
 
+interface Row {
+  seq: number;
+  notice: string;
+  tries: number;
+  due: number;
+  sender: string | null;
+}
+
 /** Notices not yet sent. Each is added in the transaction that journals its cause. */
 export class Outbox {
   constructor(private readonly database: Database) {}
@@ -24,27 +33,30 @@ export class Outbox {
 
   due(now: number): PendingNotice[] {
     return this.database
-      .all<{ seq: number; notice: string; tries: number }>(
-        'SELECT * FROM outbox WHERE due <= ? ORDER BY seq LIMIT 100',
-        now,
-      )
+      .all<Row>('SELECT * FROM outbox WHERE due <= ? OR sender IS NOT NULL ORDER BY seq LIMIT 100', now)
+      .filter((row) => isDue(row, now))
       .map(({ seq, notice, tries }) => ({ ...JSON.parse(notice), seq, tries }));
   }
 
-  /** Keeps a notice from other senders until `until`. False if one of them has taken, postponed or removed it. */
-  claim(seq: number, now: number, until: number): boolean {
+  /** Keeps a notice from others until `until`, or until `sender` dies. False if another has taken or settled it. */
+  claim(seq: number, sender: string, now: number, until: number): boolean {
     return this.database.transaction(() => {
-      if (!this.database.first('SELECT 1 FROM outbox WHERE seq = ? AND due <= ?', seq, now)) return false;
-      this.database.run('UPDATE outbox SET due = ? WHERE seq = ?', until, seq);
+      const row = this.database.first<Row>('SELECT * FROM outbox WHERE seq = ?', seq);
+      if (!row || !isDue(row, now)) return false;
+      this.database.run('UPDATE outbox SET due = ?, sender = ? WHERE seq = ?', until, sender, seq);
       return true;
     });
   }
 
   postpone(seq: number, due: number): void {
-    this.database.run('UPDATE outbox SET tries = tries + 1, due = ? WHERE seq = ?', due, seq);
+    this.database.run('UPDATE outbox SET tries = tries + 1, due = ?, sender = NULL WHERE seq = ?', due, seq);
   }
 
   remove(seq: number): void {
     this.database.run('DELETE FROM outbox WHERE seq = ?', seq);
   }
+}
+
+function isDue({ due, sender }: Row, now: number): boolean {
+  return due <= now || (sender !== null && livenessOf(sender) === 'dead');
 }

@@ -67,3 +67,15 @@ test('specs that cannot launch are told of once', async () => {
   for (const _ of [1, 2]) expect((await owner.try('daemon', '--until-idle')).exitCode).toBe(3);
   expect(readFileSync(notices, 'utf8').trim().split('\n')).toEqual([expect.stringMatching(/"blocked".*main: trunk/)]);
 });
+
+test('a notice that a crash cut short is sent by the next daemon, with the same id', async () => {
+  const notices = join(tempDir(), 'notices');
+  // The first sending kills the daemon that started it.
+  const command = `cat >>${notices}; [ "$(wc -l <${notices})" -gt 1 ] || kill -KILL $PPID`;
+  const owner = await makeOwner({ notify: { command } });
+  await owner.approve();
+  expect((await owner.try('daemon', '--until-idle')).signal).toBe('SIGKILL');
+  await owner.runUntilIdle();
+  const [first, ...later] = readFileSync(notices, 'utf8').trim().split('\n');
+  expect(later).toEqual([first]);
+});

@@ -34,12 +34,12 @@ test('a notice is claimed by one sender at a time, and is free again if that one
   const path = newPath();
   const [first, second] = [openStore(path), openStore(path)];
   const { seq } = first.append('home', 'noted', {}, { event: 'paused', message: 'm' });
-  expect(first.outbox.claim(seq, 10, 70)).toBe(true);
-  expect(second.outbox.claim(seq, 69, 129)).toBe(false);
+  expect(first.outbox.claim(seq, ownIdentity(), 10, 70)).toBe(true);
+  expect(second.outbox.claim(seq, ownIdentity(), 69, 129)).toBe(false);
   expect(second.outbox.due(69)).toEqual([]);
-  expect(second.outbox.claim(seq, 70, 130)).toBe(true);
+  expect(second.outbox.claim(seq, ownIdentity(), 70, 130)).toBe(true);
   second.outbox.remove(seq);
-  expect(first.outbox.claim(seq, 200, 260)).toBe(false);
+  expect(first.outbox.claim(seq, ownIdentity(), 200, 260)).toBe(false);
 });
 
 test('a database from a later Relay is refused', () => {
