@@ -1,5 +1,5 @@
 import { createReadStream, existsSync } from 'node:fs';
-import { copyFile, mkdir, mkdtemp, realpath, rm, stat } from 'node:fs/promises';
+import { copyFile, mkdir, mkdtemp, realpath, rm, stat, utimes } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, relative, resolve } from 'node:path';
 import { importOwnerCommit, mergeBase } from '../git/base.js';
@@ -79,7 +79,7 @@ async function snapshot(repository: Repository, { top, head }: Checkout, add: st
       GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(ownerOf(repository).commonDir, 'objects')),
     };
     await mkdir(env.GIT_OBJECT_DIRECTORY);
-    await copyFile(resolve(top, await ownGit(top, ['rev-parse', '--git-path', 'index'])), env.GIT_INDEX_FILE);
+    await copyIndex(top, env.GIT_INDEX_FILE);
     if (add) await ownGit(top, add, { env });
     const tree = await ownGit(top, ['write-tree'], { env });
     const pack = join(scratch, 'objects', 'frozen');
@@ -92,4 +92,12 @@ async function snapshot(repository: Repository, { top, head }: Checkout, add: st
   } finally {
     await rm(scratch, { recursive: true, force: true });
   }
+}
+
+/** Git reads a file that is as new as the index, and trusts the size and time of any other. So the copy is no newer. */
+async function copyIndex(top: string, copy: string): Promise<void> {
+  const index = resolve(top, await ownGit(top, ['rev-parse', '--git-path', 'index']));
+  const written = Math.floor((await stat(index)).mtimeMs / 1000);
+  await copyFile(index, copy);
+  await utimes(copy, written, written);
 }

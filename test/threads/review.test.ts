@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
@@ -33,6 +33,19 @@ test("blockers print a fix brief, and the next run continues the branch's thread
   const second = await review(owner);
   expect(second).toMatchObject({ exitCode: 0, name: 'review-1', state: 'approved', findings: [] });
   await owner.relay('verify');
+});
+
+test("an edit that keeps a file's size, made in the second in which the index was written, is reviewed", async () => {
+  const reviewer = scriptedAgent(({ prompt, verdict }) => verdict({ checked: prompt.match(/^\+exports.*/m) }));
+  const owner = await makeOwner({ reviewer });
+  const backdate = (path) => utimesSync(join(owner.repo.dir, path), 1e9, 1e9);
+  // No call can set a file's ctime.
+  owner.repo.git('config', 'core.trustctime', 'false');
+  backdate('src/add.js');
+  owner.repo.git('update-index', '--refresh');
+  writeFiles(owner.repo.dir, { 'src/add.js': 'exports.add = (a, b) => a + b;\n' });
+  for (const path of ['src/add.js', '.git/index']) backdate(path);
+  expect(await review(owner)).toMatchObject({ review: { checked: ['+exports.add = (a, b) => a + b;'] } });
 });
 
 test('the subject is the working tree, the index, a range or a path', async () => {
