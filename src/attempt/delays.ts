@@ -22,6 +22,7 @@ export function delayAfter(error: unknown, earlier: Delay[], limits: Config['lim
   const cause = run.ending === 'outage' ? 'infra' : 'rate_limit';
   const times = earlier.filter((delay) => delay.cause === cause).length;
   if (times >= capOn(cause, limits)) return undefined;
-  const until = cause === 'infra' ? backoffEnd(times) : rateLimitEnd(run);
-  return { cause, reason: run.detail, until: until.toISOString() };
+  // The step is paid for again from its start, so even a limit that resets at once is backed off from.
+  const until = Math.max(backoffEnd(times).getTime(), cause === 'infra' ? 0 : rateLimitEnd(run).getTime());
+  return { cause, reason: run.detail, until: new Date(until).toISOString() };
 }

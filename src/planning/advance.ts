@@ -6,7 +6,7 @@ import { pendingDelay, soonestEnd } from '../model/delay.js';
 import { explain, InputError } from '../model/errors.js';
 import type { Usage } from '../model/formats.js';
 import { oneLine } from '../model/text.js';
-import { accept, propose, reviewBrief } from './agents.js';
+import { accept, propose, reviewBrief, UndoneStep } from './agents.js';
 import { writeDrafts } from './drafts.js';
 import { knownPlan, livePlans, planIds, record } from './journal.js';
 import { type Move, nextMove } from './moves.js';
@@ -78,7 +78,9 @@ export function advancePlan(
 
 function setback({ config }: Runtime, plan: Plan, error: unknown): PlanEvent {
   const delay = delayAfter(error, delaysOf(plan), config.limits);
-  return delay ? { type: 'plan_delayed', delay } : { type: 'plan_stopped', reason: oneLine(explain(error), 2000) };
+  const unfinished = error instanceof UndoneStep ? error.unfinished : undefined;
+  if (delay) return { type: 'plan_delayed', delay, unfinished };
+  return { type: 'plan_stopped', reason: oneLine(explain(error), 2000), unfinished };
 }
 
 function stepOf({ store, config }: Runtime, plan: Plan): Step | undefined {

@@ -12,10 +12,21 @@ import type { AgentRun, Review, ReviewAnswer } from '../model/formats.js';
 import { describeFinding } from '../model/spec-text.js';
 import { totalUsage } from '../model/usage.js';
 import { BRIEF_FILE, briefText } from './brief.js';
-import type { Link, Look, Plan, PlanEvent, Proposal } from './plan.js';
+import type { Link, Look, Plan, PlanEvent, Proposal, Unfinished } from './plan.js';
 import { mergedSlices } from './program.js';
 import { acceptanceBrief, CRITERIA, lookBrief, plannerPrompt } from './prompts.js';
 import { readProposal } from './proposal.js';
+
+/** Carries the agent's part to the chain, which shows what every run cost. */
+export class UndoneStep extends FailedRun {
+  constructor(
+    message: string,
+    readonly unfinished: Unfinished,
+    run?: AgentRun,
+  ) {
+    super(message, run);
+  }
+}
 
 export async function propose(runtime: Runtime, errand: Errand, plan: Plan): Promise<PlanEvent> {
   const { config, store } = runtime;
@@ -24,14 +35,15 @@ export async function propose(runtime: Runtime, errand: Errand, plan: Plan): Pro
   const prompt = plannerPrompt(plan, config.policy, mergedSlices(store, plan));
   const { run, answer } = await errand.ask({ agent: config.planner, role: 'planner', base: commit, commit, prompt });
   const link = await sealed(errand, config.planner, [run], { role, run }, commit);
-  if (run.ending !== 'finished') throw new FailedRun(`The planner did not finish. ${run.detail}`, run);
+  const unfinished: Unfinished = { role, about: 'plan', link };
+  if (run.ending !== 'finished') throw new UndoneStep(`The planner did not finish. ${run.detail}`, unfinished, run);
 
   const read = readProposal(answer, plan, (id) => store.spec(id)?.state);
   if (read.ok && 'question' in read.value)
-    return { type: 'plan_stopped', reason: `The planner asks: ${read.value.question}` };
+    return { type: 'plan_stopped', reason: `The planner asks: ${read.value.question}`, unfinished };
   if (read.ok && 'proposal' in read.value) return { type: 'plan_proposed', role, ...read.value, link };
   const problems = read.ok ? [] : read.problems;
-  if (plan.rejected) throw new Refusal(`The planner gave no acceptable answer: ${problems.join('; ')}.`);
+  if (plan.rejected) throw new UndoneStep(`The planner gave no acceptable answer: ${problems.join('; ')}.`, unfinished);
   return { type: 'plan_rejected', role, answer: answer ?? '', problems, link };
 }
 
@@ -54,7 +66,7 @@ export async function reviewBrief(runtime: Runtime, errand: Errand, plan: Plan, 
     waived: [],
   });
   const link = await sealed(errand, agent, review.runs, { role: 'reviewer', look, review }, candidate);
-  answerOf(review, 'reviewer');
+  answerOf(review, { role: 'reviewer', about: look, link });
   return { type: 'plan_reviewed', look, verdict: review.verdict, open: review.open, link };
 }
 
@@ -75,7 +87,7 @@ export async function accept(runtime: Runtime, errand: Errand, plan: Plan, signa
   };
   const review = await errand.review(agent, 'acceptor', subject, commit);
   const link = await sealed(errand, agent, review.runs, { role: 'acceptor', tests, review }, commit);
-  const { limitations = [], criteria } = answerOf(review, 'acceptor');
+  const { limitations = [], criteria } = answerOf(review, { role: 'acceptor', about: 'result', link });
   const unmet = criteria
     .filter(({ met }) => !met)
     .map(({ index, evidence }) => `Criterion ${index} is not met: ${evidence}`);
@@ -85,10 +97,15 @@ export async function accept(runtime: Runtime, errand: Errand, plan: Plan, signa
   return { type: 'plan_accepted', acceptance: { verdict, commit, tests: tests.reason, risks }, link };
 }
 
-function answerOf({ answer, problems, runs }: Review, role: string): ReviewAnswer {
-  if (!answer) throw new FailedRun(`The ${role} gave no acceptable answer: ${problems.join('; ')}`, runs.at(-1));
+function answerOf({ answer, problems, runs }: Review, unfinished: Unfinished): ReviewAnswer {
+  const { role } = unfinished;
+  if (!answer)
+    throw new UndoneStep(`The ${role} gave no acceptable answer: ${problems.join('; ')}`, unfinished, runs.at(-1));
   if (answer.verdict === 'blocked')
-    throw new Refusal(`The ${role} needs the owner: ${answer.limitations?.join(' ') || 'It gave no reason.'}`);
+    throw new UndoneStep(
+      `The ${role} needs the owner: ${answer.limitations?.join(' ') || 'It gave no reason.'}`,
+      unfinished,
+    );
   return answer;
 }
 

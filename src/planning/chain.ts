@@ -8,7 +8,7 @@ import type { EventOf } from '../model/spec-events.js';
 import { counted } from '../model/text.js';
 import { totalUsage } from '../model/usage.js';
 import type { Store } from '../store/store.js';
-import { type PlanEvent, planSubject, slicesOf } from './plan.js';
+import { type Link, type PlanEvent, planSubject, slicesOf } from './plan.js';
 
 export interface ChainLink {
   role: 'planner' | 'reviewer' | 'resolver' | 'implementer' | 'acceptor';
@@ -40,20 +40,32 @@ export function chainOf(home: Home, store: Store, id: string): ChainLink[] {
 }
 
 function planLinks(event: PlanEvent): ChainLink[] {
-  if (!('link' in event)) return [];
-  const { agent, record: sha256, usage } = event.link;
-  const link = (role: ChainLink['role'], about: string, outcome: string): ChainLink[] => [
-    { role, about, agent: nameOf(agent), outcome, sha256, usage },
-  ];
-  if (event.type === 'plan_proposed')
-    return link(
-      event.role,
-      'plan',
-      `${counted(slicesOf(event.proposal).length, 'slice')}, ${event.sha256.slice(0, 12)}`,
-    );
-  if (event.type === 'plan_rejected') return link(event.role, 'plan', 'not accepted');
-  if (event.type === 'plan_reviewed') return link('reviewer', event.look, event.verdict);
-  return link('acceptor', 'result', `${event.acceptance.verdict}, ${event.acceptance.commit.slice(0, 12)}`);
+  switch (event.type) {
+    case 'plan_proposed': {
+      const outcome = `${counted(slicesOf(event.proposal).length, 'slice')}, ${event.sha256.slice(0, 12)}`;
+      return [chainLink(event.link, event.role, 'plan', outcome)];
+    }
+    case 'plan_rejected':
+      return [chainLink(event.link, event.role, 'plan', 'not accepted')];
+    case 'plan_reviewed':
+      return [chainLink(event.link, 'reviewer', event.look, event.verdict)];
+    case 'plan_accepted': {
+      const { verdict, commit } = event.acceptance;
+      return [chainLink(event.link, 'acceptor', 'result', `${verdict}, ${commit.slice(0, 12)}`)];
+    }
+    case 'plan_delayed':
+    case 'plan_stopped': {
+      if (!event.unfinished) return [];
+      const { link, role, about } = event.unfinished;
+      return [chainLink(link, role, about, event.type === 'plan_delayed' ? 'delayed' : 'stopped')];
+    }
+    default:
+      return [];
+  }
+}
+
+function chainLink({ agent, record, usage }: Link, role: ChainLink['role'], about: string, outcome: string): ChainLink {
+  return { role, about, agent: nameOf(agent), outcome, sha256: record, usage };
 }
 
 function attemptLinks(home: Home, slice: string, { data }: JournalEntry<EventOf<'attempt_finished'>>): ChainLink[] {

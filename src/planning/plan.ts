@@ -26,6 +26,13 @@ export interface Link {
   usage: Usage;
 }
 
+/** An agent that ran, and left its step undone. */
+export interface Unfinished {
+  role: 'planner' | 'resolver' | 'reviewer' | 'acceptor';
+  about: string;
+  link: Link;
+}
+
 export interface Draft {
   id: string;
   file: string;
@@ -58,8 +65,8 @@ export type PlanEvent =
   | { type: 'plan_approved' }
   | { type: 'plan_checkpoint'; slice: string; reason: string }
   | { type: 'plan_sent_back'; slice: string; question: string }
-  | { type: 'plan_delayed'; delay: Delay }
-  | { type: 'plan_stopped'; reason: string }
+  | { type: 'plan_delayed'; delay: Delay; unfinished?: Unfinished }
+  | { type: 'plan_stopped'; reason: string; unfinished?: Unfinished }
   | { type: 'plan_continued'; answer?: string }
   | { type: 'plan_cancelled' }
   | { type: 'plan_accepted'; acceptance: Acceptance; link: Link };

@@ -1,9 +1,10 @@
+import { pendingDelay } from '../model/delay.js';
 import { Refusal } from '../model/errors.js';
 import { specSubject } from '../model/journal.js';
 import type { EventOf } from '../model/spec-events.js';
 import type { Store } from '../store/store.js';
 import { knownPlan, livePlans, record } from './journal.js';
-import { type Plan, slicesOf } from './plan.js';
+import { delaysOf, type Plan, slicesOf } from './plan.js';
 
 const HOLD = 'plan';
 
@@ -54,12 +55,13 @@ export function dropSlices(store: Store, ids: string[]): void {
   }
 }
 
-/** The owner's word to pass a checkpoint, or to go on after a stop. */
+/** The owner's word to pass a checkpoint, or to go on after a stop or a delay. */
 export function continueProgram(store: Store, id: string, answer: string | undefined): Plan {
   return store.transaction(() => {
     const plan = steered(store, knownPlan(store, id));
-    const next =
-      plan.waiting || plan.phase === 'rejected' ? record(store, id, { type: 'plan_continued', answer }) : plan;
+    const rests = plan.waiting || plan.phase === 'rejected' || pendingDelay(delaysOf(plan), Date.now());
+    const heard = rests || (answer && plan.phase === 'planning');
+    const next = heard ? record(store, id, { type: 'plan_continued', answer }) : plan;
     holdSlices(store, next);
     return next;
   });

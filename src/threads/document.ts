@@ -1,4 +1,5 @@
 import { stringify } from 'yaml';
+import { describeDelay } from '../model/delay.js';
 import type { TurnInput } from '../model/formats.js';
 import { answersSection, findingsBlock, paragraphs } from '../model/spec-text.js';
 import { fenced, oneLine, shellQuote } from '../model/text.js';
@@ -42,7 +43,12 @@ function instructions(thread: Thread, tip: string | undefined): string {
     return `Commit ${thread.work?.commit} is approved. \`relay verify\` checks the receipt, ${thread.receipt}.`;
   if (state === 'paused' || state === 'escalated') return ownerInstructions(thread);
   if (thread.solo) return 'Mend the open findings, then run `relay review` again.';
-  if (seats[next]?.driven) return `Relay runs this seat's agent, in the daemon or in \`relay thread wait ${name}\`.`;
+  const delay = describeDelay(thread.delays, Date.now());
+  if (seats[next]?.driven)
+    return paragraphs(
+      `Relay runs this seat's agent, in the daemon or in \`relay thread wait ${name}\`.`,
+      delay && fenced(delay),
+    );
   const as = `--as ${shellQuote(seats[next]?.name ?? 'YOUR-NAME')}`;
   return paragraphs(
     !seats[next] && `First take the seat: \`relay thread join ${name} ${as}\`.`,

@@ -19,7 +19,7 @@ test('a single change yields one draft outside the inbox, once it has acceptance
 
   const { state, folder, chain } = await program(owner, 'program', 'continue', 'add-a-module', 'Call it one.');
   expect(state).toBe('drafted');
-  expect(chain.map(({ outcome }) => outcome)).toEqual(['not accepted', expect.stringContaining('1 slice')]);
+  expect(chain.map(({ outcome }) => outcome)).toEqual(['stopped', 'not accepted', expect.stringContaining('1 slice')]);
   expect(existsSync(join(folder, 'one.yaml'))).toBe(true);
   expect(readdirSync(join(owner.home, 'inbox'))).toEqual([]);
 

@@ -62,7 +62,7 @@ function needCard({ title, state, reason, commands, url }: Need): Html {
 <p>${prose(oneLine(reason ?? '', 600))}</p>${commands.map(command)}</article>`;
 }
 
-function programCard({ id, state, goal, slices }: ProgramSummary): Html {
+function programCard({ id, state, goal, reason, command: ownersCommand, slices }: ProgramSummary): Html {
   const steps = slices.map(
     (
       slice,
@@ -70,5 +70,7 @@ function programCard({ id, state, goal, slices }: ProgramSummary): Html {
 ${slice.depends_on.length > 0 && html`<small>after ${slice.depends_on.join(', ')}</small>`}
 ${slice.checkpoint && html`<small>⚑ ${oneLine(slice.checkpoint)}</small>`}</li>`,
   );
-  return html`<article class="card"><h3>Program ${id} ${badge(state)}</h3>${quiet(oneLine(goal))}<ol class="slices">${steps}</ol></article>`;
+  // A program that waits for the owner gives its reason under "Needs you".
+  const delay = reason && !ownersCommand && html`<p>${oneLine(reason, 600)}</p>`;
+  return html`<article class="card"><h3>Program ${id} ${badge(state)}</h3>${quiet(oneLine(goal))}${delay}<ol class="slices">${steps}</ol></article>`;
 }
