@@ -22,9 +22,9 @@ export const MIGRATIONS: readonly string[] = [
    CREATE INDEX inbox_files_by_spec ON inbox_files (spec);
 
    CREATE TABLE outbox (
-     seq INTEGER PRIMARY KEY, notice TEXT NOT NULL, tries INTEGER NOT NULL DEFAULT 0, due INTEGER NOT NULL DEFAULT 0,
-     sender TEXT
+     seq INTEGER PRIMARY KEY, notice TEXT NOT NULL, tries INTEGER NOT NULL DEFAULT 0, due INTEGER NOT NULL DEFAULT 0
    );
 
    CREATE TABLE marks (name TEXT PRIMARY KEY, value TEXT NOT NULL);`,
+  'ALTER TABLE outbox ADD COLUMN sender TEXT',
 ];

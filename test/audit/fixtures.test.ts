@@ -4,6 +4,8 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { readStatus, verifyExport } from '../../src/index.js';
+import { Database } from '../../src/store/database.js';
+import { openStore } from '../../src/store/store.js';
 import { RELAY_BIN } from '../support/owner.js';
 import { tempDir } from '../support/temp.js';
 
@@ -25,6 +27,11 @@ test('a home of format 1 opens whole', async () => {
   });
   expect(await relay('verify', '--home', home)).toMatchObject({ ok: true, attempts: 5, records: 2 });
   expect(await relay('show', 'revised/1', '--home', home)).toMatchObject({ gaps: [], rounds: [{}, {}] });
+  const schemaOf = (path) => {
+    openStore(path).close();
+    return new Database(path).all('SELECT sql FROM sqlite_schema ORDER BY name');
+  };
+  expect(schemaOf(join(home, 'relay.db'))).toEqual(schemaOf(join(tempDir(), 'relay.db')));
 });
 
 test.each([
