@@ -129,7 +129,8 @@ test("after a crash, a worker's pod that leaves no room for another is still res
   await untilState(owner, 'passed');
 });
 
-test('a cancellation does not wait for a pod that never starts', async () => {
+// A pod has ten minutes to start, so a Relay that waited for it would outlast this test's limit.
+test('a cancellation does not wait for a pod that never starts', { timeout: 8 * 60_000 }, async () => {
   const namespace = await makeNamespace();
   const runtimeClass = (handler: string) => ({
     apiVersion: 'node.k8s.io/v1',
@@ -150,7 +151,6 @@ test('a cancellation does not wait for a pod that never starts', async () => {
   await owner.relay('cancel', 'stuck');
   await untilState(owner, 'cancelled', 'stuck');
   await until(async () => (await namespace.pods()).length === 0);
-  // Had Relay waited the ten minutes out, it would have recorded a fault of the cluster.
   expect(suspensionsOf(owner, 'stuck')).toEqual([]);
   expect(owner.result('stuck/1').outcome).toBe('cancelled');
 });
