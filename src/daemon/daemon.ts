@@ -34,7 +34,8 @@ const IDLE_HORIZON_MS = 15 * 60_000;
 /** Events after which a dependency, a merge, a program or a thread may be able to move. */
 const MILESTONES = [
   ...['sighted', 'attempt_finished', 'merged', 'retried', 'cancel_requested', 'escalated'],
-  ...['plan_continued', 'plan_drafted', 'plan_cancelled', 'thread_opened', 'thread_turn', 'thread_closed'],
+  ...['plan_continued', 'plan_hurried', 'plan_drafted', 'plan_cancelled'],
+  ...['thread_opened', 'thread_turn', 'thread_closed'],
 ];
 
 /** One loop, which looks at the world and starts what is due. Nothing in a turn waits for an attempt. */

@@ -68,6 +68,7 @@ export type PlanEvent =
   | { type: 'plan_delayed'; delay: Delay; unfinished?: Unfinished }
   | { type: 'plan_stopped'; reason: string; unfinished?: Unfinished }
   | { type: 'plan_continued'; answer?: string }
+  | { type: 'plan_hurried' }
   | { type: 'plan_cancelled' }
   | { type: 'plan_accepted'; acceptance: Acceptance; link: Link };
 
@@ -166,6 +167,8 @@ function changeBy(plan: Plan, event: PlanEvent, at: string): Partial<Plan> {
       return { runs: plan.runs + 1, budget: { ...budget, tries: budget.tries + 1 } };
     case 'plan_delayed':
       return { budget: { ...budget, tries: budget.tries - 1, delays: [...budget.delays, event.delay] } };
+    case 'plan_hurried':
+      return { budget: { ...budget, delays: [] } };
     case 'plan_spent':
       return { budget: { ...budget, spent: totalUsage([budget.spent, event.usage]) } };
     case 'plan_proposed': {

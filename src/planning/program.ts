@@ -4,7 +4,7 @@ import { specSubject } from '../model/journal.js';
 import type { EventOf } from '../model/spec-events.js';
 import type { Store } from '../store/store.js';
 import { knownPlan, livePlans, record } from './journal.js';
-import { delaysOf, type Plan, slicesOf } from './plan.js';
+import { delaysOf, type Plan, type PlanEvent, slicesOf } from './plan.js';
 
 const HOLD = 'plan';
 
@@ -59,9 +59,8 @@ export function dropSlices(store: Store, ids: string[]): void {
 export function continueProgram(store: Store, id: string, answer: string | undefined): Plan {
   return store.transaction(() => {
     const plan = steered(store, knownPlan(store, id));
-    const rests = plan.waiting || plan.phase === 'rejected' || pendingDelay(delaysOf(plan), Date.now());
-    const heard = rests || (answer && plan.phase === 'planning');
-    const next = heard ? record(store, id, { type: 'plan_continued', answer }) : plan;
+    const event = continuation(plan, answer);
+    const next = event ? record(store, id, event) : plan;
     holdSlices(store, next);
     return next;
   });
@@ -84,6 +83,15 @@ export function cancelProgram(store: Store, id: string): Plan {
     );
     return record(store, id, { type: 'plan_cancelled' });
   });
+}
+
+function continuation(plan: Plan, answer: string | undefined): PlanEvent | undefined {
+  if (plan.waiting || plan.phase === 'rejected') return { type: 'plan_continued', answer };
+  if (answer)
+    throw new Refusal(`${plan.id} is not waiting for an answer.`, {
+      fix: `\`relay program continue ${plan.id}\` goes on without one.`,
+    });
+  return pendingDelay(delaysOf(plan), Date.now()) && { type: 'plan_hurried' };
 }
 
 function steered(store: Store, plan: Plan): Plan {

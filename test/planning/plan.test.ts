@@ -22,6 +22,10 @@ test('a single change yields one draft outside the inbox, once it has acceptance
   expect(chain.map(({ outcome }) => outcome)).toEqual(['stopped', 'not accepted', expect.stringContaining('1 slice')]);
   expect(existsSync(join(folder, 'one.yaml'))).toBe(true);
   expect(readdirSync(join(owner.home, 'inbox'))).toEqual([]);
+  expect(await owner.try('program', 'continue', 'add-a-module', 'No, two.')).toMatchObject({
+    failed: true,
+    stderr: expect.stringContaining('not waiting for an answer'),
+  });
 
   await owner.relay('program', 'approve', 'add-a-module', '--key', owner.key);
   await owner.runUntilIdle();

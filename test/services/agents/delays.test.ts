@@ -78,6 +78,8 @@ test("`continue` ends a brief reviewer's long wait, and a daemon waits out its s
 
   await interruptedInDelay(owner, 'program', 'continue', 'modules');
   expect(delays()).toHaveLength(2);
+  // That would have opened a new budget of rounds and money.
+  expect(entriesOf(owner, 'plan_continued')).toEqual([]);
   await owner.runUntilIdle();
   const { state, chain } = await program(owner, 'program', 'show', 'modules');
   expect(state).toBe('drafted');
