@@ -136,23 +136,6 @@ export class Errand {
   }
 }
 
-/** Aborts with `outer`, or after `limits.timeout`. */
-export async function withDeadline<T>(
-  { config }: Runtime,
-  outer: AbortSignal,
-  work: (signal: AbortSignal) => Promise<T>,
-): Promise<T> {
-  const { timeoutMs } = config.limits;
-  const deadline = new AbortController();
-  const late = new Error(`It ran past limits.timeout (${timeoutMs / 1000} s).`);
-  const timer = setTimeout(() => deadline.abort(late), Math.min(timeoutMs, 2 ** 31 - 1));
-  try {
-    return await work(AbortSignal.any([outer, deadline.signal]));
-  } finally {
-    clearTimeout(timer);
-  }
-}
-
 /** Runs `work` under a lease. False if another holder has it. */
 export async function underLease(
   { store, holder }: Runtime,

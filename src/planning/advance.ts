@@ -1,5 +1,6 @@
 import { delayAfter } from '../attempt/delays.js';
-import { Errand, underLease, withDeadline } from '../attempt/errand.js';
+import { Errand, underLease } from '../attempt/errand.js';
+import { whileWanted } from '../attempt/errand-watch.js';
 import type { Runtime } from '../attempt/runtime.js';
 import { currentBase } from '../delivery/base.js';
 import { pendingDelay, soonestEnd } from '../model/delay.js';
@@ -8,7 +9,7 @@ import type { Usage } from '../model/formats.js';
 import { oneLine } from '../model/text.js';
 import { accept, propose, reviewBrief, UndoneStep } from './agents.js';
 import { writeDrafts } from './drafts.js';
-import { knownPlan, livePlans, planIds, record } from './journal.js';
+import { isCancelled, knownPlan, livePlans, planIds, record } from './journal.js';
 import { type Move, nextMove } from './moves.js';
 import { delaysOf, type Plan, type PlanEvent, planSubject } from './plan.js';
 import { isBuilt } from './program.js';
@@ -71,7 +72,7 @@ export function advancePlan(
       const event = await take(runtime, plan, step, signal).catch((error: unknown): PlanEvent | undefined =>
         signal.aborted ? undefined : setback(runtime, plan, error),
       );
-      if (event && knownPlan(store, id).phase !== 'cancelled') record(store, id, event);
+      store.transaction(() => event && !isCancelled(store, id) && record(store, id, event));
     }
   });
 }
@@ -107,7 +108,8 @@ async function take(runtime: Runtime, plan: Plan, step: Step, outer: AbortSignal
     RELAY_STEP: step.to === 'review' ? step.look : step.to,
     RELAY_ROUND: String(budget.rounds + 1),
   };
-  return withDeadline(runtime, outer, async (signal) => {
+  const withdrawn = (): string | undefined => (isCancelled(store, id) ? `${id} was cancelled.` : undefined);
+  return whileWanted(runtime, { subject: planSubject(id), withdrawn }, outer, async (signal) => {
     const errand = await Errand.begin(runtime, { kind: 'plan', name: id, number: runs, account, env, signal });
     if (step.to === 'review') return reviewBrief(runtime, errand, plan, step.look);
     return step.to === 'accept' ? accept(runtime, errand, plan, signal) : propose(runtime, errand, plan);

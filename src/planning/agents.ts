@@ -17,7 +17,7 @@ import { mergedSlices } from './program.js';
 import { acceptanceBrief, CRITERIA, lookBrief, plannerPrompt } from './prompts.js';
 import { readProposal } from './proposal.js';
 
-/** Carries the agent's part to the chain. A run that a signal or the deadline cut short has none. */
+/** Carries the agent's part to the chain. A run that was cut short has none. */
 export class UndoneStep extends FailedRun {
   constructor(
     message: string,

@@ -5,7 +5,7 @@ import type { Runtime } from '../attempt/runtime.js';
 import { writeDurably } from '../host/files.js';
 import type { Spec } from '../model/formats.js';
 import { BRIEF_FILE, briefText } from './brief.js';
-import { record } from './journal.js';
+import { isCancelled, record } from './journal.js';
 import { type Draft, type Plan, type Proposal, slicesOf } from './plan.js';
 import { dropSlices, holdSlices } from './program.js';
 import { draftText } from './proposal.js';
@@ -27,6 +27,7 @@ export async function writeDrafts({ home, store }: Runtime, plan: Plan): Promise
     drafts.push({ id: spec.id, file, stale: store.spec(spec.id)?.inbox.sha256 ?? null });
   }
   store.transaction(() => {
+    if (isCancelled(store, plan.id)) return;
     dropSlices(
       store,
       before.map(({ id }) => id).filter((id) => !specs.some((spec) => spec.id === id)),

@@ -17,12 +17,15 @@ export function planIds(store: Store): string[] {
   return store.entries({ type: 'plan_requested' }).map(({ subject }) => subject.slice(planSubject('').length));
 }
 
-/** Those that may yet move by themselves. The last entry alone tells, so finished ones cost little. */
+/** It is final, though a step that was under way may still journal what it spent. */
+export function isCancelled(store: Store, id: string): boolean {
+  return store.last({ subject: planSubject(id), type: 'plan_cancelled' }) !== undefined;
+}
+
+/** Those that may yet move by themselves. Finished ones are not folded, so they cost little. */
 export function livePlans(store: Store): Plan[] {
-  const isLive = (id: string): boolean => {
-    const last = store.last({ subject: planSubject(id) });
-    return last?.type !== 'plan_accepted' && last?.type !== 'plan_cancelled';
-  };
+  const isLive = (id: string): boolean =>
+    store.last({ subject: planSubject(id) })?.type !== 'plan_accepted' && !isCancelled(store, id);
   return planIds(store)
     .filter(isLive)
     .map((id) => knownPlan(store, id));

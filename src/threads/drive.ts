@@ -1,5 +1,6 @@
 import { delayAfter, FailedRun } from '../attempt/delays.js';
-import { Errand, underLease, withDeadline } from '../attempt/errand.js';
+import { Errand, underLease } from '../attempt/errand.js';
+import { whileWanted } from '../attempt/errand-watch.js';
 import type { Runtime } from '../attempt/runtime.js';
 import { importOwnerCommit } from '../git/base.js';
 import { moveOwnerBranch } from '../git/branches.js';
@@ -9,7 +10,7 @@ import { pendingDelay, soonestEnd } from '../model/delay.js';
 import { explain, InputError, Refusal } from '../model/errors.js';
 import type { TurnInput, WorkerAnswer } from '../model/formats.js';
 import { oneLine } from '../model/text.js';
-import { type Party, type Thread, type ThreadEvent, threadSubject, type Work } from '../model/thread.js';
+import { isClosed, type Party, type Thread, type ThreadEvent, threadSubject, type Work } from '../model/thread.js';
 import { orThrow, parseFormat } from '../model/validate.js';
 import { knownThread, openThreads, record } from './journal.js';
 import { producerPrompt, subjectOf } from './prompts.js';
@@ -93,7 +94,9 @@ export async function driveTurn(runtime: Runtime, seen: Thread, outer: AbortSign
     charge: (usage: Thread['spent']) => void record(store, name, { type: 'thread_spent', usage }),
   };
   const env = { RELAY_THREAD: name, RELAY_ROUND: String(thread.turns.filter(({ input }) => input.review).length + 1) };
-  return withDeadline(runtime, outer, async (signal) => {
+  const withdrawn = (): string | undefined =>
+    isClosed(knownThread(store, name)) ? `The thread ${name} was closed.` : undefined;
+  return whileWanted(runtime, { subject: threadSubject(name), withdrawn }, outer, async (signal) => {
     const errand = await Errand.begin(runtime, { kind: 'thread', name, number: thread.runs, account, env, signal });
     const by = (thread.seats[thread.next] as Party).name;
     return thread.next === 'reviewer' ? review(runtime, errand, thread, by) : produce(runtime, errand, thread, by);

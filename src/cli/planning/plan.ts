@@ -59,8 +59,8 @@ async function follow(runtime: Runtime, id: string, options: CommonOptions): Pro
   const rested = knownPlan(store, id);
   printProgram(home, store, rested, options);
   if (signal.aborted) note(`Stopped. \`relay program continue ${id}\` goes on, as does a daemon.`);
-  if (signal.aborted || (rested.waiting && !rested.waiting.checkpoint) || rested.phase === 'rejected')
-    process.exitCode = 1;
+  const ended = rested.phase === 'rejected' || rested.phase === 'cancelled';
+  if (signal.aborted || ended || (rested.waiting && !rested.waiting.checkpoint)) process.exitCode = 1;
 }
 
 function announce(step: Step): void {

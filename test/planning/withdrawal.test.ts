@@ -1,0 +1,78 @@
+import { expect, test } from 'vitest';
+import { withRuntime } from '../../src/attempt/runtime.js';
+import { findHome } from '../../src/config/home.js';
+import { writeDrafts } from '../../src/planning/drafts.js';
+import { knownPlan, livePlans, record } from '../../src/planning/journal.js';
+import { markedSleep } from '../sandbox/rig.js';
+import { makeOwner } from '../support/owner.js';
+import { inStore, processesWith, startDaemon, until } from '../support/watch.js';
+import { briefOf, greenRepo, PASSES_ANYTHING, plannerOf, program, sliceSpec } from './planner.js';
+
+function endlessAgent() {
+  const { command, marker } = markedSleep();
+  return { agent: { agent: 'command', run: command }, isAlive: () => processesWith(marker).length > 0 };
+}
+
+test('cancelling a plan stops its planner', async () => {
+  const { agent, isAlive } = endlessAgent();
+  const owner = await makeOwner({ planner: agent }, greenRepo());
+  const planning = owner.try('plan', 'Add one', '--json');
+  await until(isAlive);
+
+  await owner.relay('program', 'cancel', 'add-one');
+  const { exitCode, stdout } = await planning;
+  expect([exitCode, JSON.parse(stdout).state, isAlive()]).toEqual([1, 'cancelled', false]);
+  expect(inStore(owner, (store) => store.outbox.due(Date.now()))).toEqual([]);
+  await owner.relay('verify');
+});
+
+test('limits.timeout stops a planner, and leaves the plan to the owner', async () => {
+  const { agent, isAlive } = endlessAgent();
+  const owner = await makeOwner({ planner: agent, limits: { timeout: '15s' } }, greenRepo());
+  const planning = program(owner, 'plan', 'Add one');
+  await until(isAlive);
+  expect(await planning).toMatchObject({ state: 'blocked', reason: expect.stringContaining('limits.timeout') });
+  expect(isAlive()).toBe(false);
+});
+
+test('abandoning a thread stops the agent of its driven seat', async () => {
+  const { agent, isAlive } = endlessAgent();
+  const owner = await makeOwner({ worker: agent, reviewer: PASSES_ANYTHING });
+  await owner.relay('thread', 'new', 't', '--drive', 'both', '--goal', 'Add.');
+  startDaemon(owner);
+  await until(isAlive);
+
+  await owner.relay('thread', 'close', 't', '--as', 'owner', '--abandon');
+  await until(() => !isAlive());
+  expect(await program(owner, 'thread', 'status', 't')).toMatchObject({ state: 'abandoned' });
+  await owner.relay('verify');
+});
+
+test('a review that is begun afresh stops the earlier one, which says why', async () => {
+  const { agent, isAlive } = endlessAgent();
+  const owner = await makeOwner({ reviewer: agent });
+  const earlier = owner.try('review', 'src/add.js');
+  await until(isAlive);
+
+  owner.configure({ reviewer: PASSES_ANYTHING });
+  await owner.relay('review', 'src/add.js', '--new');
+  expect(await earlier).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('was closed') });
+  expect(isAlive()).toBe(false);
+});
+
+test('what a step stores after a cancellation does not revive the plan', async () => {
+  const planner = plannerOf(['', briefOf([{ spec: sliceSpec('one') }])]);
+  const owner = await makeOwner({ planner, reviewer: PASSES_ANYTHING }, greenRepo());
+  await owner.relay('plan', 'Add one');
+  await withRuntime(findHome(owner.home), async (runtime) => {
+    const { store } = runtime;
+    const seen = knownPlan(store, 'add-one');
+    expect(livePlans(store)).toEqual([seen]);
+    await owner.relay('program', 'cancel', 'add-one');
+
+    record(store, 'add-one', { type: 'plan_spent', usage: seen.budget.spent });
+    expect.soft(livePlans(store)).toEqual([]);
+    await writeDrafts(runtime, seen);
+    expect(knownPlan(store, 'add-one').phase).toBe('cancelled');
+  });
+});
