@@ -59,6 +59,7 @@ export function dropSlices(store: Store, ids: string[]): void {
 export function continueProgram(store: Store, id: string, answer: string | undefined): Plan {
   return store.transaction(() => {
     const plan = steered(store, knownPlan(store, id));
+    if (plan.phase === 'cancelled') throw wasCancelled(id);
     const event = continuation(plan, answer);
     const next = event ? record(store, id, event) : plan;
     holdSlices(store, next);
@@ -83,6 +84,17 @@ export function cancelProgram(store: Store, id: string): Plan {
     );
     return record(store, id, { type: 'plan_cancelled' });
   });
+}
+
+/** Signing takes the owner's time, and the plan may be cancelled meanwhile. What was signed goes the same way. */
+export function refuseLateApproval(store: Store, id: string): never {
+  const slices = slicesOf(knownPlan(store, id).frozen).map(({ spec }) => spec.id);
+  store.transaction(() => dropSlices(store, slices));
+  throw wasCancelled(id);
+}
+
+function wasCancelled(id: string): Refusal {
+  return new Refusal(`${id} was cancelled.`, { fix: "Start another with `relay plan 'REQUEST'`." });
 }
 
 function continuation(plan: Plan, answer: string | undefined): PlanEvent | undefined {

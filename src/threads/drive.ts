@@ -15,7 +15,7 @@ import { orThrow, parseFormat } from '../model/validate.js';
 import { knownThread, openThreads, record } from './journal.js';
 import { producerPrompt, subjectOf } from './prompts.js';
 import { checkContent } from './rules.js';
-import { artifactTip, publish, takeTurn } from './turn.js';
+import { artifactTip, demandCurrent, publish, takeTurn } from './turn.js';
 
 /** Whether it is the turn of a seat that Relay drives. Work that has passed is left as it is. */
 export function isDriven({ state, seats, next, pass }: Thread): boolean {
@@ -70,9 +70,12 @@ export async function driveThread(
         const notice = { event: 'passed', about: name, message } as const;
         if (pass && seats.producer?.driven) store.append(threadSubject(name), 'owner_told', {}, notice);
       } catch (error) {
-        const now = knownThread(store, name);
-        if (signal.aborted || now.turns.length > thread.turns.length || !isDriven(now)) continue;
-        record(store, name, setback(config, thread, error));
+        if (signal.aborted) continue;
+        store.transaction(() => {
+          const now = knownThread(store, name);
+          if (now.turns.length === thread.turns.length && isDriven(now))
+            record(store, name, setback(config, thread, error));
+        });
       }
     }
   });
@@ -140,6 +143,7 @@ async function produce(runtime: Runtime, errand: Errand, thread: Thread, by: str
   );
   if (input.kind === 'fix') {
     checkContent(thread, by, input, commit !== thread.work?.commit);
+    demandCurrent(runtime.store, thread);
     await moveOwnerBranch(repository, { branch: thread.branch as string, from: tip, to: commit });
   }
   return takeTurn(runtime, thread, { by, input, record: sealed });

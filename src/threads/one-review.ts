@@ -11,7 +11,7 @@ import { driveTurn, reviewerOf } from './drive.js';
 import { type Choice, type Frozen, freeze } from './freeze.js';
 import { openThreads, record, threadNames } from './journal.js';
 import { openThread } from './seats.js';
-import { refuseSecrets } from './turn.js';
+import { demandCurrent, refuseSecrets } from './turn.js';
 
 export interface ReviewRequest extends Choice {
   goal?: string;
@@ -45,7 +45,11 @@ export async function reviewOnce(
 
   let thread = earlier ?? start(runtime, checkout, request, work.base);
   const ran = await underLease(runtime, threadSubject(thread.name), async () => {
-    thread = await driveTurn(runtime, record(store, thread.name, { type: 'thread_frozen', work }), signal);
+    thread = store.transaction(() => {
+      demandCurrent(store, thread);
+      return record(store, thread.name, { type: 'thread_frozen', work });
+    });
+    thread = await driveTurn(runtime, thread, signal);
     if (thread.pass && thread.state === 'open') thread = await approveThread(runtime, thread, AUTHOR);
   });
   if (!ran)

@@ -1,16 +1,33 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { withRuntime } from '../../src/attempt/runtime.js';
 import { findHome } from '../../src/config/home.js';
+import { shellQuote } from '../../src/model/text.js';
 import { writeDrafts } from '../../src/planning/drafts.js';
 import { knownPlan, livePlans, record } from '../../src/planning/journal.js';
 import { markedSleep } from '../sandbox/rig.js';
-import { makeOwner } from '../support/owner.js';
+import { makeOwner, RELAY_BIN } from '../support/owner.js';
 import { inStore, processesWith, startDaemon, until } from '../support/watch.js';
-import { briefOf, greenRepo, PASSES_ANYTHING, plannerOf, program, sliceSpec } from './planner.js';
+import { briefOf, greenRepo, PASSES_ANYTHING, plannerOf, program, SLICE_WORKER, sliceSpec } from './planner.js';
 
 function endlessAgent() {
   const { command, marker } = markedSleep();
   return { agent: { agent: 'command', run: command }, isAlive: () => processesWith(marker).length > 0 };
+}
+
+async function drafted() {
+  const slices = [{ spec: sliceSpec('one'), checkpoint: 'Look at one.' }, { spec: sliceSpec('two') }];
+  const agents = { planner: plannerOf(['', briefOf(slices)]), reviewer: PASSES_ANYTHING, worker: SLICE_WORKER };
+  const owner = await makeOwner(agents, greenRepo());
+  const { folder } = await program(owner, 'plan', 'Add one');
+  return { owner, folder };
+}
+
+async function expectNothingBuilt(owner) {
+  await owner.runUntilIdle();
+  for (const id of ['one', 'two']) expect(await owner.status(id)).toMatchObject({ state: 'cancelled', attempts: 0 });
 }
 
 test('cancelling a plan stops its planner', async () => {
@@ -61,9 +78,7 @@ test('a review that is begun afresh stops the earlier one, which says why', asyn
 });
 
 test('what a step stores after a cancellation does not revive the plan', async () => {
-  const planner = plannerOf(['', briefOf([{ spec: sliceSpec('one') }])]);
-  const owner = await makeOwner({ planner, reviewer: PASSES_ANYTHING }, greenRepo());
-  await owner.relay('plan', 'Add one');
+  const { owner } = await drafted();
   await withRuntime(findHome(owner.home), async (runtime) => {
     const { store } = runtime;
     const seen = knownPlan(store, 'add-one');
@@ -75,4 +90,39 @@ test('what a step stores after a cancellation does not revive the plan', async (
     await writeDrafts(runtime, seen);
     expect(knownPlan(store, 'add-one').phase).toBe('cancelled');
   });
+});
+
+test('a cancelled plan cannot be continued, and holds no slice', async () => {
+  const { owner } = await drafted();
+  const holds = () => inStore(owner, (store) => store.spec('two')?.holds.plan);
+  expect(holds()).toBeTruthy();
+  await owner.relay('program', 'cancel', 'add-one');
+  const continued = await owner.try('program', 'continue', 'add-one');
+  expect(continued).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('was cancelled') });
+  expect(holds()).toBeFalsy();
+});
+
+test('slices that were signed while no daemon ran are cancelled with their plan', async () => {
+  const { owner, folder } = await drafted();
+  await owner.relay('approve', folder, '--key', owner.key);
+  await owner.relay('program', 'cancel', 'add-one');
+  await expectNothingBuilt(owner);
+});
+
+test('a plan that is cancelled while its approval waits for a yes gets no grant, and builds nothing', async () => {
+  const { owner } = await drafted();
+  const command = [process.execPath, RELAY_BIN, 'program', 'approve', 'add-one', '--key', owner.key].map(shellQuote);
+  const options = { cwd: owner.repo.dir, env: owner.env, extendEnv: false, reject: false };
+  const terminal = execa('script', ['-qec', command.join(' '), '/dev/null'], options);
+  let shown = '';
+  terminal.stdout.on('data', (chunk) => {
+    shown += chunk;
+  });
+  await until(() => shown.includes('Sign 2 specs?'));
+  await owner.relay('program', 'cancel', 'add-one');
+  terminal.stdin.write('y\n');
+
+  expect(await terminal).toMatchObject({ exitCode: 1, stdout: expect.stringContaining('was cancelled') });
+  expect(readdirSync(join(owner.home, 'grants'))).toEqual([]);
+  await expectNothingBuilt(owner);
 });

@@ -1,8 +1,8 @@
 import { findHome, type Home } from '../../config/home.js';
 import { Refusal } from '../../model/errors.js';
 import { listed, shellQuote } from '../../model/text.js';
-import { knownPlan } from '../../planning/journal.js';
-import { approveWithoutDrafts } from '../../planning/program.js';
+import { isCancelled, knownPlan } from '../../planning/journal.js';
+import { approveWithoutDrafts, refuseLateApproval } from '../../planning/program.js';
 import { summaryOf } from '../../planning/summary.js';
 import { openStore } from '../../store/store.js';
 import type { CommonOptions } from '../command.js';
@@ -28,6 +28,10 @@ export async function approve(id: string, options: Options): Promise<void> {
   if (merges) note('Each of these will be merged once it has passed. --no-merge leaves that to you.');
   const files = plan.drafts.map(({ file }) => file);
   const approved = files.length > 0 ? await approveAll(home, files, options) : [];
+  if (isCancelled(store, id)) {
+    await readInbox(home, store);
+    refuseLateApproval(store, id);
+  }
   approveWithoutDrafts(store, id);
   const grant = merges ? await grantMerges(home, `program-${id}.${plan.draftings}`, approved, options) : undefined;
   await readInbox(home, store);

@@ -14,6 +14,7 @@ import type { CommonOptions } from '../command.js';
 import { note, styled } from '../output.js';
 import { onSignals } from '../signals.js';
 import { readInput } from '../threads/input.js';
+import { catchUp } from '../work/current.js';
 import { printProgram } from './show.js';
 
 const POLL_MS = 200;
@@ -38,9 +39,10 @@ export async function resume(id: string, answer: string | undefined, options: Co
   });
 }
 
-export function cancel(id: string, options: CommonOptions): void {
+export async function cancel(id: string, options: CommonOptions): Promise<void> {
   const home = findHome(options.home);
   const store = openStore(home.database);
+  await catchUp(home, store);
   printProgram(home, store, cancelProgram(store, id), options);
 }
 
