@@ -72,7 +72,10 @@ export function advancePlan(
       const event = await take(runtime, plan, step, signal).catch((error: unknown): PlanEvent | undefined =>
         signal.aborted ? undefined : setback(runtime, plan, error),
       );
-      store.transaction(() => event && !isCancelled(store, id) && record(store, id, event));
+      if (!event) continue;
+      store.transaction(() => {
+        if (!isCancelled(store, id)) record(store, id, event);
+      });
     }
   });
 }

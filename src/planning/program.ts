@@ -15,10 +15,8 @@ export function steerPrograms(store: Store): void {
   }
 }
 
-export function mergedSlices(store: Store, { frozen }: Plan): string[] {
-  return slicesOf(frozen)
-    .map(({ spec }) => spec.id)
-    .filter((id) => store.spec(id)?.state === 'merged');
+export function mergedSlices(store: Store, plan: Plan): string[] {
+  return sliceIds(plan).filter((id) => store.spec(id)?.state === 'merged');
 }
 
 export function isBuilt(store: Store, plan: Plan): boolean {
@@ -76,21 +74,21 @@ export function approveWithoutDrafts(store: Store, id: string): void {
 
 export function cancelProgram(store: Store, id: string): Plan {
   return store.transaction(() => {
-    const { phase, frozen } = knownPlan(store, id);
-    if (phase === 'accepted' || phase === 'cancelled') throw new Refusal(`${id} is already ${phase}.`);
-    dropSlices(
-      store,
-      slicesOf(frozen).map(({ spec }) => spec.id),
-    );
+    const plan = knownPlan(store, id);
+    if (plan.phase === 'accepted' || plan.phase === 'cancelled') throw new Refusal(`${id} is already ${plan.phase}.`);
+    dropSlices(store, sliceIds(plan));
     return record(store, id, { type: 'plan_cancelled' });
   });
 }
 
 /** Signing takes the owner's time, and the plan may be cancelled meanwhile. What was signed goes the same way. */
 export function refuseLateApproval(store: Store, id: string): never {
-  const slices = slicesOf(knownPlan(store, id).frozen).map(({ spec }) => spec.id);
-  store.transaction(() => dropSlices(store, slices));
+  store.transaction(() => dropSlices(store, sliceIds(knownPlan(store, id))));
   throw wasCancelled(id);
+}
+
+function sliceIds({ frozen }: Plan): string[] {
+  return slicesOf(frozen).map(({ spec }) => spec.id);
 }
 
 function wasCancelled(id: string): Refusal {

@@ -19,9 +19,7 @@ let ran: { exitCode: number; stdout: string; stderr: string };
 
 /** What a command shows on a pseudo-terminal. */
 async function onTerminal(args: string[], env = {}): Promise<string> {
-  const command = [process.execPath, RELAY_BIN, ...args].map(shellQuote).join(' ');
-  const options = { env: { ...owner.env, TERM: 'xterm', ...env }, extendEnv: false, stdin: 'ignore' } as const;
-  return (await execa('script', ['-qec', command, '/dev/null'], options)).stdout;
+  return (await owner.onTerminal(args, { env: { ...owner.env, TERM: 'xterm', ...env }, stdin: 'ignore' })).stdout;
 }
 
 beforeAll(async () => {

@@ -1,14 +1,12 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { withRuntime } from '../../src/attempt/runtime.js';
 import { findHome } from '../../src/config/home.js';
-import { shellQuote } from '../../src/model/text.js';
 import { writeDrafts } from '../../src/planning/drafts.js';
 import { knownPlan, livePlans, record } from '../../src/planning/journal.js';
 import { markedSleep } from '../sandbox/rig.js';
-import { makeOwner, RELAY_BIN } from '../support/owner.js';
+import { makeOwner } from '../support/owner.js';
 import { inStore, processesWith, startDaemon, until } from '../support/watch.js';
 import { briefOf, greenRepo, PASSES_ANYTHING, plannerOf, program, SLICE_WORKER, sliceSpec } from './planner.js';
 
@@ -111,9 +109,7 @@ test('slices that were signed while no daemon ran are cancelled with their plan'
 
 test('a plan that is cancelled while its approval waits for a yes gets no grant, and builds nothing', async () => {
   const { owner } = await drafted();
-  const command = [process.execPath, RELAY_BIN, 'program', 'approve', 'add-one', '--key', owner.key].map(shellQuote);
-  const options = { cwd: owner.repo.dir, env: owner.env, extendEnv: false, reject: false };
-  const terminal = execa('script', ['-qec', command.join(' '), '/dev/null'], options);
+  const terminal = owner.onTerminal(['program', 'approve', 'add-one', '--key', owner.key], { reject: false });
   let shown = '';
   terminal.stdout.on('data', (chunk) => {
     shown += chunk;

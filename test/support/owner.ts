@@ -3,6 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { stringify } from 'yaml';
+import { shellQuote } from '../../src/model/text.js';
 import { FIX_ADD, makeRepo, type TestRepo } from './repo.js';
 import { tempDir } from './temp.js';
 
@@ -45,6 +46,17 @@ export class Owner {
   try(...args: string[]) {
     const options = { cwd: this.repo.dir, env: this.env, extendEnv: false, reject: false, stdin: 'ignore' } as const;
     return execa(process.execPath, [RELAY_BIN, ...args], options);
+  }
+
+  /** Runs a command on a pseudo-terminal. `more` goes to execa. */
+  onTerminal(args: string[], more = {}) {
+    const command = [process.execPath, RELAY_BIN, ...args].map(shellQuote).join(' ');
+    return execa('script', ['-qec', command, '/dev/null'], {
+      cwd: this.repo.dir,
+      env: this.env,
+      extendEnv: false,
+      ...more,
+    });
   }
 
   /** Runs a command that dies by SIGKILL at a journal entry: see kill-at.js. */
