@@ -135,12 +135,17 @@ describe('what is hidden', () => {
   });
 
   test("a check's expected output enters no sandbox", () => {
-    const runs = gradeOf('search/2').runs;
-    const printed = runs.flatMap(logsOf).map((log) => log.replace(/(731415926|827182818)\n$/, ''));
-    for (const found of [owner.evidence('search/2/round-1/transcript.log'), ...printed]) {
+    const sumsIn = (path: string) => {
+      const found = owner.evidence(`search/2/${path}`);
       expect(found).toContain('PATH=');
-      expect(found).not.toMatch(/731415926|827182818/);
-    }
+      return found.match(/731415926|827182818/g) ?? [];
+    };
+    const { runs } = gradeOf('search/2');
+    const suites = runs.flatMap(({ suites }) => suites).map(({ log }) => log);
+    expect(['round-1/transcript.log', ...suites].flatMap(sumsIn)).toEqual([]);
+    // Each check prints its own sum once. Its two streams reach the log in no fixed order.
+    const checks = runs.flatMap(({ checks }) => checks);
+    expect(checks.map(({ log }) => sumsIn(log))).toEqual([['731415926'], ['827182818']]);
   });
 });
 
