@@ -2,14 +2,25 @@ import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { execa } from 'execa';
 import { afterAll } from 'vitest';
 
 const made: string[] = [];
 
 afterAll(async () => {
   if (process.env.RELAY_TEST_KEEP) return;
-  await Promise.all(made.splice(0).map((dir) => rm(dir, { recursive: true, force: true, maxRetries: 3 })));
+  const dirs = made.splice(0);
+  if (process.getuid() !== 0) await removeAsKeeper(dirs);
+  await Promise.all(dirs.map((dir) => rm(dir, { recursive: true, force: true, maxRetries: 3 })));
 });
+
+/** Sandboxes leave files of a subordinate UID or, in the service tests, of a container's, which only root can remove. */
+function removeAsKeeper(dirs: string[]) {
+  const [program, ...args] = process.env.SERVICES_RUN
+    ? ['sudo']
+    : ['unshare', '--user', '--map-auto', '--map-root-user'];
+  return execa(program, [...args, 'rm', '-rf', '--one-file-system', '--', ...dirs], { reject: false });
+}
 
 /** A folder that is removed when the test file ends, unless RELAY_TEST_KEEP is set. */
 export function tempDir(): string {
