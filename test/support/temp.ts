@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { afterAll } from 'vitest';
+import { Keeper } from '../../src/sandbox/bwrap/keeper.js';
 
 const made: string[] = [];
 
@@ -16,9 +17,7 @@ afterAll(async () => {
 
 /** Sandboxes leave files of a subordinate UID or, in the service tests, of a container's, which only root can remove. */
 function removeAsKeeper(dirs: string[]) {
-  const [program, ...args] = process.env.SERVICES_RUN
-    ? ['sudo']
-    : ['unshare', '--user', '--map-auto', '--map-root-user'];
+  const [program, ...args] = process.env.SERVICES_RUN ? ['sudo'] : new Keeper('unshare').prefix;
   return execa(program, [...args, 'rm', '-rf', '--one-file-system', '--', ...dirs], { reject: false });
 }
 
