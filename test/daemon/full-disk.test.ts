@@ -30,7 +30,7 @@ test('a full disk pauses the work with that reason, and it goes on once there is
   const worker = commandAgent(`if [ -e ~/ran ]; then ${FIX_ADD}; else ${wait}; exit 1; fi`);
   const owner = await makeOwner({ worker, limits: { attempts: 1 } });
   await owner.approve();
-  const [unshare, ...asKeeper] = new Keeper('unshare').prefix;
+  const [unshare, ...asKeeper] = new Keeper().prefix;
   const env = { ...owner.env, NODE: process.execPath, RELAY_BIN, DISK: tempDir() };
   const options = { env, extendEnv: false, timeout: 240_000 };
   const { stdout } = await execa(unshare, [...asKeeper, 'sh', '-c', STORY], options);

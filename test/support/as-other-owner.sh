@@ -8,7 +8,8 @@ checkout=$(realpath "$(dirname "$0")/../..")
 dir=$1
 shift
 cd "$checkout"
-((EUID == 0)) || exec unshare --user --map-auto --map-root-user --mount -- "$@"
+# Where AppArmor restricts user namespaces, only Relay's copy of unshare may make one.
+((EUID == 0)) || PATH=/usr/local/libexec/relay:$PATH exec unshare --user --map-auto --map-root-user --mount -- "$@"
 [[ ${IN_OWN_MOUNTS:-} ]] || IN_OWN_MOUNTS=1 exec unshare --mount -- "$checkout/test/support/as-other-owner.sh" "$dir" "$@"
 
 id=60999

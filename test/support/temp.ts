@@ -17,7 +17,7 @@ afterAll(async () => {
 
 /** Sandboxes leave files of a subordinate UID or, in the service tests, of a container's, which only root can remove. */
 function removeAsKeeper(dirs: string[]) {
-  const [program, ...args] = process.env.SERVICES_RUN ? ['sudo'] : new Keeper('unshare').prefix;
+  const [program, ...args] = process.env.SERVICES_RUN ? ['sudo'] : new Keeper().prefix;
   return execa(program, [...args, 'rm', '-rf', '--one-file-system', '--', ...dirs], { reject: false });
 }
 

@@ -1,11 +1,10 @@
-import { existsSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { SandboxConfig } from '../../model/config.js';
 import type { SandboxFacts } from '../../model/formats.js';
 import type { DriverPlace, Layer, SandboxDriver, SandboxLabel } from '../sandbox.js';
 import { describeProbe, explainFailure } from './diagnose.js';
-import { Keeper, OWN_UNSHARE } from './keeper.js';
+import { Keeper } from './keeper.js';
 import { Layers } from './layers.js';
 import { factsOf, type Probed, probe, type Restraints } from './probe.js';
 import { endRuns } from './run.js';
@@ -21,7 +20,7 @@ export async function openBwrapDriver(
   place: DriverPlace,
   restraints: Restraints = {},
 ): Promise<SandboxDriver> {
-  const state = new State(join(place.stateDir, 'bwrap'), new Keeper(existsSync(OWN_UNSHARE) ? OWN_UNSHARE : 'unshare'));
+  const state = new State(join(place.stateDir, 'bwrap'), new Keeper());
   const probeAfresh = (): Promise<Probed> =>
     probe(config, place, state, restraints).catch(async (error: unknown) => {
       throw await explainFailure(error);

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { chown } from 'node:fs/promises';
 import { execa } from 'execa';
 import { EnvironmentError } from '../../model/errors.js';
@@ -18,7 +19,7 @@ export const OWN_UNSHARE = '/usr/local/libexec/relay/unshare';
 
 /** Acts on a sandbox's files, which are not the owner's: as root, or as root of a user namespace that maps both. */
 export class Keeper {
-  constructor(readonly unshare: string) {}
+  readonly unshare: string = existsSync(OWN_UNSHARE) ? OWN_UNSHARE : 'unshare';
 
   /** The words that run a command as the keeper, in a mount namespace of its own. */
   get prefix(): string[] {
