@@ -80,14 +80,15 @@ async function drive(runtime: Runtime, id: string, outer: AbortSignal): Promise<
   log.info({ spec: id, attempt: number }, wasResumed ? 'resumed' : 'launched');
 
   const stopWatching = watch(attempt, controller, outer);
-  const result = await runSteps(attempt).catch(async (error: unknown): Promise<Ending | Suspend> => {
-    const cause: unknown = controller.signal.aborted ? controller.signal.reason : error;
-    if (cause instanceof EndAttempt) return cause.ending;
-    if (!(cause instanceof Suspend)) log.warn({ spec: id, err: cause }, explain(cause));
-    const suspension = await suspensionFor(attempt, cause);
-    return capReached(attempt, suspension) ?? suspension;
-  });
-  stopWatching();
+  const result = await runSteps(attempt)
+    .catch(async (error: unknown): Promise<Ending | Suspend> => {
+      const cause: unknown = controller.signal.aborted ? controller.signal.reason : error;
+      if (cause instanceof EndAttempt) return cause.ending;
+      if (!(cause instanceof Suspend)) log.warn({ spec: id, err: cause }, explain(cause));
+      const suspension = await suspensionFor(attempt, cause);
+      return capReached(attempt, suspension) ?? suspension;
+    })
+    .finally(stopWatching);
 
   if (result instanceof Suspend) {
     const until = result.until?.toISOString() ?? null;

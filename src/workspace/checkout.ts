@@ -32,10 +32,7 @@ git update-index -q --refresh >/dev/null || :`;
  * Brings the sandbox from its layer's commit to `commit`, at the cost of what differs, and checks the result. With
  * `exclusive`, objects of the layer that are not in the commit's history go too.
  */
-export async function checkOut(
-  checkout: Checkout,
-  { exclusive = false, signal }: { exclusive?: boolean; signal?: AbortSignal } = {},
-): Promise<void> {
+export async function checkOut(checkout: Checkout, { exclusive = false }: { exclusive?: boolean } = {}): Promise<void> {
   const { repository, commit, layerCommit } = checkout;
   const keepsHistory = layerCommit !== undefined && (!exclusive || (await isAncestor(repository, layerCommit, commit)));
   const [pack, shallow] = await Promise.all([
@@ -53,7 +50,7 @@ export async function checkOut(
     `echo ${commit} >${READY_MARK}`,
   ].join('\n');
   const inputs = shallow.length > 0 ? { shallow: `${shallow.join('\n')}\n` } : undefined;
-  const drifted = await findDrift(checkout, { command, stdin: pack, inputs, signal });
+  const drifted = await findDrift(checkout, { command, stdin: pack, inputs });
   if (drifted.length > 0) {
     const paths = printable(listed(drifted.map(textPath)));
     throw new EnvironmentError(`The checkout of ${commit} differs from that commit in ${paths}.`, {

@@ -11,6 +11,8 @@ export interface Checkout {
   repository: Repository;
   commit: string;
   layerCommit: string | undefined;
+  /** Ends Relay's own scripts too. What ran before them can make them wait for ever, as with a named pipe. */
+  signal: AbortSignal | undefined;
 }
 
 /**
@@ -36,8 +38,8 @@ export function expecting(files: Files): { expected: Buffer; links?: Buffer } {
  * The commit's files that the sandbox does not hold byte for byte. What to expect comes from the host, and on an
  * overlay only what was written is read. `first` is a script that prints nothing, to run beforehand in the same run.
  */
-export async function findDrift(checkout: Checkout, first?: RunRequest): Promise<RawPath[]> {
-  const { runner, repository, commit, layerCommit } = checkout;
+export async function findDrift(checkout: Checkout, first?: Omit<RunRequest, 'signal'>): Promise<RawPath[]> {
+  const { runner, repository, commit, layerCommit, signal } = checkout;
   const purpose = first ? `check out ${commit}` : 'compare the workspace with its commit';
   const compare = scratchGit(repository.objectFormat) + COMPARE;
   const known = await filesOf(repository, commit, layerCommit);
@@ -46,6 +48,7 @@ export async function findDrift(checkout: Checkout, first?: RunRequest): Promise
       ...first,
       command: `${first?.command ?? ''}\n${layerCommit ? LIST_WRITTEN : ''}${compare}`,
       inputs: { ...first?.inputs, ...expecting(known) },
+      signal,
     }),
   );
   if (!layerCommit) return sections[0] ?? [];
@@ -57,6 +60,6 @@ export async function findDrift(checkout: Checkout, first?: RunRequest): Promise
   for (const path of known.keys()) suspects.delete(path);
   const drifted = sections[0] ?? [];
   if (suspects.size === 0) return drifted;
-  const request = { command: compare, inputs: expecting(suspects), signal: first?.signal };
+  const request = { command: compare, inputs: expecting(suspects), signal };
   return [...drifted, ...(readSections(await runScript(runner, purpose, request))[0] ?? [])].sort();
 }

@@ -18,7 +18,7 @@ export interface Listing extends Pick<RunRequest, 'command' | 'inputs'> {
  * sends a bundle. Gives the imported commit, which holds those of the paths that are files or links in the workspace.
  */
 export async function handOver(
-  { runner, repository }: Checkout,
+  { runner, repository, signal }: Checkout,
   listing: Listing,
   choose: (sections: string[][]) => Promise<RawPath[]>,
 ): Promise<string | undefined> {
@@ -34,7 +34,7 @@ git commit-tree -m Work $(git write-tree) >$GIT_DIR/work
 read -r work <$GIT_DIR/work
 printf '# v3 git bundle\\n@object-format=${objectFormat}\\n%s HEAD\\n\\n' $work
 git pack-objects --revs --stdout --quiet --window=0 --threads=1 <$GIT_DIR/work`;
-  const [stdin, stdout, refused] = [new PassThrough(), new PassThrough(), new AbortController()];
+  const [stdin, stdout, stopped] = [new PassThrough(), new PassThrough(), new AbortController()];
   const output = (): AsyncIterable<Buffer> => stdout.iterator({ destroyOnReturn: false });
 
   const receive = async (): Promise<string | undefined> => {
@@ -42,16 +42,20 @@ git pack-objects --revs --stdout --quiet --window=0 --threads=1 <$GIT_DIR/work`;
     stdin.end(nulSeparated(paths.map((path) => `${placeholder}\t${path}`)));
     return paths.length > 0 ? importBundle(repository, output(), { maxBytes: MAX_BUNDLE_BYTES }) : undefined;
   };
-  const request = { command, inputs: listing.inputs, stdin, stdout, signal: refused.signal };
+  const passOnAbort = (): void => stopped.abort(signal?.reason);
+  signal?.throwIfAborted();
+  signal?.addEventListener('abort', passOnAbort);
+  const request = { command, inputs: listing.inputs, stdin, stdout, signal: stopped.signal };
   const [sent, received] = await Promise.allSettled([
     runScript(runner, "read the worker's tree", request).finally(() => stdout.end()),
     receive()
       .catch((error: unknown) => {
-        if (!stdout.writableEnded) refused.abort(error);
+        if (!stdout.writableEnded) stopped.abort(error);
         throw error;
       })
       .finally(() => stdout.resume()),
   ]);
+  signal?.removeEventListener('abort', passOnAbort);
   if (sent.status === 'rejected') throw sent.reason;
   if (received.status === 'rejected') throw received.reason;
   return received.value;

@@ -45,7 +45,7 @@ export async function prepareBase(bench: Workbench, request: PrepareRequest & { 
     if (!near && bench.policy.setup)
       return setUp(bench, recipe, await bareCheckout(bench, base, request), base, request);
     const key = sha256(`${near?.layer ?? recipe} ${base}`);
-    await makeLayer(bench, near, base, key, request, (checkout) => checkOut(checkout, { exclusive: true, ...request }));
+    await makeLayer(bench, near, base, key, request, (checkout) => checkOut(checkout, { exclusive: true }));
     return { outputs: [], hosts: [], ...near, commit: base, layer: key, moves: near ? near.moves + 1 : 0 };
   });
   return preparedAs(stage, base);
@@ -158,11 +158,10 @@ async function setUp(
   request: PrepareRequest,
 ): Promise<Stage> {
   const { policy } = bench;
-  const { log, signal } = request;
   const key = sha256(`${bare.layer} ${recipe} ${commit}`);
   const result = await makeLayer(bench, bare, commit, key, request, async (checkout) => {
-    if (commit !== bare.commit) await checkOut(checkout, { signal });
-    return runSetup(checkout, { ...policy, setup: policy.setup as string }, { log: log(), signal });
+    if (commit !== bare.commit) await checkOut(checkout);
+    return runSetup(checkout, { ...policy, setup: policy.setup as string }, request.log());
   });
   return { commit, layer: key, moves: 0, ...result };
 }
@@ -177,7 +176,7 @@ async function makeLayer<T>(
 ): Promise<T> {
   const sandbox = await driver.open({ id, holder, layer: below && { key: below.layer }, signal });
   try {
-    const result = await fill({ runner: sandbox, repository, commit, layerCommit: below?.commit });
+    const result = await fill({ runner: sandbox, repository, commit, layerCommit: below?.commit, signal });
     await sandbox.freeze(key);
     return result;
   } catch (error) {

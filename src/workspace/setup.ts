@@ -28,8 +28,9 @@ export class SetupFailure extends EnvironmentError {}
 export async function runSetup(
   checkout: Checkout,
   policy: Policy & { setup: string },
-  { log, signal }: { log: Writable; signal?: AbortSignal },
+  log: Writable,
 ): Promise<SetupResult> {
+  const { signal } = checkout;
   const tail = new TailSink(1500);
   const stuck = new AbortController();
   const watch = new StallWatch(checkout.runner, QUIET_AFTER_REFUSAL_MS, () =>
@@ -64,7 +65,7 @@ export async function runSetup(
   const hosts = gateway.hosts();
   if (result.exitCode !== 0 || result.stopped) throw failure(policy.setup, result, tail.text(), hosts);
   try {
-    return { outputs: await tidy(checkout, signal), hosts };
+    return { outputs: await tidy(checkout), hosts };
   } catch (error) {
     throw error instanceof ScriptFailure ? new SetupFailure(error.message, { fix: 'Correct `policy.setup`.' }) : error;
   }
@@ -80,8 +81,8 @@ function failure(command: string, { exitCode, stopped }: RunResult, output: stri
 }
 
 /** Hooks and settings that setup gave the git directory go. Its outputs are excluded, so `git add -A` passes them by. */
-async function tidy(checkout: Checkout, signal?: AbortSignal): Promise<string[]> {
-  const { runner, commit } = checkout;
+async function tidy(checkout: Checkout): Promise<string[]> {
+  const { runner, commit, signal } = checkout;
   const command = `rm -rf .git/hooks .git/info .git/refs .git/packed-refs .git/logs .git/config .git/HEAD
 ${configureGit(checkout)}
 echo ${commit} >.git/refs/heads/work
@@ -93,7 +94,6 @@ git ls-files -z --others --directory --no-empty-directory`;
   const drifted = await findDrift(checkout, {
     command: `cat ${INSIDE.input}/exclude >.git/info/exclude`,
     inputs: { exclude: outputs.map((path) => `/${path.replace(/[\\*?[ ]/g, '\\$&').replace(/\n/g, '?')}\n`).join('') },
-    signal,
   });
   if (drifted.length === 0) return outputs;
   throw new SetupFailure(`Setup changed ${printable(listed(drifted.map(textPath)))} in a way that git cannot undo.`, {

@@ -57,8 +57,14 @@ export async function adoptWorkspace(
 ): Promise<Workspace | undefined> {
   const sandbox = await bench.driver.adopt(sandboxRequest(bench, prepared, request));
   if (!sandbox) return undefined;
-  const command = `read -r commit <${READY_MARK} && [ "$commit" = ${request.commit} ]`;
-  if ((await sandbox.run({ command })).exitCode === 0) return workspaceIn(bench, prepared, request, sandbox);
+  // Opening a named pipe would wait for ever.
+  const command = `[ -f ${READY_MARK} ] && read -r commit <${READY_MARK} && [ "$commit" = ${request.commit} ]`;
+  const { exitCode, stopped } = await sandbox.run({ command, signal: request.signal });
+  if (stopped === 'aborted') {
+    await sandbox.release();
+    throw request.signal.reason;
+  }
+  if (exitCode === 0) return workspaceIn(bench, prepared, request, sandbox);
   await sandbox.destroy();
   return undefined;
 }
@@ -71,8 +77,13 @@ function sandboxRequest(
   return { id, holder, layer, programs, signal };
 }
 
-function checkoutOf(bench: Workbench, prepared: Prepared, { commit }: WorkspaceRequest, runner: Runner): Checkout {
-  return { runner, repository: bench.repository, commit, layerCommit: prepared.commit };
+function checkoutOf(
+  bench: Workbench,
+  prepared: Prepared,
+  { commit, signal }: WorkspaceRequest,
+  runner: Runner,
+): Checkout {
+  return { runner, repository: bench.repository, commit, layerCommit: prepared.commit, signal };
 }
 
 function workspaceIn(bench: Workbench, prepared: Prepared, request: WorkspaceRequest, sandbox: Sandbox): Workspace {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { commandAgent, makeOwner } from '../support/owner.js';
 import { FIX_ADD } from '../support/repo.js';
-import { journalOf, processesWith } from '../support/watch.js';
+import { journalOf, processesWith, startDaemon, until, untilState } from '../support/watch.js';
 
 const MARKER = `86400.${process.pid}`;
 
@@ -54,6 +54,30 @@ test('a silent worker is stalled, though it ignores SIGTERM, and one that only p
   const stalled = expect.stringMatching(/^stalled: .*limits\.stall/);
   expect(endings).toEqual({ silent: stalled, prints: 'passed', computes: 'passed' });
   expect(processesWith(MARKER)).toEqual([]);
+});
+
+test('a named pipe that blocks the reading of a tree holds up neither a stop, a cancellation nor the next spec', async () => {
+  const worker = commandAgent(`[ $RELAY_SPEC = next ] || { rm .git/index; mkfifo .git/index; }; ${FIX_ADD}`);
+  const owner = await makeOwner({ worker, concurrency: 1 });
+  const reading = (times: number) =>
+    until(
+      () =>
+        journalOf(owner).filter(({ type, data }) => type === 'step_started' && data.step === 'import-1').length ===
+        times,
+    );
+  await owner.approve();
+  const first = startDaemon(owner);
+  await reading(1);
+  first.process.kill('SIGTERM');
+  first.process.kill('SIGINT');
+  expect((await first.process).exitCode).toBe(0);
+
+  await owner.approve({ id: 'next' });
+  startDaemon(owner);
+  await reading(2);
+  await owner.relay('cancel', 'fix-add');
+  await untilState(owner, 'passed', 'next');
+  expect(owner.result()).toMatchObject({ outcome: 'cancelled', rounds: [{ worker: { ending: 'finished' } }] });
 });
 
 test('a worker that is killed goes on in its own worktree, under the cap on interruptions', async () => {

@@ -75,8 +75,8 @@ export class TestBench {
     return prepareBase(this.bench, { ...this.request(), base: await this.commit(rev) });
   }
 
-  async open(prepared: Prepared, commit = prepared.base) {
-    return openWorkspace(this.bench, prepared, { id: randomUUID(), commit, services: true });
+  async open(prepared: Prepared, commit = prepared.base, signal = new AbortController().signal) {
+    return openWorkspace(this.bench, prepared, { id: randomUUID(), commit, services: true, signal });
   }
 }
 

@@ -6,6 +6,7 @@ import { entriesAt, readBlobs } from '../../src/git/objects.js';
 import { Refusal } from '../../src/model/errors.js';
 import type { Prepared } from '../../src/workspace/prepare.js';
 import { makeRepo } from '../support/repo.js';
+import { until } from '../support/watch.js';
 import { makeBench, sh, type TestBench, withoutOverlay } from '../support/workbench.js';
 
 const FILES = {
@@ -83,6 +84,21 @@ describe.each(['on an overlay', 'without an overlay'])('%s', (kind) => {
   test('a tree that fsck rejects is refused', async () => {
     const workspace = await after(`printf '[submodule "../../x"]\\npath = x\\nurl = -x\\n' >.gitmodules`);
     await expect(workspace.capture()).rejects.toThrow(/failed its check.*gitmodules/);
+  });
+
+  test.each([
+    ['capture', '.git/index'],
+    ['capture', '.gitignore'],
+    ['drift', '.gitattributes'],
+  ])('an abort ends a %s that waits on a named pipe at %s', async (method, path) => {
+    const [controller, reason] = [new AbortController(), new Error('No longer wanted.')];
+    const workspace = await at.open(prepared, prepared.base, controller.signal);
+    await sh(workspace, `echo x >new; echo x >a.txt; rm ${path}; mkfifo ${path}`);
+    const waiting = workspace[method]();
+    await until(async () => (await workspace.cpuMs()) !== undefined);
+    controller.abort(reason);
+    await expect(waiting).rejects.toBe(reason);
+    await workspace.destroy();
   });
 
   test('a name that is not UTF-8 is refused', async () => {

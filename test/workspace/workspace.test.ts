@@ -1,6 +1,7 @@
 import { expect, type MockInstance, test, vi } from 'vitest';
 import { commitTree, editTree, treeOf } from '../../src/git/objects.js';
 import { TailSink } from '../../src/host/streams.js';
+import { READY_MARK } from '../../src/workspace/checkout.js';
 import { SERVICE_FAILED } from '../../src/workspace/services.js';
 import { adoptWorkspace, openWorkspace } from '../../src/workspace/workspace.js';
 import { makeRepo } from '../support/repo.js';
@@ -59,6 +60,22 @@ test('a released workspace is adopted with its work, unless its checkout was not
   expect(
     await adoptWorkspace(at.bench, prepared, { ...request, commit: await child(at, prepared.base) }),
   ).toBeUndefined();
+});
+
+test('an aborted adoption keeps the work, and a named pipe does not hold one up', async () => {
+  const at = await makeBench(makeRepo(FILES));
+  const prepared = await at.prepare();
+  const request = { id: 'work', commit: prepared.base };
+  const workspace = await openWorkspace(at.bench, prepared, request);
+  await sh(workspace, 'echo half >a.txt');
+  await workspace.release();
+  const signal = AbortSignal.abort(new Error('No longer wanted.'));
+  await expect(adoptWorkspace(at.bench, prepared, { ...request, signal })).rejects.toBe(signal.reason);
+
+  const adopted = await adoptWorkspace(at.bench, prepared, request);
+  expect(await sh(adopted, `cat a.txt; rm ${READY_MARK}; mkfifo ${READY_MARK}`)).toBe('half');
+  await adopted.release();
+  expect(await adoptWorkspace(at.bench, prepared, request)).toBeUndefined();
 });
 
 test('services start in order before each run, and leave it its input and its status', async () => {
