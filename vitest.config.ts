@@ -2,6 +2,7 @@ import { defineConfig } from 'vitest/config';
 
 // Tests start real processes and sandboxes. These limits catch hangs; they measure nothing.
 const MINUTE = 60_000;
+const setupFiles = ['test/support/explain-hangs.ts'];
 
 export default defineConfig({
   test: {
@@ -12,6 +13,7 @@ export default defineConfig({
           name: 'core',
           include: ['test/**/*.test.ts'],
           exclude: ['test/services/**'],
+          setupFiles,
           testTimeout: 5 * MINUTE,
           hookTimeout: 5 * MINUTE,
         },
@@ -20,6 +22,7 @@ export default defineConfig({
         test: {
           name: 'services',
           include: ['test/services/**/*.test.ts'],
+          setupFiles,
           testTimeout: 15 * MINUTE,
           hookTimeout: 15 * MINUTE,
         },
