@@ -49,9 +49,9 @@ export async function work(
     signal: attempt.signal,
   };
   let workspace: Workspace | undefined;
-  const run = async (again: boolean): Promise<Worked> => {
-    const adopted = again ? await adoptWorkspace(bench, await prepared(), request) : undefined;
-    workspace = adopted ?? (await openWorkspace(bench, await prepared(), request));
+  const run = async (again: boolean, id = request.id): Promise<Worked> => {
+    const adopted = again ? await adoptWorkspace(bench, await prepared(), { ...request, id }) : undefined;
+    workspace = adopted ?? (await openWorkspace(bench, await prepared(), { ...request, id }));
     return runWorker(attempt, workspace, order, adopted !== undefined);
   };
 
@@ -61,10 +61,11 @@ export async function work(
     if (leftWork(worked)) {
       ({ imported, worked = worked } = await steps.run<{ imported?: Imported; worked?: Worked }>(
         `import-${round}`,
-        async () => {
+        async (again) => {
           workspace ??= await adoptWorkspace(bench, await prepared(), request);
-          // With the workspace lost, as with a deleted pod, the work has to be done again.
-          const redone = workspace ? undefined : await run(false);
+          // With the workspace lost, as with a deleted pod, the work has to be done again. That has an id of its own, so
+          // that a resumed attempt never takes what it left half done for the finished worker's tree.
+          const redone = workspace ? undefined : await run(again, `${request.id}-redo`);
           return {
             worked: redone,
             imported: leftWork(redone ?? worked) ? await capture(workspace as Workspace) : undefined,

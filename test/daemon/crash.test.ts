@@ -82,6 +82,25 @@ test('a worker that died with the daemon goes on in its own worktree, and uses u
   expect(processesWith(marker)).toEqual([]);
 });
 
+test('work that is done again, since its workspace was lost, is never taken half done', async () => {
+  const owner = await makeOwner();
+  await owner.approve();
+  await owner.killedAt('after 3 step_finished', 'daemon', '--until-idle');
+  expect(journalOf(owner).at(-1).data.step).toBe('work-1');
+  await withRuntime(openHome(owner.home), ({ driver }) => driver.reap(() => 'destroy'));
+
+  const run = `[ -f src/note ] || { ${FIX_ADD}; echo half >src/note; echo WAITING; sleep 3600; }; echo whole >src/note`;
+  owner.configure({ worker: commandAgent(run) });
+  const daemon = startDaemon(owner);
+  await untilLogged(owner, 'fix-add/1/round-1/transcript.log', 'WAITING');
+  daemon.process.kill('SIGKILL');
+  await daemon.process;
+
+  await owner.runUntilIdle();
+  expect(owner.repo.git('show', 'relay/fix-add:src/note')).toBe('whole');
+  expect(await sandboxesOf(owner)).toEqual([]);
+});
+
 test('interruptions have their own cap, which ends in blocked', async () => {
   const owner = await makeOwner({ limits: { interruptions: 1 } });
   await owner.approve();
