@@ -6,7 +6,7 @@ const POLL_MS = 200;
 export interface Watched {
   subject: string;
   /** Why the work is no longer wanted, if it is not. Asked whenever the subject's journal has grown. */
-  withdrawn(): string | undefined;
+  withdrawn?(): string | undefined;
 }
 
 /** Aborts with `outer`, after `limits.timeout`, or once any process withdraws the work. */
@@ -22,7 +22,7 @@ export async function whileWanted<T>(
   let seen: number | undefined;
   const check = (): void => {
     const seq = store.last({ subject })?.seq;
-    const reason = seq !== seen && withdrawn();
+    const reason = seq !== seen && withdrawn?.();
     seen = seq;
     if (reason) ended.abort(new Refusal(reason));
     if (performance.now() >= deadline) ended.abort(new Error(`It ran past limits.timeout (${timeoutMs / 1000} s).`));

@@ -1,10 +1,11 @@
+import { whileWanted } from '../attempt/errand-watch.js';
 import { benchOf } from '../attempt/runtime.js';
 import { dailyCapReached, spendingOn } from '../attempt/spending.js';
 import type { EvidenceFolder, LogStream } from '../evidence/folder.js';
 import { diffText } from '../git/diff.js';
 import { testCommit } from '../grading/tip.js';
 import { sha256 } from '../model/digest.js';
-import { Refusal } from '../model/errors.js';
+import { messageOf, Refusal } from '../model/errors.js';
 import type { Examination, Review, Usage } from '../model/formats.js';
 import { listed, oneLine } from '../model/text.js';
 import { type Spending, totalUsage } from '../model/usage.js';
@@ -52,12 +53,28 @@ export async function examine(landing: Landing, question: Question): Promise<Sea
     if (capped) throw new NotYet(capped.message);
     store.append(subject, 'examining', { key, tries });
     sealed = await addRecord<Examination>(landing, series, async (folder, number) => {
-      const found = await inspect(landing, question, folder, number, spendingFor(landing, key));
+      const found = await inTime(landing, subject, (timed) =>
+        inspect(timed, question, folder, number, spendingFor(landing, key)),
+      );
       return { version: 1, key, base, commit, reviewed: found.review?.answer !== undefined, ...found };
     });
   }
   if (sealed.details.verdict === 'passed') return sealed;
   throw new Refusal(sealed.details.reason, { fix: `The record is ${landing.home.dir}/${sealed.path}.` });
+}
+
+/** An examination that runs past `limits.timeout` has no verdict, and holds up delivery no longer. */
+function inTime(landing: Landing, subject: string, work: (timed: Landing) => Promise<Findings>): Promise<Findings> {
+  return whileWanted(landing, { subject }, landing.signal, (signal) =>
+    work({ ...landing, signal }).catch((error: unknown): Findings => {
+      if (!signal.aborted || landing.signal.aborted) throw error;
+      return {
+        verdict: 'unanswered',
+        reason: `The examination gave no verdict. ${messageOf(signal.reason)}`,
+        runs: [],
+      };
+    }),
+  );
 }
 
 async function inspect(

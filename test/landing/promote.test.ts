@@ -115,6 +115,18 @@ describe('promotion, with no forge', () => {
     expect(tip('main')).toBe(main);
   });
 
+  test('tests that never end give no verdict at the deadline, and promote nothing', async () => {
+    const main = tip('main');
+    const policy = { ...SHOP_CONFIG.policy, test: 'echo BEGAN; sleep 3600' };
+    owner.configure({ ...SHOP_CONFIG, policy, limits: { timeout: '10s' } });
+    const { exitCode, stderr } = await owner.try('promote');
+    owner.configure(SHOP_CONFIG);
+    const record = `promotion/checks/${examinations()}`;
+    expect(execSync(`grep -rh BEGAN ${join(owner.home, 'records', record, 'tests')}`).toString()).toBe('BEGAN\n');
+    expect([exitCode, stderr]).toEqual([1, expect.stringContaining('ran past limits.timeout')]);
+    expect([recordAt(owner, record).verdict, tip('main')]).toEqual(['unanswered', main]);
+  });
+
   test('a main that fails with ready-for-main, or conflicts, is left out and the owner is told once', async () => {
     const integration = commitOn('ready-for-main', { 'src/worse': 'fine\n' });
     commitOn('main', { 'src/mains': 'CLAIM\n' });
