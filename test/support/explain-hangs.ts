@@ -1,61 +1,77 @@
 // A rare hang may never be seen again, so a test that times out says what its processes were doing.
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach } from 'vitest';
 import { oneLine } from '../../src/model/text.js';
+import { ownFolders } from './temp.js';
 
 const LAST_ENTRIES = 4;
 
 beforeEach(({ signal, onTestFailed }) => {
-  let children: Child[] | undefined;
+  let alive: Process[] | undefined;
   // Looked at before any `afterEach` ends them.
   signal.addEventListener('abort', () => {
-    children = descendantsOf(process.pid, 0);
+    alive = ownProcesses();
   });
   onTestFailed(async ({ task }) => {
-    if (!children) return;
-    const homes = new Set(children.flatMap(({ home }) => home ?? []));
+    if (!alive) return;
+    const homes = new Set(alive.flatMap(({ home }) => home ?? []));
     const journals = await Promise.all([...homes].map((home) => lastEntries(home).catch(String)));
-    const lines = [`${children.length} processes were alive:`, ...children.map(({ line }) => line), ...journals];
+    const lines = [`${alive.length} processes were alive:`, ...alive.map(describe), ...journals];
     task.result.errors[0].message += `\n${lines.join('\n')}`;
   });
 });
 
-interface Child {
-  line: string;
-  home: string | undefined;
-}
+type Process = ReturnType<typeof readProcess>;
 
 /** Empty for a process that has just ended, or is another user's. */
-function proc(pid: number | string, file: string): string {
+function orEmpty(read: () => string): string {
   try {
-    return readFileSync(`/proc/${pid}/${file}`, 'utf8');
+    return read();
   } catch {
     return '';
   }
 }
 
-function descendantsOf(parent: number, depth: number): Child[] {
-  const pids = readdirSync('/proc').filter((pid) => proc(pid, 'status').includes(`\nPPid:\t${parent}\n`));
-  return pids
-    .filter((pid) => /^\d+$/.test(pid))
-    .flatMap((pid) => {
-      const state = /^State:\t(\w)/m.exec(proc(pid, 'status'))?.[1];
-      const command = oneLine(proc(pid, 'cmdline').replaceAll('\0', ' '), 200);
-      const line = `${'  '.repeat(depth)}${pid} ${state} in ${proc(pid, 'wchan')}: ${command}`;
-      const home = /(?:^|\0)RELAY_HOME=([^\0]+)/.exec(proc(pid, 'environ'))?.[1];
-      return [{ line, home }, ...descendantsOf(Number(pid), depth + 1)];
-    });
+function readProcess(pid: string) {
+  const read = (file: string) => orEmpty(() => readFileSync(`/proc/${pid}/${file}`, 'utf8'));
+  const status = read('status');
+  return {
+    pid,
+    parent: /^PPid:\t(\d+)/m.exec(status)?.[1],
+    state: `${/^State:\t(\w)/m.exec(status)?.[1]} in ${read('wchan')}`,
+    command: read('cmdline').replaceAll('\0', ' '),
+    folder: orEmpty(() => readlinkSync(`/proc/${pid}/cwd`)),
+    home: /(?:^|\0)RELAY_HOME=([^\0]+)/.exec(read('environ'))?.[1],
+  };
+}
+
+/** This process's children, the orphans that work in its folders, and all below either. */
+function ownProcesses(): Process[] {
+  const all = readdirSync('/proc')
+    .filter((name) => /^\d+$/.test(name))
+    .map(readProcess);
+  const own = new Set(
+    all.filter(
+      ({ parent, folder, command }) =>
+        parent === String(process.pid) || ownFolders().some((dir) => `${folder} ${command}`.includes(dir)),
+    ),
+  );
+  for (const { pid } of own) for (const one of all) if (one.parent === pid) own.add(one);
+  return [...own];
+}
+
+function describe({ pid, parent, state, command }: Process): string {
+  return `${pid} under ${parent}, ${state}: ${oneLine(command.replace(/ -c core\.\S+/g, ''), 200)}`;
 }
 
 async function lastEntries(home: string): Promise<string> {
   const { openStore } = await import('../../src/store/store.js');
   const store = openStore(join(home, 'relay.db'));
   try {
-    const entries = store.entries({ after: store.head().seq - LAST_ENTRIES });
-    const lines = entries.map(({ at, subject, type, data }) =>
-      oneLine(`${at} ${subject} ${type} ${JSON.stringify(data)}`, 200),
-    );
+    const lines = store
+      .entries({ after: store.head().seq - LAST_ENTRIES })
+      .map(({ at, subject, type, data }) => oneLine(`${at} ${subject} ${type} ${JSON.stringify(data)}`, 200));
     return [`At ${new Date().toISOString()}, the journal of ${home} ends:`, ...lines].join('\n');
   } finally {
     store.close();

@@ -45,7 +45,8 @@ export class Owner {
   /** Never rejects; the promise is also the running process. */
   try(...args: string[]) {
     const options = { cwd: this.repo.dir, env: this.env, extendEnv: false, reject: false, stdin: 'ignore' } as const;
-    return execa(process.execPath, [RELAY_BIN, ...args], options);
+    // A drain takes as long as it takes, so SIGTERM is not followed by SIGKILL.
+    return execa(process.execPath, [RELAY_BIN, ...args], { ...options, forceKillAfterDelay: false });
   }
 
   /** Runs a command on a pseudo-terminal. `more` goes to execa. */

@@ -28,6 +28,10 @@ export function tempDir(): string {
   return dir;
 }
 
+export function ownFolders(): readonly string[] {
+  return made;
+}
+
 export function writeFiles(dir: string, files: Record<string, string | Uint8Array>): void {
   for (const [path, content] of Object.entries(files)) {
     mkdirSync(dirname(join(dir, path)), { recursive: true });

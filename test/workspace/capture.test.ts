@@ -1,5 +1,6 @@
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { changesBetween } from '../../src/git/diff.js';
 import { entriesAt, readBlobs } from '../../src/git/objects.js';
@@ -95,7 +96,12 @@ describe.each(['on an overlay', 'without an overlay'])('%s', (kind) => {
     const workspace = await at.open(prepared, prepared.base, controller.signal);
     await sh(workspace, `echo x >new; echo x >a.txt; rm ${path}; mkfifo ${path}`);
     const waiting = workspace[method]();
-    await until(async () => (await workspace.cpuMs()) !== undefined);
+    // The script is stuck once its run goes on and uses next to no CPU. Both readings are undefined between runs.
+    await until(async () => {
+      const before = await workspace.cpuMs();
+      await sleep(300);
+      return Math.abs((await workspace.cpuMs()) - before) < 5;
+    });
     controller.abort(reason);
     await expect(waiting).rejects.toBe(reason);
     await workspace.destroy();
