@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Keeper } from '../../dist/sandbox/bwrap/keeper.js';
+import { RootHelper } from '../../dist/sandbox/bwrap/root-helper.js';
 
 const pending = { case: [], run: [] };
 
@@ -19,7 +19,7 @@ export async function cleanUp(scope = 'run') {
 export function scratchDir(scope) {
   const dir = mkdtempSync(join(tmpdir(), 'relay-bench-'));
   // An ordinary owner's sandboxes leave files of a subordinate UID.
-  const [file, ...args] = [...new Keeper().prefix, 'rm', '-rf', '--one-file-system', dir];
+  const [file, ...args] = [...new RootHelper().prefix, 'rm', '-rf', '--one-file-system', dir];
   defer(() => execFileSync(file, args), scope);
   return dir;
 }

@@ -68,8 +68,8 @@ export interface Forge {
   /** The newest pull request for these branches that is no longer open and has `stamp` in its body. */
   findEnded(proposal: Proposal, stamp: string): Promise<Pull | undefined>;
   pull(ref: PullRef): Promise<Pull>;
-  /** Sets Relay's own status. */
-  vouch(commit: string, name: 'relay' | 'relay/promotion', description: string): Promise<void>;
+  /** Sets Relay's own commit status to success. */
+  markPassed(commit: string, name: 'relay' | 'relay/promotion', description: string): Promise<void>;
   /** The checks that `target` requires, on this very commit. */
   ci(commit: string, target: string): Promise<Ci>;
   changeRequests(pull: PullRef): Promise<ChangeRequest[]>;

@@ -52,7 +52,8 @@ export async function hostedForge(config: HostedConfig, repository: Repository, 
       // A pull request hears of a push a little later than its branch does.
       return pull.state === 'open' ? { ...pull, head, commit: (await remote.peek(head))[0] } : { ...pull, head };
     },
-    vouch: (commit, context, description) => api.setStatus(commit, { context, description: oneLine(description, 140) }),
+    markPassed: (commit, context, description) =>
+      api.setStatus(commit, { context, description: oneLine(description, 140) }),
     ci: async (commit, target) => judgeCi(target, await api.requirements(target), await api.checks(commit)),
     changeRequests: ({ number }) => api.changeRequests(number),
     async merge(merge): Promise<string> {

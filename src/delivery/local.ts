@@ -22,7 +22,7 @@ export function localForge(repository: Repository): Forge {
     propose: pull,
     findEnded: async () => undefined,
     pull,
-    vouch: async () => {},
+    markPassed: async () => {},
     ci: async () => ({ state: 'absent', reason: "With no forge, Relay's own run of the tests stands in.", checks: [] }),
     changeRequests: async () => [],
     async merge({ pull: { target }, commit, from }): Promise<string> {

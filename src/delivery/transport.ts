@@ -14,7 +14,7 @@ export interface Call {
   body?: string;
 }
 
-export interface Patience {
+export interface RetryPolicy {
   timeoutMs: number;
   backoffMs: number;
   /** A rate limit that lasts longer is reported, not waited for. */
@@ -27,7 +27,7 @@ interface Reply {
   body: Buffer;
 }
 
-const PATIENCE: Patience = { timeoutMs: 30_000, backoffMs: 500, longestWaitMs: 10_000 };
+const RETRY_POLICY: RetryPolicy = { timeoutMs: 30_000, backoffMs: 500, longestWaitMs: 10_000 };
 const TRIES = 3;
 const CACHED_REPLIES = 500;
 
@@ -55,7 +55,7 @@ export class Transport {
   readonly #tagged = new Map<string, Reply>();
   #limitedUntil = 0;
 
-  constructor(private readonly patience: Patience = PATIENCE) {}
+  constructor(private readonly retry: RetryPolicy = RETRY_POLICY) {}
 
   async send(url: string, call: Call, signal?: AbortSignal): Promise<Response> {
     const what = `${call.method} ${new URL(url).pathname}`;
@@ -79,20 +79,20 @@ export class Transport {
         if (until) throw rateLimited(until);
         throw reply instanceof Error ? reply : new ForgeError(reply.status, detailOf(reply), what);
       }
-      if (!until) await sleep(this.patience.backoffMs * tries, undefined, { signal });
+      if (!until) await sleep(this.retry.backoffMs * tries, undefined, { signal });
     }
   }
 
   async #awaitRateLimit(signal: AbortSignal | undefined): Promise<void> {
     const wait = this.#limitedUntil - Date.now();
-    if (wait > this.patience.longestWaitMs) throw rateLimited(this.#limitedUntil);
+    if (wait > this.retry.longestWaitMs) throw rateLimited(this.#limitedUntil);
     if (wait > 0) await sleep(wait, undefined, { signal });
   }
 
   async #exchange(url: string, call: Call, signal: AbortSignal | undefined): Promise<Reply> {
     const known = call.method === 'GET' ? this.#tagged.get(url) : undefined;
     const headers = { ...call.headers, ...(known && { 'if-none-match': known.headers.get('etag') as string }) };
-    const reply = await exchange(url, { ...call, headers }, this.patience.timeoutMs, signal);
+    const reply = await exchange(url, { ...call, headers }, this.retry.timeoutMs, signal);
     if (known && reply.status === 304) return known;
     if (call.method === 'GET' && reply.status === 200 && reply.headers.has('etag')) {
       if (this.#tagged.size >= CACHED_REPLIES) this.#tagged.clear();

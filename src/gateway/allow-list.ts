@@ -57,9 +57,10 @@ export class AllowList {
     const range = ipaddr.process(address).range();
     const entries = this.#on(port);
     if (range === 'unicast' || entries.some((entry) => coversAddress(entry, address))) return undefined;
-    // A wildcard vouches for no one's DNS. A name in full may be on the owner's network, but not on this machine.
-    const vouched = PRIVATE_RANGES.includes(range) || (host === 'localhost' && range === 'loopback');
-    if (entries.includes(host) && (vouched || this.ownRegistry(host))) return undefined;
+    // Whoever controls DNS decides where a wildcard leads. A name in full may be on the owner's network,
+    // but not on this machine.
+    const nearby = PRIVATE_RANGES.includes(range) || (host === 'localhost' && range === 'loopback');
+    if (entries.includes(host) && (nearby || this.ownRegistry(host))) return undefined;
     const kind = range === 'linkLocal' ? 'link-local' : range === 'loopback' ? range : 'private';
     const what = host === address ? `${host} is` : `${host} resolves to ${address},`;
     return `${what} a ${kind} address. ${howToAllow({ host: address, port })}`;

@@ -5,7 +5,7 @@ import { messageOf } from '../model/errors.js';
 import type { HostContact } from '../model/formats.js';
 import { INSIDE } from '../sandbox/sandbox.js';
 import { destinationOf, isLoopback } from './allow-list.js';
-import { Authority } from './authority.js';
+import { CertificateAuthority } from './certificate-authority.js';
 import { Egress } from './egress.js';
 import { Denial } from './http.js';
 import { GATEWAY_ORIGIN, type Inside, MODEL_PATH, proxyOnly, withRegistries } from './inside.js';
@@ -38,7 +38,7 @@ export async function openGateway({ allowHosts, model, onTraffic = () => {} }: G
   const upstream = new Upstream(settings);
   const egress = new Egress(allowHosts, settings, upstream, onTraffic);
   const route = model && new ModelRoute(model, upstream, onTraffic);
-  const authority = egress.credentials.length > 0 ? new Authority() : undefined;
+  const authority = egress.credentials.length > 0 ? new CertificateAuthority() : undefined;
   const connections = new Set<Duplex>();
   /** For a tunnel that ends here, where it was meant to lead. */
   const origins = new WeakMap<Duplex, string>();

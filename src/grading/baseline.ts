@@ -1,12 +1,12 @@
 import type { Baseline } from '../model/formats.js';
 import type { GradeContext } from './context.js';
-import { liveCourt } from './court.js';
+import { liveJudging } from './live-judging.js';
 import { judgeBaseline } from './red-first.js';
 import { preloadScanner } from './secrets.js';
 
 /** Runs the base, with and without the spec's tests, to learn what tests there are and that the spec asks for something. */
 export async function takeBaseline(context: GradeContext): Promise<Baseline> {
   preloadScanner();
-  const court = liveCourt(context);
-  return { proves: await judgeBaseline(court), runs: court.runs };
+  const judging = liveJudging(context);
+  return { proves: await judgeBaseline(judging), runs: judging.runs };
 }

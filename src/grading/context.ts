@@ -29,7 +29,7 @@ export type RunPlan = Pick<TestRun, 'name' | 'commit' | 'hidden' | 'rerun' | 'wi
 };
 
 /** What judging needs. Grading obtains a run from a sandbox, and an audit from the record. */
-export interface Court {
+export interface JudgeContext {
   repository: Repository;
   base: string;
   spec: Spec;

@@ -1,5 +1,5 @@
 import { entriesAt } from '../git/objects.js';
-import type { Court } from './context.js';
+import type { JudgeContext } from './context.js';
 import type { Fault } from './faults.js';
 import { beyond, type Inventory, inventoryOf, type Tally, union } from './inventory.js';
 import { entriesNaming, groupsHolding } from './naming.js';
@@ -24,13 +24,13 @@ export interface Expectation {
 
 export const NO_EXPECTATION: Expectation = { required: new Map(), namesakes: new Map(), mustDeclare: new Set() };
 
-export async function visibleExpectation(court: Court): Promise<Expectation> {
-  if (namesNoTests(court)) return NO_EXPECTATION;
-  const { base, visible } = await baselineInventories(court);
+export async function visibleExpectation(judging: JudgeContext): Promise<Expectation> {
+  if (namesNoTests(judging)) return NO_EXPECTATION;
+  const { base, visible } = await baselineInventories(judging);
   // One file that does not load can hide others from its run, so both runs count.
   const required = union(base.ran, visible.ran);
   const mustDeclare = new Set([...base.mustDeclare, ...visible.mustDeclare]);
-  const namesakes = namesakesIn(base, court.policy.known_failing);
+  const namesakes = namesakesIn(base, judging.policy.known_failing);
   const expected = { required, mustDeclare, namesakes, ...(!visible.whole && { mayBeBare: base.bareFiles }) };
   const maySkip = base.whole ? union(base.skipped, visible.skipped) : undefined;
   if (visible === base) return expected;
@@ -40,12 +40,12 @@ export async function visibleExpectation(court: Court): Promise<Expectation> {
 }
 
 /** `shown` is what the same tree passed without the hidden tests. */
-export async function hiddenExpectation(court: Court, shown: Inventory): Promise<Expectation> {
-  const { visible, hidden } = await baselineInventories(court);
-  if (!hidden || namesNoTests(court)) return NO_EXPECTATION;
+export async function hiddenExpectation(judging: JudgeContext, shown: Inventory): Promise<Expectation> {
+  const { visible, hidden } = await baselineInventories(judging);
+  if (!hidden || namesNoTests(judging)) return NO_EXPECTATION;
   const { ran, mustDeclare } = hidden;
   // A hidden test that replaces a file may keep all of its names.
-  if ((await replacedBy(court, 'hidden')).length > 0) return { ...NO_EXPECTATION, required: ran, mustDeclare };
+  if ((await replacedBy(judging, 'hidden')).length > 0) return { ...NO_EXPECTATION, required: ran, mustDeclare };
   const unseen = hasNewUnloaded(hidden, visible) || !hidden.whole;
   return {
     ...NO_EXPECTATION,
@@ -57,14 +57,14 @@ export async function hiddenExpectation(court: Court, shown: Inventory): Promise
 }
 
 /** The tests that go with these files, found by running the base without them: reports seldom name files. */
-export async function testsIn(court: Court, paths: string[]): Promise<Tally> {
-  const { base } = await baselineInventories(court);
-  const trimmed = await inventoryOf(court, await court.obtain(await basePlan(court, paths)));
+export async function testsIn(judging: JudgeContext, paths: string[]): Promise<Tally> {
+  const { base } = await baselineInventories(judging);
+  const trimmed = await inventoryOf(judging, await judging.obtain(await basePlan(judging, paths)));
   const gone = beyond(base.ran, trimmed.ran);
   if (trimmed.whole && !hasNewUnloaded(trimmed, base)) return gone;
   // Other tests needed those files. Only what the files name is theirs.
-  const entries = await entriesAt(court.repository, court.base, paths);
-  const text = (await Promise.all([...entries.values()].map((entry) => textOf(court.repository, entry)))).join('\n');
+  const entries = await entriesAt(judging.repository, judging.base, paths);
+  const text = (await Promise.all([...entries.values()].map((entry) => textOf(judging.repository, entry)))).join('\n');
   const isNamed = (id: string): boolean => {
     const names = id.split(SEPARATOR).slice(-2);
     const [group = '', name = group] = names.map(
@@ -123,17 +123,19 @@ function hasNewUnloaded(after: Inventory, before: Inventory): boolean {
   return [...after.unloaded].some((id) => !before.unloaded.has(id));
 }
 
-async function baselineInventories(court: Court): Promise<{ base: Inventory; visible: Inventory; hidden?: Inventory }> {
-  const base = await inventoryOf(court, await court.obtain(await basePlan(court)));
-  const plans = await specPlans(court);
+async function baselineInventories(
+  judging: JudgeContext,
+): Promise<{ base: Inventory; visible: Inventory; hidden?: Inventory }> {
+  const base = await inventoryOf(judging, await judging.obtain(await basePlan(judging)));
+  const plans = await specPlans(judging);
   const [visible = base, hidden] = await Promise.all(
     [plans.visible, plans.hidden].map(async (plan) =>
-      plan?.with_suites ? inventoryOf(court, await court.obtain(plan)) : undefined,
+      plan?.with_suites ? inventoryOf(judging, await judging.obtain(plan)) : undefined,
     ),
   );
   return { base, visible, hidden };
 }
 
-function namesNoTests({ policy }: Court): boolean {
+function namesNoTests({ policy }: JudgeContext): boolean {
   return policy.suites.every(({ report }) => report === 'exit-code');
 }

@@ -2,9 +2,9 @@ import type { Change } from '../git/diff.js';
 import { ignoredPaths } from '../git/ignored.js';
 import type { Baseline, Grade, Intrusions } from '../model/formats.js';
 import { setupOutputs } from '../workspace/prepare.js';
-import type { Court, GradeContext } from './context.js';
-import { liveCourt } from './court.js';
+import type { GradeContext, JudgeContext } from './context.js';
 import { judgeCandidate, workerChanges } from './judge.js';
+import { liveJudging } from './live-judging.js';
 import { withDiff } from './obstacle.js';
 import { runKey } from './plans.js';
 import { addedSecrets } from './secrets.js';
@@ -12,16 +12,16 @@ import { addedSecrets } from './secrets.js';
 const MAX_LISTED = 1000;
 
 export async function gradeCandidate(context: GradeContext, baseline: Baseline, candidate: string): Promise<Grade> {
-  const live = liveCourt(context);
-  const court: Court = {
+  const live = liveJudging(context);
+  const judging: JudgeContext = {
     ...live,
     obtain: async (plan) => baseline.runs.find((run) => runKey(run) === runKey(plan)) ?? live.obtain(plan),
   };
-  const intrusions = await intrusionsIn(context, await workerChanges(court, candidate));
-  const { obstacle: allowance, ...judgement } = await judgeCandidate(court, candidate, intrusions);
+  const intrusions = await intrusionsIn(context, await workerChanges(judging, candidate));
+  const { obstacle: allowance, ...judgement } = await judgeCandidate(judging, candidate, intrusions);
   const grade = { ...judgement, runs: live.runs };
   if (!allowance) return grade;
-  const obstacle = await withDiff(court, candidate, allowance);
+  const obstacle = await withDiff(judging, candidate, allowance);
   return { ...grade, obstacle: { ...obstacle, diff: context.evidence.redact(obstacle.diff) } };
 }
 

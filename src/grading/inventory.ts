@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { entriesAt } from '../git/objects.js';
 import type { TestRun } from '../model/formats.js';
-import type { Court } from './context.js';
+import type { JudgeContext } from './context.js';
 import { within } from './paths.js';
 import type { TestCase } from './reports/report.js';
 import { suiteResults } from './results.js';
@@ -28,7 +28,7 @@ export interface Inventory {
   whole: boolean;
 }
 
-export type Reader = Pick<Court, 'repository' | 'policy' | 'read'>;
+export type Reader = Pick<JudgeContext, 'repository' | 'policy' | 'read'>;
 
 export async function inventoryOf({ repository, policy, read }: Reader, run: TestRun): Promise<Inventory> {
   const results = await suiteResults(run, read);

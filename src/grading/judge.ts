@@ -1,40 +1,43 @@
 import { type Change, changesBetween } from '../git/diff.js';
 import type { Grade, Intrusions } from '../model/formats.js';
-import type { Court } from './context.js';
+import type { JudgeContext } from './context.js';
 import { type Allowance, findObstacle } from './obstacle.js';
 import { pathRules } from './paths.js';
 import { judgeScope } from './scope.js';
 import { testChanges } from './test-changes.js';
 import { tryCandidate } from './trial.js';
-import { failedVerdict, obstacleAdvice, passedVerdict, type Verdict } from './wording.js';
+import { failedSummary, type GradeSummary, obstacleAdvice, passedSummary } from './wording.js';
 
 const MAX_FAILURES = 1000;
 
 export type Judgement = Omit<Grade, 'runs' | 'obstacle'> & { obstacle?: Allowance };
 
 /** What the worker changed: the spec's own tests are not its doing. */
-export async function workerChanges({ repository, base, spec, policy }: Court, candidate: string): Promise<Change[]> {
+export async function workerChanges(
+  { repository, base, spec, policy }: JudgeContext,
+  candidate: string,
+): Promise<Change[]> {
   const { isSpecTest } = pathRules(policy, spec);
   return (await changesBetween(repository, base, candidate)).filter(({ path }) => !isSpecTest(path));
 }
 
-/** Every gate, in order. It depends only on git objects and on the runs that the court obtains. */
+/** Every gate, in order. It depends only on git objects and on the runs that `judging` obtains. */
 export async function judgeCandidate(
-  court: Court,
+  judging: JudgeContext,
   candidate: string,
   intrusions: Intrusions | undefined,
 ): Promise<Judgement> {
-  const rules = pathRules(court.policy, court.spec);
-  const changes = await workerChanges(court, candidate);
-  const tests = await testChanges(court.repository, changes, rules);
-  const graded = async (verdict: Verdict, blocking?: string[]): Promise<Judgement> => {
-    const obstacle = blocking && (await findObstacle(court, { candidate, changes, tests }, blocking));
+  const rules = pathRules(judging.policy, judging.spec);
+  const changes = await workerChanges(judging, candidate);
+  const tests = await testChanges(judging.repository, changes, rules);
+  const graded = async (summary: GradeSummary, blocking?: string[]): Promise<Judgement> => {
+    const obstacle = blocking && (await findObstacle(judging, { candidate, changes, tests }, blocking));
     return {
       candidate,
-      ...verdict,
-      failures: verdict.failures.slice(0, MAX_FAILURES),
+      ...summary,
+      failures: summary.failures.slice(0, MAX_FAILURES),
       test_changes: tests,
-      ...(obstacle && { obstacle, reason: `${verdict.reason} ${obstacleAdvice(obstacle)}` }),
+      ...(obstacle && { obstacle, reason: `${summary.reason} ${obstacleAdvice(obstacle)}` }),
       ...(intrusions && { intrusions }),
     };
   };
@@ -48,7 +51,7 @@ export async function judgeCandidate(
     const reason = sentences.join(' ');
     return graded({ outcome: 'scope', reason, feedback: reason, failures }, allowable);
   }
-  const trial = await tryCandidate(court, candidate, tests);
-  if (trial.decisive.faults.length === 0) return graded(await passedVerdict(court, trial));
-  return graded(await failedVerdict(court, trial), []);
+  const trial = await tryCandidate(judging, candidate, tests);
+  if (trial.decisive.faults.length === 0) return graded(await passedSummary(judging, trial));
+  return graded(await failedSummary(judging, trial), []);
 }

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { type Change, diffText } from '../git/diff.js';
 import type { Obstacle, TestChanges } from '../model/formats.js';
 import { escapeGlob } from '../model/globs.js';
-import type { Court } from './context.js';
+import type { JudgeContext } from './context.js';
 import { ownerPath, pathRules } from './paths.js';
 import { isRestored } from './restore.js';
 import { tryCandidate } from './trial.js';
@@ -15,11 +15,11 @@ export type Allowance = Omit<Obstacle, 'diff'>;
 
 /** Grades the candidate as if the spec allowed more and more, starting with `blocking`, until it passes. */
 export async function findObstacle(
-  court: Court,
+  judging: JudgeContext,
   { candidate, changes, tests }: { candidate: string; changes: Change[]; tests: TestChanges },
   blocking: string[],
 ): Promise<Allowance | undefined> {
-  const { spec, policy } = court;
+  const { spec, policy } = judging;
   const rules = pathRules(policy, spec);
   const restored = changes.map(({ path }) => path).filter((path) => isRestored(rules, path));
   const steps = [[], tests.restored, restored, [...restored, ...tests.inline]].map((more) =>
@@ -29,14 +29,19 @@ export async function findObstacle(
     if (allowed.length === (steps[step - 1]?.length ?? 0) || allowed.length > MAX_PATHS) continue;
     const paths = allowed.map((path) => ownerPath(policy, path));
     const may_change = [...(spec.may_change ?? []), ...paths.map(escapeGlob)];
-    const { decisive } = await tryCandidate({ ...court, spec: { ...spec, may_change } }, candidate, tests, 'candidate');
+    const { decisive } = await tryCandidate(
+      { ...judging, spec: { ...spec, may_change } },
+      candidate,
+      tests,
+      'candidate',
+    );
     if (decisive.faults.length === 0) return { paths, may_change };
   }
   return undefined;
 }
 
 export async function withDiff(
-  { repository, base, policy }: Court,
+  { repository, base, policy }: JudgeContext,
   candidate: string,
   allowance: Allowance,
 ): Promise<Obstacle> {

@@ -1,6 +1,6 @@
 import { commitTree, entriesAt } from '../git/objects.js';
 import { startingCommit, withTests } from './candidate.js';
-import type { Court, RunPlan } from './context.js';
+import type { JudgeContext, RunPlan } from './context.js';
 import { checksOf, testsOf } from './paths.js';
 import { baseWithout } from './restore.js';
 
@@ -14,26 +14,26 @@ export function suitesPlan(name: string, commit: string): RunPlan {
 }
 
 /** The base's own tests: without those that the spec replaces, or that `may_change` has given up. */
-export async function basePlan(court: Court, givenUp: string[] = []): Promise<RunPlan> {
-  const without = [...(await replacedBy(court, 'visible')), ...givenUp];
+export async function basePlan(judging: JudgeContext, givenUp: string[] = []): Promise<RunPlan> {
+  const without = [...(await replacedBy(judging, 'visible')), ...givenUp];
   return suitesPlan(
     givenUp.length > 0 ? 'base-trimmed' : 'base',
-    await baseWithout(court.repository, court.base, without),
+    await baseWithout(judging.repository, judging.base, without),
   );
 }
 
 /** The base with the spec's visible tests and checks, where it has any. */
-export async function specPlans(court: Court): Promise<{ visible?: RunPlan; hidden?: RunPlan }> {
-  const { repository, spec, policy } = court;
-  const commit = await startingCommit(repository, court);
+export async function specPlans(judging: JudgeContext): Promise<{ visible?: RunPlan; hidden?: RunPlan }> {
+  const { repository, spec, policy } = judging;
+  const commit = await startingCommit(repository, judging);
   const [with_suites, with_checks] = [testsOf(policy, spec, 'visible').length > 0, checksOf(spec, 'visible')];
   const visible = { ...suitesPlan('spec', commit), with_suites, with_checks };
-  return { ...((with_suites || with_checks.length > 0) && { visible }), hidden: await hiddenPlan(court, visible) };
+  return { ...((with_suites || with_checks.length > 0) && { visible }), hidden: await hiddenPlan(judging, visible) };
 }
 
 /** The run that adds what is hidden to a visible one, where the spec hides anything. */
-export async function hiddenPlan(court: Court, visible: RunPlan): Promise<RunPlan | undefined> {
-  const { repository, base, spec, policy } = court;
+export async function hiddenPlan(judging: JudgeContext, visible: RunPlan): Promise<RunPlan | undefined> {
+  const { repository, base, spec, policy } = judging;
   const [tests, with_checks] = [testsOf(policy, spec, 'hidden'), checksOf(spec, 'hidden')];
   if (tests.length === 0 && with_checks.length === 0) return undefined;
   const plan = { ...visible, name: `${visible.name}-hidden`, hidden: true, with_suites: tests.length > 0, with_checks };
@@ -44,7 +44,7 @@ export async function hiddenPlan(court: Court, visible: RunPlan): Promise<RunPla
 
 /** The files of the base that the spec's tests overwrite. */
 export async function replacedBy(
-  { repository, base, spec, policy }: Court,
+  { repository, base, spec, policy }: JudgeContext,
   kind: 'visible' | 'hidden',
 ): Promise<string[]> {
   const paths = testsOf(policy, spec, kind).map(({ path }) => path);

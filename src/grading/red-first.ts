@@ -1,23 +1,24 @@
 import type { Baseline, TestRun } from '../model/formats.js';
-import type { Court } from './context.js';
+import type { JudgeContext } from './context.js';
 import { checkFaults, type Fault, faultsIn } from './faults.js';
 import { add, beyond, inventoryOf, type Tally } from './inventory.js';
 import { namedIn } from './naming.js';
 import { basePlan, replacedBy, specPlans } from './plans.js';
 
 /** Whether the spec's own tests and checks fail on the base. It obtains every run that grading will compare with. */
-export async function judgeBaseline(court: Court): Promise<Baseline['proves']> {
-  const base = await court.obtain(await basePlan(court));
-  const { visible, hidden } = await specPlans(court);
+export async function judgeBaseline(judging: JudgeContext): Promise<Baseline['proves']> {
+  const base = await judging.obtain(await basePlan(judging));
+  const { visible, hidden } = await specPlans(judging);
   if (!visible && !hidden) return 'nothing';
   let red = false;
-  for (const plan of [visible, hidden]) if (plan && (await isRed(court, base, await court.obtain(plan)))) red = true;
+  for (const plan of [visible, hidden])
+    if (plan && (await isRed(judging, base, await judging.obtain(plan)))) red = true;
   return red ? 'red' : 'already_green';
 }
 
 /** A base that is red for another reason does not make the spec red; where the two cannot be told apart, it counts. */
-async function isRed(court: Court, base: TestRun, run: TestRun): Promise<boolean> {
-  const { policy, read, spec } = court;
+async function isRed(judging: JudgeContext, base: TestRun, run: TestRun): Promise<boolean> {
+  const { policy, read, spec } = judging;
   const { checks = [] } = spec;
   const isFlaky = namedIn(policy.flaky);
   const faultsOf = async (one: TestRun): Promise<Fault[]> =>
@@ -32,9 +33,12 @@ async function isRed(court: Court, base: TestRun, run: TestRun): Promise<boolean
   ) {
     return true;
   }
-  const replaced = [...(await replacedBy(court, 'visible')), ...(run.hidden ? await replacedBy(court, 'hidden') : [])];
+  const replaced = [
+    ...(await replacedBy(judging, 'visible')),
+    ...(run.hidden ? await replacedBy(judging, 'hidden') : []),
+  ];
   if (replaced.length > 0 || beyond(tally(faults), tally(await faultsOf(base))).size > 0) return true;
-  const [before, after] = await Promise.all([inventoryOf(court, base), inventoryOf(court, run)]);
+  const [before, after] = await Promise.all([inventoryOf(judging, base), inventoryOf(judging, run)]);
   return !after.whole || beyond(after.passed, before.passed).size === 0;
 }
 

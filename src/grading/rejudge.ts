@@ -3,25 +3,27 @@ import { readCommit } from '../git/objects.js';
 import { Refusal } from '../model/errors.js';
 import type { Baseline, Grade, TestRun } from '../model/formats.js';
 import { withTests } from './candidate.js';
-import type { Court } from './context.js';
+import type { JudgeContext } from './context.js';
 import { judgeCandidate } from './judge.js';
 import { testsOf } from './paths.js';
 import { runKey } from './plans.js';
 import { judgeBaseline } from './red-first.js';
 
 /** Works the verdict out again from git objects and raw reports, running nothing, and says where the record differs. */
-export async function rejudge(record: Omit<Court, 'obtain'> & { baseline: Baseline; grade: Grade }): Promise<string[]> {
+export async function rejudge(
+  record: Omit<JudgeContext, 'obtain'> & { baseline: Baseline; grade: Grade },
+): Promise<string[]> {
   const { repository, base, spec, policy, baseline, grade } = record;
   // Copies, so that reports are read afresh.
   const runs = [...baseline.runs, ...grade.runs].map((run) => ({ ...run }));
-  const obtain: Court['obtain'] = async (plan): Promise<TestRun> => {
+  const obtain: JudgeContext['obtain'] = async (plan): Promise<TestRun> => {
     const run = runs.find((one) => runKey(one) === runKey(plan));
     if (!run) throw new Refusal(`The record lacks the test run "${plan.name}" of ${plan.commit}.`);
     const formats = (run.suites.length > 0 ? policy.suites : []).map(({ report }) => report);
     if (run.suites.map(({ format }) => format).join() === formats.join()) return run;
     throw new Refusal(`The test run "${run.name}" does not hold the policy's suites.`);
   };
-  const court = { ...record, obtain };
+  const judging = { ...record, obtain };
   const problems: string[] = [];
   const compare = (what: string, recorded: unknown, found: unknown): void => {
     if (isDeepStrictEqual(recorded, found)) return;
@@ -36,8 +38,8 @@ export async function rejudge(record: Omit<Court, 'obtain'> & { baseline: Baseli
     problems.push("The candidate does not hold the spec's tests as the owner wrote them.");
   }
   try {
-    compare('What the baseline proves', baseline.proves, await judgeBaseline(court));
-    const again = await judgeCandidate(court, grade.candidate, grade.intrusions);
+    compare('What the baseline proves', baseline.proves, await judgeBaseline(judging));
+    const again = await judgeCandidate(judging, grade.candidate, grade.intrusions);
     compare('The outcome of grading', grade.outcome, again.outcome);
     compare('The change to tests', grade.test_changes, again.test_changes);
     compare('What is in the way', grade.obstacle?.paths ?? [], again.obstacle?.paths ?? []);

@@ -1,7 +1,7 @@
 import bytes from 'bytes';
 import type { SuiteRun, TestRun } from '../model/formats.js';
 import type { ReadEvidence } from './context.js';
-import { Budget, type Report, SEPARATOR, type Status, stableName, type TestCase } from './reports/report.js';
+import { type Report, ReportQuota, SEPARATOR, type Status, stableName, type TestCase } from './reports/report.js';
 
 /** For all the reports of one suite together. */
 export const MAX_REPORT_BYTES = 64 * 2 ** 20;
@@ -40,10 +40,10 @@ async function readReports({ format, reports, stopped }: SuiteRun, read: ReadEvi
   const parse =
     format === 'tap' ? (await import('./reports/tap.js')).readTap : (await import('./reports/junit.js')).readJunit;
   const parts: Report[] = [];
-  const budget = new Budget();
+  const quota = new ReportQuota();
   for (const path of reports) {
     const text = new TextDecoder().decode(await read(path));
-    parts.push(text.trim() ? parse(text, budget) : { cases: [], problem: 'is empty' });
+    parts.push(text.trim() ? parse(text, quota) : { cases: [], problem: 'is empty' });
   }
   return { cases: parts.flatMap(({ cases }) => cases), problem: parts.find(({ problem }) => problem)?.problem };
 }

@@ -1,5 +1,5 @@
 import type { TestChanges } from '../model/formats.js';
-import type { Court, RunPlan } from './context.js';
+import type { JudgeContext, RunPlan } from './context.js';
 import {
   type Expectation,
   hiddenExpectation,
@@ -26,17 +26,17 @@ export interface Trial {
 
 /** Runs both trees, visible tests before hidden ones, and stops at the first fault. */
 export async function tryCandidate(
-  court: Court,
+  judging: JudgeContext,
   candidate: string,
   changes: TestChanges,
   first: 'restored' | 'candidate' = 'restored',
 ): Promise<Trial> {
-  const { repository, base, spec, policy } = court;
+  const { repository, base, spec, policy } = judging;
   const rules = pathRules(policy, spec);
   const restored = await restoreTests(repository, { base, candidate, rules });
   const givenUp = [...changes.changed, ...changes.removed, ...changes.inline].filter(rules.mayChange).sort();
   const commits = new Set(first === 'restored' ? [restored, candidate] : [candidate, restored]);
-  const expected = await visibleExpectation(court);
+  const expected = await visibleExpectation(judging);
 
   const shown: { plan: RunPlan; judged: Judged }[] = [];
   for (const commit of commits) {
@@ -44,33 +44,33 @@ export async function tryCandidate(
     const plan = { ...suitesPlan(name, commit), with_checks: checksOf(spec, 'visible'), setupFrom: commit };
     // A worker may add a test that is skipped here.
     const wanted = commit === restored ? expected : { ...expected, maySkip: undefined };
-    const judged = await judgeRun(court, plan, wanted, givenUp);
+    const judged = await judgeRun(judging, plan, wanted, givenUp);
     if (judged.faults.length > 0) return { decisive: judged, restored: commit !== candidate };
     shown.push({ plan, judged });
   }
   for (const { plan, judged } of shown) {
-    const hidden = await hiddenPlan(court, plan);
+    const hidden = await hiddenPlan(judging, plan);
     if (!hidden) break;
     const wanted = hidden.with_suites
-      ? await hiddenExpectation(court, await inventoryOf(court, judged.run))
+      ? await hiddenExpectation(judging, await inventoryOf(judging, judged.run))
       : NO_EXPECTATION;
-    const decisive = await judgeRun(court, hidden, wanted, givenUp);
+    const decisive = await judgeRun(judging, hidden, wanted, givenUp);
     if (decisive.faults.length > 0) return { decisive, restored: plan.commit !== candidate };
   }
   return { decisive: shown.find(({ plan }) => plan.commit === candidate)?.judged as Judged, restored: false };
 }
 
-function judgeRun(court: Court, first: RunPlan, expected: Expectation, givenUp: string[]): Promise<Judged> {
-  const { policy, read, spec } = court;
+function judgeRun(judging: JudgeContext, first: RunPlan, expected: Expectation, givenUp: string[]): Promise<Judged> {
+  const { policy, read, spec } = judging;
   const isKnown = namedIn(policy.known_failing);
   return withReruns(policy, first, async (plan) => {
-    const run = await court.obtain(plan);
+    const run = await judging.obtain(plan);
     const faults = await faultsIn(run, { policy, read, checks: spec.checks });
     if (run.suites.length === 0 || run.drift.length > 0) return { run, faults };
-    const found = await inventoryOf(court, run);
+    const found = await inventoryOf(judging, run);
     let lost = lossFaults(expected, found, isKnown);
     if (lost.length > 0 && givenUp.length > 0) {
-      lost = lossFaults(without(expected, await testsIn(court, givenUp)), found, isKnown);
+      lost = lossFaults(without(expected, await testsIn(judging, givenUp)), found, isKnown);
     }
     return { run, faults: [...faults, ...lost] };
   });

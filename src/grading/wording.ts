@@ -1,18 +1,21 @@
 import type { Grade } from '../model/formats.js';
 import { paragraphs } from '../model/spec-text.js';
 import { counted, listed, oneLine, printable } from '../model/text.js';
-import type { Court } from './context.js';
+import type { JudgeContext } from './context.js';
 import { describeFaults, type Fault } from './faults.js';
 import type { Allowance } from './obstacle.js';
 import { testResults } from './results.js';
 import type { Trial } from './trial.js';
 
-export type Verdict = Pick<Grade, 'outcome' | 'reason' | 'feedback' | 'failures'>;
+export type GradeSummary = Pick<Grade, 'outcome' | 'reason' | 'feedback' | 'failures'>;
 
 const LOG_TAIL = 4000;
 const HIDDEN_FAILED = 'The visible tests and checks pass, but a hidden one does not.';
 
-export async function failedVerdict(court: Court, { decisive: { run, faults }, restored }: Trial): Promise<Verdict> {
+export async function failedSummary(
+  judging: JudgeContext,
+  { decisive: { run, faults }, restored }: Trial,
+): Promise<GradeSummary> {
   const outcome = run.drift.length > 0 ? 'drift' : 'tests_failed';
   const tree = restored ? 'With the installed tests restored: ' : '';
   if (run.hidden) {
@@ -22,12 +25,15 @@ export async function failedVerdict(court: Court, { decisive: { run, faults }, r
   return {
     outcome,
     reason: tree + describeFaults(faults),
-    feedback: paragraphs(tree + describeFaults(faults, 50), ...(await outputOf(court, faults))),
+    feedback: paragraphs(tree + describeFaults(faults, 50), ...(await outputOf(judging, faults))),
     failures: [...new Set(faults.map(({ kind, subject }) => `${kind}: ${subject}`))],
   };
 }
 
-export async function passedVerdict({ spec, policy, read }: Court, { decisive: { run } }: Trial): Promise<Verdict> {
+export async function passedSummary(
+  { spec, policy, read }: JudgeContext,
+  { decisive: { run } }: Trial,
+): Promise<GradeSummary> {
   const results = await testResults(run, read);
   const count = (wanted: string): number => results.filter(({ status }) => status === wanted).length;
   const byStatus = run.suites.filter(({ format }) => format === 'exit-code').map(({ name }) => oneLine(name));
@@ -54,7 +60,7 @@ export function obstacleAdvice({ paths, may_change }: Allowance): string {
   return `The candidate passes as it stands; only its change to ${files} is in the way. If that change is right, approve the spec with this line, and it is graded again without a worker: ${line}`;
 }
 
-async function outputOf({ read }: Court, faults: Fault[]): Promise<string[]> {
+async function outputOf({ read }: JudgeContext, faults: Fault[]): Promise<string[]> {
   const details = faults.filter(({ detail }) => detail).slice(0, 5);
   const logs = [...new Set(faults.flatMap(({ log }) => log ?? []))].slice(0, 3);
   const tails = await Promise.all(logs.map(async (log) => String((await read(log)).subarray(-LOG_TAIL)).trim()));

@@ -67,7 +67,7 @@ async function promoteAt(landing: Landing, tips: Record<keyof Tips, string>, by:
       proposal: () => proposal,
       settles: (_ended, sameVersion) => sameVersion && (by === 'grant' || checks !== undefined),
       prepare: async (): Promise<void> => {
-        if (checks) await forge.vouch(commit, 'relay/promotion', checks.details.reason);
+        if (checks) await forge.markPassed(commit, 'relay/promotion', checks.details.reason);
       },
     });
   };

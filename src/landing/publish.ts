@@ -32,7 +32,7 @@ export function publish(landing: Landing, passed: Passed, ours: readonly string[
       if (!tips.integration) await forge.push(target, tips.main, []);
       await forge.push(head, commit, ours);
       const gates = result.reviewed ? 'Graded and reviewed' : 'Graded, not reviewed';
-      await forge.vouch(commit, 'relay', `${gates}: ${id}/${result.attempt}`);
+      await forge.markPassed(commit, 'relay', `${gates}: ${id}/${result.attempt}`);
     },
   });
 }

@@ -73,7 +73,7 @@ function offer(landing: Landing, commit: string, title: string, record: string, 
       const ours = store.entries<{ commit: string }>({ subject, type: 'pushing' }).map(({ data }) => data.commit);
       if (!ours.includes(commit)) store.append(subject, 'pushing', { commit });
       await forge.push(UPKEEP_BRANCH, commit, ours);
-      await forge.vouch(commit, 'relay', `The tests pass with ${config.main} merged in`);
+      await forge.markPassed(commit, 'relay', `The tests pass with ${config.main} merged in`);
     },
   });
 }

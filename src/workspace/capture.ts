@@ -8,7 +8,7 @@ import { handOver, type Listing } from './handover.js';
 import { END_SECTION, ScriptFailure, scratchGit } from './script.js';
 import { CommitView, filesOf, LIST_WRITTEN, takeWritten, WRITTEN_LEAVES, WRITTEN_SECTIONS } from './written.js';
 
-interface Survey {
+interface ChangedPaths {
   /** Tracked paths that may have changed or gone. */
   tracked: RawPath[];
   /** Other files that no .gitignore in the workspace ignores. */
@@ -25,15 +25,15 @@ export async function captureTree(checkout: Checkout, isSetupOutput: (path: stri
   const { repository, commit } = checkout;
   const view = new CommitView(repository, commit);
   let paths: RawPath[] | undefined;
-  const choose = async ({ tracked, unignored, staged }: Survey): Promise<RawPath[]> => {
+  const choose = async ({ tracked, unignored, staged }: ChangedPaths): Promise<RawPath[]> => {
     const added = await newFiles(view, [...unignored.filter((path) => !isSetupOutput(textPath(path))), ...staged]);
     paths = [...tracked, ...added];
     return paths;
   };
   try {
     let work = await handOver(checkout, writtenListing(checkout), async (sections) => {
-      const survey = await surveyWritten(checkout, view, sections);
-      return survey ? choose(survey) : [];
+      const changed = await changedOnOverlay(checkout, view, sections);
+      return changed ? choose(changed) : [];
     });
     if (!paths) {
       work = await handOver(
@@ -81,7 +81,11 @@ ${END_SECTION}`;
   return { command, sections: WRITTEN_SECTIONS + 2 };
 }
 
-async function surveyWritten(checkout: Checkout, view: CommitView, sections: string[][]): Promise<Survey | undefined> {
+async function changedOnOverlay(
+  checkout: Checkout,
+  view: CommitView,
+  sections: string[][],
+): Promise<ChangedPaths | undefined> {
   const written = takeWritten(sections);
   if (!written) return undefined;
   const [staged = [], ignored] = [sections[0], new Set(sections[1])];

@@ -11,9 +11,9 @@ import type { Layer } from '../sandbox/sandbox.js';
 import type { Workbench } from './bench.js';
 import { checkOut } from './checkout.js';
 import type { Checkout } from './drift.js';
+import { KeyedMutex } from './keyed-mutex.js';
 import { runSetup, SetupFailure, type SetupResult } from './setup.js';
 import { MAX_MOVES, StageList } from './stages.js';
-import { Turns } from './turns.js';
 
 /** A checkout with its dependencies, frozen. `layer.key` covers the commit, the setup and the toolchain. */
 export interface Prepared extends SetupResult {
@@ -33,7 +33,7 @@ export interface PrepareRequest {
 /** Raise this when the content of a layer changes, so that older ones are not used. */
 const LAYER_FORMAT = 1;
 
-const turns = new Turns();
+const setupMutex = new KeyedMutex();
 
 /** Setup runs only if no layer has the same inputs. Otherwise the nearest layer is moved to the base. */
 export async function prepareBase(bench: Workbench, request: PrepareRequest & { base: string }): Promise<Prepared> {
@@ -109,7 +109,7 @@ async function findOrMake(
     await stages.add(made);
     return made;
   };
-  return (await find()) ?? turns.take(stages.file, signal, makeOnce);
+  return (await find()) ?? setupMutex.run(stages.file, signal, makeOnce);
 }
 
 /** The newest layer whose setup holds for `base`; one in the base's own history if there is one. */

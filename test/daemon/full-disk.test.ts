@@ -1,6 +1,6 @@
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { Keeper } from '../../src/sandbox/bwrap/keeper.js';
+import { RootHelper } from '../../src/sandbox/bwrap/root-helper.js';
 import { commandAgent, makeOwner, RELAY_BIN } from '../support/owner.js';
 import { FIX_ADD } from '../support/repo.js';
 import { tempDir } from '../support/temp.js';
@@ -30,9 +30,9 @@ test('a full disk pauses the work with that reason, and it goes on once there is
   const worker = commandAgent(`if [ -e ~/ran ]; then ${FIX_ADD}; else ${wait}; exit 1; fi`);
   const owner = await makeOwner({ worker, limits: { attempts: 1 } });
   await owner.approve();
-  const [unshare, ...asKeeper] = new Keeper().prefix;
+  const [unshare, ...asRoot] = new RootHelper().prefix;
   const env = { ...owner.env, NODE: process.execPath, RELAY_BIN, DISK: tempDir() };
   const options = { env, extendEnv: false, timeout: 240_000 };
-  const { stdout } = await execa(unshare, [...asKeeper, 'sh', '-c', STORY], options);
+  const { stdout } = await execa(unshare, [...asRoot, 'sh', '-c', STORY], options);
   expect(stdout).toMatch(/Paused: The disk .* is full.*fix-add +passed +1 .*Verified/s);
 });

@@ -4,20 +4,20 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { afterAll } from 'vitest';
-import { Keeper } from '../../src/sandbox/bwrap/keeper.js';
+import { RootHelper } from '../../src/sandbox/bwrap/root-helper.js';
 
 const made: string[] = [];
 
 afterAll(async () => {
   if (process.env.RELAY_TEST_KEEP) return;
   const dirs = made.splice(0);
-  if (process.getuid() !== 0) await removeAsKeeper(dirs);
+  if (process.getuid() !== 0) await removeAsRoot(dirs);
   await Promise.all(dirs.map((dir) => rm(dir, { recursive: true, force: true, maxRetries: 3 })));
 });
 
 /** Sandboxes leave files of a subordinate UID or, in the service tests, of a container's, which only root can remove. */
-function removeAsKeeper(dirs: string[]) {
-  const [program, ...args] = process.env.SERVICES_RUN ? ['sudo'] : new Keeper().prefix;
+function removeAsRoot(dirs: string[]) {
+  const [program, ...args] = process.env.SERVICES_RUN ? ['sudo'] : new RootHelper().prefix;
   return execa(program, [...args, 'rm', '-rf', '--one-file-system', '--', ...dirs], { reject: false });
 }
 

@@ -3,12 +3,12 @@ import { messageOf } from '../../model/errors.js';
 import { oneLine } from '../../model/text.js';
 import {
   BeyondLimit,
-  Budget,
   below,
   checkDepth,
   idOf,
   MAX_DETAIL,
   type Report,
+  ReportQuota,
   scriptNamed,
   stableName,
   type TestCase,
@@ -32,7 +32,7 @@ const NODE_TOTAL = /^ (?:fail|cancelled) (\d+) $/;
 const FAILED_PARENT: TestCase = { id: '(a test whose subtests all passed)', status: 'failed', standIn: 'error' };
 
 /** Only `testcase` elements count: the totals that a report claims can add a failure, never a pass. */
-export function readJunit(text: string, budget = new Budget()): Report {
+export function readJunit(text: string, quota = new ReportQuota()): Report {
   const cases: TestCase[] = [];
   const elements: string[] = [];
   const suites: { id: string; failedBefore: number }[] = [];
@@ -66,7 +66,7 @@ export function readJunit(text: string, budget = new Budget()): Report {
     elements.pop();
     if (name === 'testsuite' && suites.pop()?.failedBefore !== failed.cases) failed.suites += 1;
     if (name !== 'testcase' || !open) return;
-    const one = budget.take(toCase(open, suites.at(-1)?.id ?? ''));
+    const one = quota.take(toCase(open, suites.at(-1)?.id ?? ''));
     if (one.status === 'failed') failed.cases += 1;
     cases.push(one);
     open = undefined;

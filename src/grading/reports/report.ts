@@ -34,7 +34,7 @@ const MAX_NAME = 1000;
 export class BeyondLimit extends Error {}
 
 /** What the reports of one suite may still spend. */
-export class Budget {
+export class ReportQuota {
   #cases = 0;
   #characters = 0;
 

@@ -3,10 +3,10 @@ import { messageOf } from '../../model/errors.js';
 import { oneLine } from '../../model/text.js';
 import {
   BeyondLimit,
-  Budget,
   checkDepth,
   idOf,
   type Report,
+  ReportQuota,
   SEPARATOR,
   scriptNamed,
   stableName,
@@ -24,14 +24,14 @@ const POINT = /^(?:not )?ok\b/;
 const MAX_DOCUMENTS = 50_000;
 
 interface Reading {
-  budget: Budget;
+  quota: ReportQuota;
   details: string[];
   problems: string[];
 }
 
 /** A loop over test files prints one document after another. Each must be whole. */
-export function readTap(text: string, budget = new Budget()): Report {
-  const reading: Reading = { budget, details: [], problems: [] };
+export function readTap(text: string, quota = new ReportQuota()): Report {
+  const reading: Reading = { quota, details: [], problems: [] };
   const isTape = TAPE_START.test(text) && !SUBTEST.test(text);
   const documents: TestCase[][] = [];
   const begin = (): Parser => {
@@ -64,7 +64,7 @@ export function readTap(text: string, budget = new Budget()): Report {
 
 /** The list is filled as the parser is fed. */
 function collect(parser: Parser, reading: Reading, groupByComment: boolean): TestCase[] {
-  const { budget, details, problems } = reading;
+  const { quota, details, problems } = reading;
   checkDepth(parser.level);
   const cases: TestCase[] = [];
   let group = '';
@@ -73,7 +73,7 @@ function collect(parser: Parser, reading: Reading, groupByComment: boolean): Tes
     if (children.length === 0) return;
     const prefix = idOf('', name) + SEPARATOR;
     for (const child of children) {
-      budget.spell(prefix);
+      quota.spell(prefix);
       cases.push({ ...child, id: prefix + child.id, file: undefined });
     }
     children = [];
@@ -97,7 +97,7 @@ function collect(parser: Parser, reading: Reading, groupByComment: boolean): Tes
     const explained =
       own.status === 'failed' ? children.some(({ status }) => status === 'failed') : children.length > 0;
     adopt(point.name);
-    if (!explained) cases.push(budget.take(own));
+    if (!explained) cases.push(quota.take(own));
   });
   parser.on('complete', (results: FinalResults) => {
     adopt('');

@@ -4,9 +4,9 @@ import which from 'which';
 import type { Diagnosis } from '../../model/diagnosis.js';
 import { EnvironmentError, messageOf, RelayError } from '../../model/errors.js';
 import type { SandboxFacts } from '../../model/formats.js';
-import { OWNER_IS_ROOT, SYSTEM_PATH } from './keeper.js';
 import { type HostSigns, obstacleIn, PACKAGES } from './obstacles.js';
 import { factsOf, type Probed, VERSION_COMMANDS } from './probe.js';
+import { OWNER_IS_ROOT, SYSTEM_PATH } from './root-helper.js';
 
 const TOPIC = 'sandbox';
 

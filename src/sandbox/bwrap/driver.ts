@@ -4,9 +4,9 @@ import type { SandboxConfig } from '../../model/config.js';
 import type { SandboxFacts } from '../../model/formats.js';
 import type { DriverPlace, Layer, SandboxDriver, SandboxLabel } from '../sandbox.js';
 import { describeProbe, explainFailure } from './diagnose.js';
-import { Keeper } from './keeper.js';
 import { Layers } from './layers.js';
-import { factsOf, type Probed, probe, type Restraints } from './probe.js';
+import { type DisabledFeatures, factsOf, type Probed, probe } from './probe.js';
+import { RootHelper } from './root-helper.js';
 import { endRuns } from './run.js';
 import { adoptSandbox, checkName, type LabelRecord, openSandbox, readLabel, removeSandbox } from './sandbox.js';
 import { namesIn, State } from './state.js';
@@ -18,11 +18,11 @@ const UNLABELLED_GRACE_MS = 60_000;
 export async function openBwrapDriver(
   config: SandboxConfig,
   place: DriverPlace,
-  restraints: Restraints = {},
+  disabled: DisabledFeatures = {},
 ): Promise<SandboxDriver> {
-  const state = new State(join(place.stateDir, 'bwrap'), new Keeper());
+  const state = new State(join(place.stateDir, 'bwrap'), new RootHelper());
   const probeAfresh = (): Promise<Probed> =>
-    probe(config, place, state, restraints).catch(async (error: unknown) => {
+    probe(config, place, state, disabled).catch(async (error: unknown) => {
       throw await explainFailure(error);
     });
   const probed = untilItSucceeds(probeAfresh);

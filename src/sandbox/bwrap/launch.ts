@@ -5,8 +5,8 @@ import { identityOf } from '../../host/process-identity.js';
 import { TailSink } from '../../host/streams.js';
 import { InputError } from '../../model/errors.js';
 import { INSIDE, type RunRequest } from '../sandbox.js';
-import { type Keeper, SANDBOX_ID, SYSTEM_PATH } from './keeper.js';
 import { LAUNCH_SCRIPT } from './layers.js';
+import { type RootHelper, SANDBOX_ID, SYSTEM_PATH } from './root-helper.js';
 import { GATEWAY_SOCKET } from './run-folder.js';
 import { INIT_SCRIPT } from './view.js';
 
@@ -31,7 +31,7 @@ const DROP_PRIVILEGE = [
 ];
 
 export interface LaunchPlan {
-  keeper: Keeper;
+  rootHelper: RootHelper;
   stateDir: string;
   /** Empty where the workspace is a plain folder. */
   overlayOptions: string;
@@ -62,7 +62,7 @@ export function launch(plan: LaunchPlan, request: RunRequest, env: Record<string
   const files = Object.entries(ETC_FILES);
   const limits = plan.maxTasks ? ['prlimit', `--nproc=${plan.maxTasks}`] : [];
   const [file, ...args] = [
-    ...[...plan.keeper.prefix, 'sh', LAUNCH_SCRIPT, plan.overlayOptions, ...plan.cgroupFiles, '--'],
+    ...[...plan.rootHelper.prefix, 'sh', LAUNCH_SCRIPT, plan.overlayOptions, ...plan.cgroupFiles, '--'],
     ...['bwrap', '--args', String(FD.args), ...DROP_PRIVILEGE, ...limits, 'perl', INIT_SCRIPT],
   ];
   // The request's variables come later, over the control descriptor: here LD_PRELOAD would act with privilege.

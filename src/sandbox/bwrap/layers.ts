@@ -2,7 +2,7 @@ import { rename, stat, utimes } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { packagePath } from '../../host/package.js';
 import { hasCode } from '../../model/errors.js';
-import { OWNER_IS_ROOT } from './keeper.js';
+import { OWNER_IS_ROOT } from './root-helper.js';
 import { BOOT_ID, namesIn, readRecord, type State, writeRecord } from './state.js';
 
 export const LAUNCH_SCRIPT = packagePath('sandbox/bwrap/launch.sh');
@@ -66,7 +66,7 @@ export class Layers {
       return state.discard(folder);
     }
     void state.later(async () => {
-      await state.keeper.run(['sync', '--file-system', target]);
+      await state.rootHelper.run(['sync', '--file-system', target]);
       await this.#amend(key, { unsynced_in: undefined });
     });
   }
@@ -74,7 +74,7 @@ export class Layers {
   async sizeOf(key: string): Promise<number> {
     const known = (await this.#read(key))?.bytes;
     if (known !== undefined) return known;
-    const bytes = await this.state.keeper.sizeOf(this.filesOf(key));
+    const bytes = await this.state.rootHelper.sizeOf(this.filesOf(key));
     await this.#amend(key, { bytes });
     return bytes;
   }
@@ -106,8 +106,8 @@ export class Layers {
     const lower = [join(folder, 'files'), ...below.map((key) => this.filesOf(key))];
     const options = `lowerdir=${lower.map((path) => relative(state.dir, path)).join(':')}${OWNER_IS_ROOT ? '' : ',userxattr'}`;
     const copy = ['cp', '-a', '--reflink=auto', 'merged', join(folder, 'flat')];
-    await state.keeper.run(['sh', LAUNCH_SCRIPT, options, '--', ...copy], { cwd: state.dir });
-    await state.keeper.run(['sh', '-c', 'rm -rf files && mv flat files'], { cwd: folder });
+    await state.rootHelper.run(['sh', LAUNCH_SCRIPT, options, '--', ...copy], { cwd: state.dir });
+    await state.rootHelper.run(['sh', '-c', 'rm -rf files && mv flat files'], { cwd: folder });
   }
 
   async #read(key: string): Promise<LayerRecord | undefined> {

@@ -1,4 +1,4 @@
-import { OWN_UNSHARE, SANDBOX_ID } from './keeper.js';
+import { OWN_UNSHARE, SANDBOX_ID } from './root-helper.js';
 
 /** The programs that the driver runs, with Debian's package for each. */
 export const PACKAGES: Record<string, string> = {

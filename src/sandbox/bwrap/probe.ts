@@ -15,7 +15,7 @@ import type { State } from './state.js';
 import { planView } from './view.js';
 
 /** Turns off what the host offers, to exercise what other hosts fall back to. */
-export interface Restraints {
+export interface DisabledFeatures {
   overlay?: false;
   cgroups?: false;
 }
@@ -43,7 +43,12 @@ const PROBE_TIMEOUT_MS = 120_000;
 const PROBE_LIMITS = { memoryBytes: 2 ** 31, pids: 1024, diskBytes: 2 ** 30 };
 
 /** Finds what works by running real sandboxes, the most capable kind first. */
-export async function probe(config: SandboxConfig, place: DriverPlace, state: State, off: Restraints): Promise<Probed> {
+export async function probe(
+  config: SandboxConfig,
+  place: DriverPlace,
+  state: State,
+  off: DisabledFeatures,
+): Promise<Probed> {
   await state.create();
   const [view, cgroups] = await Promise.all([
     planView(config, place),

@@ -7,7 +7,7 @@ import { dirname, join } from 'node:path';
 import { InputError } from '../../model/errors.js';
 import { isWithin } from '../programs.js';
 import { INSIDE, type RunRequest } from '../sandbox.js';
-import type { Keeper } from './keeper.js';
+import type { RootHelper } from './root-helper.js';
 
 export const GATEWAY_SOCKET = '/run/relay/gateway';
 const MAX_OUTPUT_ENTRIES = 10_000;
@@ -42,12 +42,15 @@ export class RunFolder {
   }
 
   /** False, with nothing handed over, where there is too much. No process may be left that could swap a file. */
-  async deliverOutputs({ maxBytes, receive }: NonNullable<RunRequest['outputs']>, keeper: Keeper): Promise<boolean> {
+  async deliverOutputs(
+    { maxBytes, receive }: NonNullable<RunRequest['outputs']>,
+    rootHelper: RootHelper,
+  ): Promise<boolean> {
     const top = join(this.dir, 'out');
     const listing = await opendir(top, { bufferSize: 1 });
     const isEmpty = (await listing.read().finally(() => listing.close())) === null;
     if (isEmpty) return true;
-    await keeper.takeBack(top);
+    await rootHelper.takeBack(top);
     const names: string[] = [];
     const folders = [''];
     let [bytes, entries] = [0, 0];

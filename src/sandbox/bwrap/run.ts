@@ -7,10 +7,10 @@ import { INSIDE } from '../sandbox.js';
 import type { CgroupParents } from './cgroup-parents.js';
 import { Cgroup, removeCgroups } from './cgroups.js';
 import type { DiskMeter } from './disk-meter.js';
-import { OWNER_IS_ROOT } from './keeper.js';
 import { type Launched, launch } from './launch.js';
 import type { Layers } from './layers.js';
 import { endNamespace, usageOf } from './processes.js';
+import { OWNER_IS_ROOT } from './root-helper.js';
 import { RunFolder } from './run-folder.js';
 import { namesIn, readRecord, type State, writeRecord } from './state.js';
 import type { View } from './view.js';
@@ -61,7 +61,7 @@ export class Run {
     signal?.addEventListener('abort', () => this.stop('aborted'), { signal: this.#over.signal });
     try {
       const exitCode = await this.#execute();
-      const delivered = !outputs || (await this.#folder.deliverOutputs(outputs, this.host.state.keeper));
+      const delivered = !outputs || (await this.#folder.deliverOutputs(outputs, this.host.state.rootHelper));
       const stopped = this.#stopped ?? (delivered ? undefined : 'outputs');
       return stopped ? { exitCode, stopped } : { exitCode };
     } finally {
@@ -130,7 +130,7 @@ export class Run {
       : ['--bind', files, INSIDE.workspace];
     const work = join(this.#folder.dir, 'work');
     const plan = {
-      keeper: state.keeper,
+      rootHelper: state.rootHelper,
       stateDir: state.dir,
       overlayOptions: layered ? layers.overlayOptions(stack, files, work, overlay === 'volatile') : '',
       cgroupFiles: this.#cgroup.joinFiles,

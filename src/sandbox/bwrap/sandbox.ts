@@ -49,11 +49,11 @@ export async function openSandbox(
   await mkdir(dir);
   if (copied) {
     writeRecord(join(dir, 'label.json'), { ...label, whole: false });
-    await state.keeper.run(['cp', '-a', '--reflink=auto', '--', layers.filesOf(copied), files]);
+    await state.rootHelper.run(['cp', '-a', '--reflink=auto', '--', layers.filesOf(copied), files]);
   } else {
     const folders = layer ? [files] : [files, join(files, 'repo'), join(files, 'home')];
     for (const folder of folders) makeFolder(folder, 0o755);
-    await state.keeper.giveToSandbox(folders);
+    await state.rootHelper.giveToSandbox(folders);
   }
   writeRecord(join(dir, 'label.json'), label);
   return new BwrapSandbox(host, label, viewArgs, true);
@@ -86,7 +86,7 @@ export class BwrapSandbox implements Sandbox {
     const { state, layers, config } = host;
     const dir = folderOf(state, label.id);
     const written = async (): Promise<number> =>
-      (await state.keeper.sizeOf(dir)) - (label.copied ? await layers.sizeOf(label.copied) : 0);
+      (await state.rootHelper.sizeOf(dir)) - (label.copied ? await layers.sizeOf(label.copied) : 0);
     const disk = new DiskMeter(state.dir, config.diskBytes, written, isNew);
     this.#place = { dir, stack: label.stack, viewArgs, disk };
   }
@@ -123,7 +123,7 @@ export class BwrapSandbox implements Sandbox {
   async release(): Promise<void> {
     if (this.#state !== 'held') return;
     await this.#leave('released');
-    await this.host.state.keeper.run(['sync', '--file-system', this.#place.dir]);
+    await this.host.state.rootHelper.run(['sync', '--file-system', this.#place.dir]);
     writeRecord(join(this.#place.dir, 'label.json'), { ...this.label, unsynced_in: undefined });
   }
 

@@ -4,7 +4,7 @@ import { mkdir, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { readIfPresent } from '../../host/files.js';
 import { hasCode } from '../../model/errors.js';
-import type { Keeper } from './keeper.js';
+import type { RootHelper } from './root-helper.js';
 
 /** Files written in this boot are whole even if they never reached the disk. */
 export const BOOT_ID = readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim();
@@ -19,11 +19,11 @@ export class State {
   readonly layers: string;
   readonly #trash: string;
   #timer: NodeJS.Timeout | undefined;
-  #chores: Promise<unknown> = Promise.resolve();
+  #background: Promise<unknown> = Promise.resolve();
 
   constructor(
     readonly dir: string,
-    readonly keeper: Keeper,
+    readonly rootHelper: RootHelper,
   ) {
     this.live = join(dir, 'live');
     this.layers = join(dir, 'layers');
@@ -44,12 +44,12 @@ export class State {
       if (hasCode(error, 'ENOENT')) return;
       // On a full disk even a new name may not fit.
       if (!hasCode(error, 'ENOSPC', 'EDQUOT')) throw error;
-      await this.keeper.run(['rm', '-rf', '--one-file-system', '--', folder]);
+      await this.rootHelper.run(['rm', '-rf', '--one-file-system', '--', folder]);
     }
     this.#timer ??= setTimeout(() => void this.emptyTrash(), EMPTY_AFTER_MS).unref();
   }
 
-  /** Also waits for all earlier chores. */
+  /** Also waits for all work that `later` queued. */
   emptyTrash(): Promise<void> {
     clearTimeout(this.#timer);
     this.#timer = undefined;
@@ -58,15 +58,15 @@ export class State {
       while (names.length > 0) {
         const command = ['rm', '-rf', '--one-file-system', '--', ...names.splice(0, REMOVED_AT_ONCE)];
         // Another process of this home may be removing the same folders.
-        await this.keeper.run(command, { cwd: this.#trash, tolerant: true });
+        await this.rootHelper.run(command, { cwd: this.#trash, tolerant: true });
       }
     });
   }
 
   /** Queues work that nothing depends on. What fails is left for the next time. */
-  later(chore: () => Promise<void>): Promise<void> {
-    const done = this.#chores.then(chore).catch(() => undefined);
-    this.#chores = done;
+  later(task: () => Promise<void>): Promise<void> {
+    const done = this.#background.then(task).catch(() => undefined);
+    this.#background = done;
     return done;
   }
 }

@@ -3,7 +3,7 @@ import { realpath } from 'node:fs/promises';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
 import which from 'which';
 import { isWithin, resolveProgram } from '../programs.js';
-import { SYSTEM_PATH } from './keeper.js';
+import { SYSTEM_PATH } from './root-helper.js';
 import { COMPANIONS, MANAGERS, PREFIX_PARTS, TOOLS, WHOLE_TREES } from './toolchain-table.js';
 
 /** What a sandbox is shown so that the tools on the daemon's PATH work in it. */
@@ -18,7 +18,7 @@ export interface Toolchain {
   env: Record<string, string>;
 }
 
-export interface Surroundings {
+export interface HostLayout {
   env: NodeJS.ProcessEnv;
   home: string;
   /** What is shown anyway: the system's folders and `sandbox.mounts`. */
@@ -28,7 +28,7 @@ export interface Surroundings {
 }
 
 /** Works from lists of what a tool needs, so a file that no list names, such as a credential, is never shown. */
-export async function findToolchain(host: Surroundings): Promise<Toolchain> {
+export async function findToolchain(host: HostLayout): Promise<Toolchain> {
   const entries = [...new Set((host.env.PATH ?? '').split(delimiter).filter(isAbsolute))];
   const toolchain: Toolchain = { paths: [], searchPath: [], links: {}, env: {} };
   const visible = (path: string): boolean => [...host.shown, ...toolchain.paths].some((top) => isWithin(path, top));

@@ -29,7 +29,7 @@ export abstract class ContainerSandbox implements Sandbox {
   /** Makes these the input folder's only files. */
   protected abstract stage(inputs: NonNullable<RunRequest['inputs']>): Promise<void>;
   /** The run's result where its own command brought the supervisor down. Otherwise throws the EnvironmentError. */
-  protected abstract inquest(reason: string): Promise<RunResult>;
+  protected abstract explainLoss(reason: string): Promise<RunResult>;
   protected abstract stopProcesses(): Promise<void>;
   protected abstract remove(): Promise<void>;
 
@@ -51,7 +51,7 @@ export abstract class ContainerSandbox implements Sandbox {
       return await this.#exchange.perform(this.#order(request));
     } catch (error) {
       if (!(error instanceof SupervisorLost)) throw error;
-      if (!this.#ended && !request.signal?.aborted) return await this.inquest(error.message);
+      if (!this.#ended && !request.signal?.aborted) return await this.explainLoss(error.message);
       if (!this.#ended) await this.stopProcesses();
       return { exitCode: KILLED, stopped: 'aborted' };
     } finally {
@@ -104,7 +104,7 @@ export abstract class ContainerSandbox implements Sandbox {
   }
 
   async #failBeforeRun(error: unknown): Promise<never> {
-    const { stopped } = await this.inquest(messageOf(error));
+    const { stopped } = await this.explainLoss(messageOf(error));
     throw new EnvironmentError(`The sandbox's supervisor was killed${stopped ? ` at the ${stopped} limit` : ''}.`, {
       fix: 'Check sandbox.memory and sandbox.pids in relay.yaml.',
     });

@@ -13,15 +13,15 @@ import type { DriverPlace, Layer, OpenRequest, Sandbox, SandboxDriver, SandboxLa
 import { type Abilities, claimedAbilities } from './abilities.js';
 import { Engine } from './engine.js';
 import { findImage, type Image } from './image.js';
-import { Janitor } from './janitor.js';
 import { LABEL, labelsFor } from './labels.js';
 import { DockerSandbox } from './sandbox.js';
-import { Toolbox } from './toolbox.js';
+import { DockerStorage } from './storage.js';
+import { ToolMounts } from './tool-mounts.js';
 import { makeOpenFolder, treeIn, Workspaces } from './workspaces.js';
 
 const EMPTY_LAYER = sha256('');
 
-interface Ground {
+interface Platform {
   image: Image;
   abilities: Abilities;
 }
@@ -29,10 +29,10 @@ interface Ground {
 class DockerDriver implements SandboxDriver {
   readonly #engine = new Engine();
   readonly #dir: string;
-  readonly #janitor: Janitor;
+  readonly #storage: DockerStorage;
   readonly #layers: LayerStore;
   readonly #workspaces: Workspaces;
-  readonly #toolbox: Toolbox;
+  readonly #tools: ToolMounts;
   readonly #opened = new Set<Sandbox>();
   #finding: Promise<Image> | undefined;
   #probed: { digest: string; abilities: Promise<Abilities> } | undefined;
@@ -42,14 +42,14 @@ class DockerDriver implements SandboxDriver {
     private readonly place: DriverPlace,
   ) {
     this.#dir = join(place.stateDir, 'docker');
-    this.#janitor = new Janitor(this.#engine, this.#dir, place.homeId, () => this.#image());
-    this.#layers = new LayerStore(join(this.#dir, 'layers'), (folder) => this.#janitor.discard(folder));
+    this.#storage = new DockerStorage(this.#engine, this.#dir, place.homeId, () => this.#image());
+    this.#layers = new LayerStore(join(this.#dir, 'layers'), (folder) => this.#storage.discard(folder));
     this.#workspaces = new Workspaces(join(this.#dir, 'workspaces'));
-    this.#toolbox = new Toolbox(join(this.#dir, 'tools'), config.mounts, place.secluded);
+    this.#tools = new ToolMounts(join(this.#dir, 'tools'), config.mounts, place.secluded);
   }
 
   async facts(): Promise<SandboxFacts> {
-    const { image, abilities } = await this.#ground();
+    const { image, abilities } = await this.#platform();
     const found = { driver: 'docker', toolchain: { image: image.digest }, copy_on_write: abilities.overlay } as const;
     return containerFacts(this.config, found, abilities.enforcement);
   }
@@ -64,18 +64,18 @@ class DockerDriver implements SandboxDriver {
   }
 
   async open(request: OpenRequest): Promise<Sandbox> {
-    return this.#create(request, await this.#ground());
+    return this.#create(request, await this.#platform());
   }
 
   async adopt(request: OpenRequest): Promise<Sandbox | undefined> {
     const record = await this.#workspaces.read(request.id);
     if (!record) return undefined;
     await this.#stop(request.id);
-    return this.#start({ ...record, holder: request.holder }, request, await this.#ground());
+    return this.#start({ ...record, holder: request.holder }, request, await this.#platform());
   }
 
   async reap(verdict: (label: SandboxLabel) => 'leave' | 'stop' | 'destroy'): Promise<SandboxLabel[]> {
-    await this.#janitor.sweep();
+    await this.#storage.sweep();
     const containers = await this.#engine.list(labelsFor(this.place.homeId));
     const holders = new Map(containers.map(({ Labels }) => [Labels[LABEL.id], Labels[LABEL.holder] ?? '']));
     for (const { id, holder } of await this.#workspaces.list()) holders.set(id, holder);
@@ -92,13 +92,13 @@ class DockerDriver implements SandboxDriver {
   async collectLayers(maxBytes: number): Promise<void> {
     const inUse = (await this.#workspaces.list()).flatMap(({ below }) => below);
     await this.#layers.collect(maxBytes, inUse);
-    await this.#janitor.dropVolumes();
+    await this.#storage.dropVolumes();
   }
 
   async close(): Promise<void> {
     await Promise.allSettled([...this.#opened].map((sandbox) => sandbox.release()));
-    await this.#janitor.sweep();
-    await this.#janitor.dropVolumes();
+    await this.#storage.sweep();
+    await this.#storage.dropVolumes();
   }
 
   #image(): Promise<Image> {
@@ -109,7 +109,7 @@ class DockerDriver implements SandboxDriver {
   }
 
   /** Asks the engine each time, so that an engine that is down or a tag that has moved is noticed. */
-  async #ground(): Promise<Ground> {
+  async #platform(): Promise<Platform> {
     const image = await this.#image();
     if (this.#probed?.digest !== image.digest) {
       this.#probed = { digest: image.digest, abilities: this.#probe(image) };
@@ -140,7 +140,7 @@ class DockerDriver implements SandboxDriver {
     return abilities;
   }
 
-  async #create(request: OpenRequest, ground: Ground): Promise<Sandbox> {
+  async #create(request: OpenRequest, platform: Platform): Promise<Sandbox> {
     const { id, holder, layer } = request;
     const folder = this.#workspaces.folder(id);
     if (existsSync(folder)) await this.#destroy(id);
@@ -149,32 +149,32 @@ class DockerDriver implements SandboxDriver {
       const record: DockerWorkspace = { version: 1, id, holder, below: [], copied_bytes: 0 };
       if (layer) {
         const { below, bytes } = await this.#layers.require(layer.key);
-        if (ground.abilities.overlay || below.length > 0) {
+        if (platform.abilities.overlay || below.length > 0) {
           record.below = [layer.key, ...below];
         } else {
-          await this.#janitor.copy(treeIn(this.#layers.folder(layer.key)), treeIn(folder));
+          await this.#storage.copy(treeIn(this.#layers.folder(layer.key)), treeIn(folder));
           record.copied_bytes = bytes;
         }
       }
-      return await this.#start(record, request, ground);
+      return await this.#start(record, request, platform);
     } catch (error) {
-      await this.#janitor.discard(folder);
+      await this.#storage.discard(folder);
       throw error;
     }
   }
 
-  async #start(record: DockerWorkspace, { programs = {} }: OpenRequest, ground: Ground): Promise<Sandbox> {
+  async #start(record: DockerWorkspace, { programs = {} }: OpenRequest, platform: Platform): Promise<Sandbox> {
     await this.#workspaces.write(record);
     const sandbox = new DockerSandbox({
-      ...ground,
+      ...platform,
       engine: this.#engine,
-      janitor: this.#janitor,
+      storage: this.#storage,
       layers: this.#layers,
       config: this.config,
       homeId: this.place.homeId,
       record,
       folder: this.#workspaces.folder(record.id),
-      mounts: await this.#toolbox.mounts(programs),
+      mounts: await this.#tools.mounts(programs),
     });
     return sandbox.start(this.#opened);
   }
@@ -186,7 +186,7 @@ class DockerDriver implements SandboxDriver {
 
   async #destroy(id: string): Promise<void> {
     await this.#stop(id);
-    await this.#janitor.discard(this.#workspaces.folder(id));
+    await this.#storage.discard(this.#workspaces.folder(id));
   }
 }
 

@@ -15,15 +15,15 @@ import type { Abilities } from './abilities.js';
 import { startContainer, WRITTEN } from './container.js';
 import type { Engine } from './engine.js';
 import type { Image } from './image.js';
-import { inquest } from './inquest.js';
-import type { Janitor } from './janitor.js';
 import { labelsFor } from './labels.js';
+import { explainLoss } from './loss.js';
 import { bind, makeReadableFolder, overlayMount } from './mounts.js';
+import type { DockerStorage } from './storage.js';
 import { makeOpenFolder, treeIn } from './workspaces.js';
 
 export interface DockerSandboxPlan {
   engine: Engine;
-  janitor: Janitor;
+  storage: DockerStorage;
   layers: LayerStore;
   config: SandboxConfig;
   homeId: string;
@@ -79,9 +79,9 @@ export class DockerSandbox extends ContainerSandbox {
     }
   }
 
-  protected async inquest(reason: string): Promise<RunResult> {
+  protected async explainLoss(reason: string): Promise<RunResult> {
     try {
-      return await inquest(this.plan.engine, this.#container?.id ?? '', reason);
+      return await explainLoss(this.plan.engine, this.#container?.id ?? '', reason);
     } finally {
       await this.stopProcesses().catch(() => undefined);
     }
@@ -91,13 +91,13 @@ export class DockerSandbox extends ContainerSandbox {
     const container = this.#container;
     if (!container) return;
     await this.plan.engine.remove(container.id);
-    await this.plan.janitor.discard(container.scratch);
+    await this.plan.storage.discard(container.scratch);
     this.#container = undefined;
   }
 
   protected async remove(): Promise<void> {
-    if (this.#container) this.plan.janitor.discardContainer(this.#container.id);
-    await this.plan.janitor.discard(this.plan.folder);
+    if (this.#container) this.plan.storage.discardContainer(this.#container.id);
+    await this.plan.storage.discard(this.plan.folder);
   }
 
   async #workspaceMount(scratch: string, labels: Record<string, string>): Promise<MountSettings> {

@@ -5,7 +5,7 @@ import { Readable, Transform } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { type Pack, pack } from 'tar-stream';
 import type { Provision } from '../container/provision.js';
-import { Tally } from '../container/supervisor/tally.js';
+import { Checksum } from '../container/supervisor/checksum.js';
 
 /** A tar file on the daemon's disk, and what its reader must find. */
 export interface Archive {
@@ -15,20 +15,20 @@ export interface Archive {
 }
 
 export async function saveArchive(path: string, content: Readable): Promise<Archive> {
-  const tally = new Tally();
-  await pipeline(content, counting(tally), createWriteStream(path, { flush: true }));
-  return { path, bytes: tally.bytes, sha256: tally.sha256() };
+  const checksum = new Checksum();
+  await pipeline(content, counting(checksum), createWriteStream(path, { flush: true }));
+  return { path, bytes: checksum.bytes, sha256: checksum.sha256() };
 }
 
 /** Fails at its end unless the file is what was saved. */
 export function readArchive({ path, bytes, sha256 }: Archive, onDamage: () => Promise<Error>): Readable {
   async function* chunks(): AsyncGenerator<Buffer> {
-    const tally = new Tally();
+    const checksum = new Checksum();
     for await (const chunk of createReadStream(path)) {
-      tally.add(chunk);
+      checksum.add(chunk);
       yield chunk;
     }
-    if (tally.bytes !== bytes || tally.sha256() !== sha256) throw await onDamage();
+    if (checksum.bytes !== bytes || checksum.sha256() !== sha256) throw await onDamage();
   }
   return Readable.from(chunks(), { objectMode: false });
 }
@@ -62,10 +62,10 @@ async function addFromHost(tar: Pack, name: string, source: string, follow: bool
   }
 }
 
-function counting(tally: Tally): Transform {
+function counting(checksum: Checksum): Transform {
   return new Transform({
     transform(chunk: Buffer, _encoding, done): void {
-      tally.add(chunk);
+      checksum.add(chunk);
       done(null, chunk);
     },
   });

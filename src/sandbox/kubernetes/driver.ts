@@ -6,12 +6,12 @@ import { EnvironmentError } from '../../model/errors.js';
 import type { SandboxFacts } from '../../model/formats.js';
 import { checkImage, containerFacts, diagnoseWith, isProbe, probeId } from '../container/probe.js';
 import type { DriverPlace, Layer, OpenRequest, Sandbox, SandboxDriver, SandboxLabel } from '../sandbox.js';
+import { ArchiveStore } from './archive-store.js';
 import { annotationOf, nameOf } from './labels.js';
 import { type Launched, Launcher } from './launcher.js';
 import { type Prober, requireIsolation } from './network-probe.js';
 import { Pod } from './pod.js';
 import { digestOf, fateOf } from './pod-status.js';
-import { Shelf } from './shelf.js';
 
 /** A policy can be deleted while the daemon runs, so a probe counts only for this long. */
 const PROBE_VALID_MS = 10 * 60_000;
@@ -23,7 +23,7 @@ function prober({ sandbox, started }: Launched): Prober {
 }
 
 class KubernetesDriver implements SandboxDriver {
-  readonly #shelf: Shelf;
+  readonly #archives: ArchiveStore;
   readonly #launcher: Launcher;
   #probed: { at: number; digest: Promise<string> } | undefined;
 
@@ -31,12 +31,16 @@ class KubernetesDriver implements SandboxDriver {
     private readonly config: SandboxConfig,
     place: DriverPlace,
   ) {
-    this.#shelf = new Shelf(join(place.stateDir, 'kubernetes'));
-    this.#launcher = new Launcher(config, place, this.#shelf);
+    this.#archives = new ArchiveStore(join(place.stateDir, 'kubernetes'));
+    this.#launcher = new Launcher(config, place, this.#archives);
   }
 
   async facts(): Promise<SandboxFacts> {
-    const found = { driver: 'kubernetes', toolchain: { image: await this.#gate() }, copy_on_write: false } as const;
+    const found = {
+      driver: 'kubernetes',
+      toolchain: { image: await this.#probedDigest() },
+      copy_on_write: false,
+    } as const;
     return containerFacts(this.config, found, { memory: 'kernel', cpus: 'kernel', pids: 'polled', disk: 'polled' });
   }
 
@@ -47,11 +51,11 @@ class KubernetesDriver implements SandboxDriver {
   }
 
   findLayer(key: string): Promise<Layer | undefined> {
-    return this.#shelf.layers.find(key);
+    return this.#archives.layers.find(key);
   }
 
   async open(request: OpenRequest): Promise<Sandbox> {
-    const digest = await this.#gate();
+    const digest = await this.#probedDigest();
     const { sandbox, started } = await this.#launcher.launch(request, 'sandbox');
     if (digestOf(started) === digest) return sandbox;
     this.#probed = undefined;
@@ -65,12 +69,12 @@ class KubernetesDriver implements SandboxDriver {
   async adopt(request: OpenRequest): Promise<Sandbox | undefined> {
     const pods = await this.#launcher.pods(request.id);
     const found = pods.find((pod) => annotationOf(pod, 'loaded') && !fateOf(nameOf(pod), pod));
-    if (!found || digestOf(found) !== (await this.#gate())) return undefined;
+    if (!found || digestOf(found) !== (await this.#probedDigest())) return undefined;
     return this.#launcher.takeOver(found, request);
   }
 
   async reap(verdict: (label: SandboxLabel) => 'leave' | 'stop' | 'destroy'): Promise<SandboxLabel[]> {
-    await this.#shelf.removeOrphanedDrafts();
+    await this.#archives.removeOrphanedDrafts();
     const reaped: SandboxLabel[] = [];
     for (const found of await this.#launcher.pods()) {
       const label = { id: annotationOf(found, 'id'), holder: annotationOf(found, 'holder') };
@@ -87,7 +91,7 @@ class KubernetesDriver implements SandboxDriver {
 
   async collectLayers(maxBytes: number): Promise<void> {
     const inUse = (await this.#launcher.pods()).map((pod) => annotationOf(pod, 'layer'));
-    await this.#shelf.layers.collect(maxBytes, inUse);
+    await this.#archives.layers.collect(maxBytes, inUse);
   }
 
   async close(): Promise<void> {
@@ -96,7 +100,7 @@ class KubernetesDriver implements SandboxDriver {
   }
 
   /** The image's digest, once the cluster has shown that it isolates sandboxes. */
-  #gate(): Promise<string> {
+  #probedDigest(): Promise<string> {
     if (!this.#probed || Date.now() - this.#probed.at > PROBE_VALID_MS) {
       this.#probed = { at: Date.now(), digest: this.#probe() };
       this.#probed.digest.catch(() => {

@@ -5,13 +5,13 @@ import { checkSandboxId } from '../container/names.js';
 import { programFiles } from '../container/programs.js';
 import type { Provision } from '../container/provision.js';
 import type { DriverPlace, OpenRequest, Sandbox } from '../sandbox.js';
+import type { ArchiveStore } from './archive-store.js';
 import { Cluster } from './cluster.js';
-import { Keeper } from './keeper.js';
 import { annotationOf, type Component, nameOf, selectorFor } from './labels.js';
 import { Pod } from './pod.js';
 import { type PodPlan, podSpec } from './pod-spec.js';
 import { PodSandbox } from './sandbox.js';
-import type { Shelf } from './shelf.js';
+import { Sidecar } from './sidecar.js';
 
 export interface Launched {
   sandbox: Sandbox;
@@ -41,7 +41,7 @@ export class Launcher {
   constructor(
     private readonly config: SandboxConfig,
     private readonly place: DriverPlace,
-    private readonly shelf: Shelf,
+    private readonly archives: ArchiveStore,
   ) {}
 
   get cluster(): Cluster {
@@ -59,10 +59,10 @@ export class Launcher {
   }
 
   async launch(request: OpenRequest, component: Component, room: PodPlan['room'] = 'full'): Promise<Launched> {
-    const { cluster, shelf, place } = this;
+    const { cluster, archives, place } = this;
     const config = usableConfig(this.config);
     const programs = await programFiles(request.programs ?? {}, place.secluded);
-    const layer = request.layer && (await shelf.take(request.layer.key));
+    const layer = request.layer && (await archives.take(request.layer.key));
     for (const old of await this.pods(checkSandboxId(request.id))) await new Pod(cluster, nameOf(old)).end();
 
     const diskBytes = config.diskBytes + (layer?.unpackedBytes ?? 0);
@@ -92,9 +92,9 @@ export class Launcher {
   }
 
   async #attach(pod: Pod, programs: Provision[], diskBytes: number, age: 'fresh' | 'used'): Promise<PodSandbox> {
-    const { shelf, config } = this;
-    const keeper = new Keeper(pod, shelf);
-    await keeper.provide(programs, age);
-    return new PodSandbox({ pod, keeper, shelf, config, diskBytes }).start(this.opened);
+    const { archives, config } = this;
+    const sidecar = new Sidecar(pod, archives);
+    await sidecar.provide(programs, age);
+    return new PodSandbox({ pod, sidecar, archives, config, diskBytes }).start(this.opened);
   }
 }

@@ -6,8 +6,11 @@ import { TOOLS } from '../container/provision.js';
 import { INSIDE, type OpenRequest } from '../sandbox.js';
 import { ANNOTATION, type Component, selectorFor } from './labels.js';
 
-/** Commands run in `sandbox`. `keeper`, under another UID, fills the folders that they may only read. */
-export type ContainerName = 'sandbox' | 'keeper';
+/** The container that fills, under another UID, the folders that commands may only read. Running pods bear this name. */
+export const SIDECAR = 'keeper';
+
+/** Commands run in `sandbox`. */
+export type ContainerName = 'sandbox' | typeof SIDECAR;
 
 const DEADLINE_SECONDS = 24 * 60 * 60;
 /** A pod is scheduled by this share of its limits. */
@@ -76,9 +79,9 @@ function sandboxContainer({ config, diskBytes, room }: PodPlan): V1Container {
   };
 }
 
-function keeperContainer({ config }: PodPlan): V1Container {
+function sidecarContainer({ config }: PodPlan): V1Container {
   return {
-    ...container('keeper', SANDBOX_UID + 1, config.image),
+    ...container(SIDECAR, SANDBOX_UID + 1, config.image),
     command: ['sleep', 'infinity'],
     resources: {
       requests: { cpu: '10m', memory: '16Mi', 'ephemeral-storage': '1Mi' },
@@ -120,7 +123,7 @@ export function podSpec(plan: PodPlan): V1Pod {
       },
     },
     spec: {
-      containers: [sandboxContainer(plan), keeperContainer(plan)],
+      containers: [sandboxContainer(plan), sidecarContainer(plan)],
       volumes: volumes(),
       securityContext: { runAsNonRoot: true, seccompProfile: { type: 'RuntimeDefault' } },
       automountServiceAccountToken: false,

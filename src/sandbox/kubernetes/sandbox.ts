@@ -8,12 +8,12 @@ import { supervisorCommand } from '../container/runtime.js';
 import { ContainerSandbox } from '../container/sandbox.js';
 import { INSIDE, type Layer, type RunRequest, type RunResult } from '../sandbox.js';
 import { type Archive, saveArchive } from './archive.js';
+import type { ArchiveStore, StoredArchive } from './archive-store.js';
 import type { ExecStream } from './exec.js';
-import { inquest } from './inquest.js';
-import type { Keeper } from './keeper.js';
+import { explainLoss } from './loss.js';
 import { KILL_ALL, type Pod } from './pod.js';
 import { sandboxStatus } from './pod-status.js';
-import type { Shelf, Shelved } from './shelf.js';
+import type { Sidecar } from './sidecar.js';
 
 /** The workspace's own folder belongs to the node, so the archive holds only what is in it. */
 const PACK = 'find . -mindepth 1 -maxdepth 1 -print0 | tar -c --format=posix --sparse --null -T -';
@@ -21,8 +21,8 @@ const UNPACK = 'tar -xpi --delay-directory-restore';
 
 export interface PodSandboxPlan {
   pod: Pod;
-  keeper: Keeper;
-  shelf: Shelf;
+  sidecar: Sidecar;
+  archives: ArchiveStore;
   config: SandboxConfig;
   diskBytes: number;
 }
@@ -35,15 +35,15 @@ export class PodSandbox extends ContainerSandbox {
     super(plan.config.env);
   }
 
-  async load(layer: Shelved): Promise<void> {
+  async load(layer: StoredArchive): Promise<void> {
     await this.#tar('unpack', { command: UNPACK, stdin: layer.read() });
   }
 
   async freeze(key: string): Promise<Layer> {
-    const { shelf } = this.plan;
+    const { archives } = this.plan;
     checkLayerKey(key);
     const layer =
-      (await shelf.layers.find(key)) ?? (await shelf.put(key, (path) => this.#pack(path), await this.measure()));
+      (await archives.layers.find(key)) ?? (await archives.put(key, (path) => this.#pack(path), await this.measure()));
     await this.destroy();
     return layer;
   }
@@ -57,14 +57,14 @@ export class PodSandbox extends ContainerSandbox {
   }
 
   protected stage(inputs: NonNullable<RunRequest['inputs']>): Promise<void> {
-    return this.plan.keeper.stage(inputs);
+    return this.plan.sidecar.stage(inputs);
   }
 
-  protected async inquest(reason: string): Promise<RunResult> {
+  protected async explainLoss(reason: string): Promise<RunResult> {
     const stream = this.#stream;
     const loss = { reason: stream?.complaint() || reason, exitCode: stream?.exitCode, restarts: this.#restarts };
     try {
-      return await inquest(this.plan.pod, loss);
+      return await explainLoss(this.plan.pod, loss);
     } finally {
       await this.stopProcesses().catch(() => undefined);
     }

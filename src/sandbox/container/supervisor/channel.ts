@@ -1,6 +1,6 @@
 import { Duplex } from 'node:stream';
+import { Checksum } from './checksum.js';
 import { FRAME, type Frame, type FrameType } from './frames.js';
-import { Tally } from './tally.js';
 
 /** What a writer may send ahead of its reader. This bounds memory on transports that have no backpressure. */
 const WINDOW_BYTES = 256 * 1024;
@@ -8,8 +8,8 @@ const PIECE_BYTES = 64 * 1024;
 
 /** One stream in each direction over a Link. A stream ends only if its length and hash match the writer's. */
 export class Channel extends Duplex {
-  readonly #sent = new Tally();
-  readonly #received = new Tally();
+  readonly #sent = new Checksum();
+  readonly #received = new Checksum();
   #credit = WINDOW_BYTES;
   #owed = 0;
   #waiting: { rest: Buffer; done: () => void } | undefined;

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 
 /** The length and hash of a stream, for its two ends to compare. */
-export class Tally {
+export class Checksum {
   bytes = 0;
   readonly #hash = createHash('sha256');
 

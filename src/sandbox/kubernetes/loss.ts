@@ -17,7 +17,7 @@ export interface Loss {
 }
 
 /** A supervisor that was killed in a pod that lives on was ended from within, as by `kill -9 -1`. */
-export async function inquest({ cluster, name }: Pod, { reason, exitCode, restarts }: Loss): Promise<RunResult> {
+export async function explainLoss({ cluster, name }: Pod, { reason, exitCode, restarts }: Loss): Promise<RunResult> {
   for (const until = Date.now() + REPORT_MS; Date.now() < until; await sleep(250)) {
     const pod = await cluster.read(name);
     if (

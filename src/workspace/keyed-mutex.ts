@@ -1,9 +1,9 @@
 /** Lets one caller at a time work on a name, so that attempts which start together share one setup. */
-export class Turns {
+export class KeyedMutex {
   readonly #last = new Map<string, Promise<unknown>>();
 
   /** An abort ends the caller's own wait, and nobody else's. */
-  async take<T>(name: string, signal: AbortSignal | undefined, work: () => Promise<T>): Promise<T> {
+  async run<T>(name: string, signal: AbortSignal | undefined, work: () => Promise<T>): Promise<T> {
     const before = this.#last.get(name);
     const result = abortable(before, signal).then(work);
     const over = Promise.allSettled([before, result]).then(() => {

@@ -5,7 +5,7 @@ import { hostNode, supervisorFiles } from '../container/runtime.js';
 import { ownerMounts, provisionMounts } from './mounts.js';
 
 /** All that a container is shown of the host, read-only: the supervisor, the agent CLIs and `sandbox.mounts`. */
-export class Toolbox {
+export class ToolMounts {
   #runtime: Provision[] | undefined;
 
   constructor(

@@ -22,7 +22,7 @@ const VERSION_3 = der(0xa0, der(TAG.integer, Buffer.of(2)));
  * A certificate authority that lives in memory for one gateway, and that only its sandbox trusts. With it the gateway
  * answers for a private registry and adds the token, while lockfiles keep the registry's real address.
  */
-export class Authority {
+export class CertificateAuthority {
   readonly #keys = generateKeyPairSync('ec', { namedCurve: 'P-256' });
   readonly #name = `Relay gateway ${randomBytes(6).toString('hex')}`;
   readonly #keyId = createHash('sha256').update(this.#name).digest().subarray(0, 20);

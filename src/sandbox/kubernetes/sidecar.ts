@@ -7,8 +7,9 @@ import { type Provision, TOOLS } from '../container/provision.js';
 import { hostNode, LOADER, nodeCommand, RUNTIME, supervisorFiles } from '../container/runtime.js';
 import { INSIDE, type RunRequest } from '../sandbox.js';
 import { packProvisions } from './archive.js';
+import type { ArchiveStore } from './archive-store.js';
 import type { Pod } from './pod.js';
-import type { Shelf } from './shelf.js';
+import { SIDECAR } from './pod-spec.js';
 
 const empty = (folder: string): string => `find ${folder} -mindepth 1 -delete`;
 
@@ -24,26 +25,26 @@ node=$(readlink -f "$(command -v node)") &&
   ${nodeCommand('--version').join(' ')} | grep '^v[2-9][0-9]' || ${empty(TOOLS)}`;
 
 /** Fills the folders that a pod's commands may read but not change. */
-export class Keeper {
+export class Sidecar {
   #holdsInputs = true;
 
   constructor(
     private readonly pod: Pod,
-    private readonly shelf: Shelf,
+    private readonly archives: ArchiveStore,
   ) {}
 
   async provide(programs: Provision[], age: 'fresh' | 'used'): Promise<void> {
     this.#holdsInputs = age === 'used';
-    const version = await this.pod.script("look for the image's Node", 'keeper', BORROW_NODE);
+    const version = await this.pod.script("look for the image's Node", SIDECAR, BORROW_NODE);
     const runtime = [...(await supervisorFiles()), ...(version ? [] : await hostNode())];
-    const tools = await this.shelf.tools([...runtime, ...programs]);
+    const tools = await this.archives.tools([...runtime, ...programs]);
     await this.#send('put its tools', UNPACK, TOOLS, tools, tools.read());
   }
 
   async stage(inputs: NonNullable<RunRequest['inputs']>): Promise<void> {
     const entries = Object.entries(inputs);
     if (entries.length === 0 && !this.#holdsInputs) return;
-    await this.shelf.withDraft(async (draft) => {
+    await this.archives.withDraft(async (draft) => {
       const files: Provision[] = [];
       for (const [name, content] of entries) {
         const source = join(draft, String(files.length));
@@ -59,7 +60,7 @@ export class Keeper {
   }
 
   #send(doing: string, script: string, folder: string, expected: Expected, content: Readable): Promise<string> {
-    return this.pod.script(doing, 'keeper', script, [folder, String(expected.bytes), expected.sha256], content);
+    return this.pod.script(doing, SIDECAR, script, [folder, String(expected.bytes), expected.sha256], content);
   }
 }
 

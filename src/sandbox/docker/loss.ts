@@ -23,7 +23,7 @@ async function lastEvents(engine: Engine, id: string): Promise<EngineEvent[]> {
 }
 
 /** A container that dies by a signal which the engine did not send was ended from within, as by `kill -9 -1`. */
-export async function inquest(engine: Engine, id: string, reason: string): Promise<RunResult> {
+export async function explainLoss(engine: Engine, id: string, reason: string): Promise<RunResult> {
   const events = await lastEvents(engine, id);
   const find = (action: string): EngineEvent | undefined => events.find(({ Action }) => Action === action);
   if (find('kill')) {

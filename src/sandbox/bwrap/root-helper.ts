@@ -18,10 +18,10 @@ export const SYSTEM_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/s
 export const OWN_UNSHARE = '/usr/local/libexec/relay/unshare';
 
 /** Acts on a sandbox's files, which are not the owner's: as root, or as root of a user namespace that maps both. */
-export class Keeper {
+export class RootHelper {
   readonly unshare: string = existsSync(OWN_UNSHARE) ? OWN_UNSHARE : 'unshare';
 
-  /** The words that run a command as the keeper, in a mount namespace of its own. */
+  /** The words that run a command as that root, in a mount namespace of its own. */
   get prefix(): string[] {
     return [this.unshare, ...(OWNER_IS_ROOT ? [] : ['--user', '--map-auto', '--map-root-user']), '--mount', '--'];
   }

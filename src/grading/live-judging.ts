@@ -1,11 +1,11 @@
 import type { TestRun } from '../model/formats.js';
 import { cachedRun } from './cache.js';
-import { type Court, type GradeContext, type RunPlan, readerOf } from './context.js';
+import { type GradeContext, type JudgeContext, type RunPlan, readerOf } from './context.js';
 import { runKey } from './plans.js';
 import { runTests } from './run.js';
 
-/** A court that runs what it is asked for, once each, and lists the runs. */
-export function liveCourt(context: GradeContext): Court & { runs: TestRun[] } {
+/** Obtains each run from a sandbox or the cache, once, and lists the runs. */
+export function liveJudging(context: GradeContext): JudgeContext & { runs: TestRun[] } {
   const { bench, prepared, spec } = context;
   const runs: TestRun[] = [];
   const obtain = async (asked: RunPlan): Promise<TestRun> => {

@@ -10,7 +10,7 @@ import { labelsFor } from './labels.js';
 const DELAY_MS = 2_000;
 
 /** Copies and removes what sandboxes wrote. That belongs to their UID, so an ordinary owner needs the engine's help. */
-export class Janitor {
+export class DockerStorage {
   readonly #trash: string;
   #containers: string[] = [];
   #timer: NodeJS.Timeout | undefined;

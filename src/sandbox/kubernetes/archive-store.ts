@@ -11,7 +11,7 @@ import { type Archive, packProvisions, readArchive } from './archive.js';
 
 const FILE = 'content.tar';
 
-export interface Shelved extends Omit<Archive, 'path'> {
+export interface StoredArchive extends Omit<Archive, 'path'> {
   /** What it takes on disk once it is unpacked. */
   unpackedBytes: number;
   read(): Readable;
@@ -20,7 +20,7 @@ export interface Shelved extends Omit<Archive, 'path'> {
 const discard = (folder: string): Promise<void> => rm(folder, { recursive: true, force: true });
 
 /** The archives that go into pods, on the daemon's disk: frozen workspaces, and the supervisor with agent CLIs. */
-export class Shelf {
+export class ArchiveStore {
   readonly layers: LayerStore;
   readonly #drafts: string;
 
@@ -29,7 +29,7 @@ export class Shelf {
     this.#drafts = join(dir, 'drafts');
   }
 
-  async take(key: string): Promise<Shelved> {
+  async take(key: string): Promise<StoredArchive> {
     const { bytes, sha256 = '', unpacked_bytes = bytes } = await this.layers.require(key);
     const folder = this.layers.folder(key);
     const onDamage = async (): Promise<Error> => {
@@ -48,7 +48,7 @@ export class Shelf {
   }
 
   /** Packed once for as long as the host's files stay as they are. */
-  async tools(provisions: Provision[]): Promise<Shelved> {
+  async tools(provisions: Provision[]): Promise<StoredArchive> {
     const recipe = provisions.map(async (it) => [
       it.path,
       'source' in it ? [it.source, (await stat(it.source)).ctimeMs] : sha256(it.content),
