@@ -3,7 +3,11 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterEach } from 'vitest';
 import { openStore } from '../../src/store/store.js';
+import { hangReport } from './hang-report.js';
 import type { Owner } from './owner.js';
+
+/** Catches a hang before the test's own limit does. It measures nothing. */
+const WAIT_LIMIT_MS = 3 * 60_000;
 
 const running = [];
 
@@ -12,11 +16,17 @@ afterEach(async () => {
   await Promise.all(running.splice(0));
 });
 
-/** Polls until `look` gives something. Only the test's own limit ends the wait. */
-export async function until<T>(look: () => T | Promise<T>): Promise<NonNullable<T>> {
-  for (; ; await sleep(50)) {
+/** Polls until `look` gives something. At the deadline it fails with `awaited`, which by default is `look`'s source. */
+export async function until<T>(
+  look: () => T | Promise<T>,
+  awaited = String(look),
+  limitMs = WAIT_LIMIT_MS,
+): Promise<NonNullable<T>> {
+  for (const deadline = performance.now() + limitMs; ; await sleep(50)) {
     const seen = await look();
     if (seen) return seen;
+    if (performance.now() > deadline)
+      throw new Error(`Waited ${limitMs / 1000} s in vain for: ${awaited}\n${await hangReport()}`);
   }
 }
 
@@ -41,7 +51,10 @@ export function journalOf(owner: Owner, id = 'fix-add') {
 }
 
 export function untilState(owner: Owner, state: string, id = 'fix-add') {
-  return until(() => inStore(owner, (store) => store.spec(id)?.state === state && store.spec(id)));
+  return until(
+    () => inStore(owner, (store) => store.spec(id)?.state === state && store.spec(id)),
+    `${id} to be ${state}`,
+  );
 }
 
 /** Waits until a file of the evidence holds the text, which proves that whatever prints it is running. */
@@ -52,7 +65,7 @@ export function untilLogged(owner: Owner, path: string, text: string) {
     } catch {
       return false;
     }
-  });
+  }, `${path} to hold ${text}`);
 }
 
 export function processesWith(marker: string): number[] {
