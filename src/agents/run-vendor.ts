@@ -6,7 +6,7 @@ import { NO_USAGE } from '../model/usage.js';
 import { accessOf } from './access.js';
 import { ModelCalls } from './model-calls.js';
 import { type Observed, supervise } from './supervise.js';
-import type { AgentResult, AgentTask, Ending } from './task.js';
+import type { AgentResult, AgentTask, RunEnding } from './task.js';
 import { vendorEnding } from './vendor-ending.js';
 import { stateDirFor, vendorProcess } from './vendor-process.js';
 import { VENDORS } from './vendors/index.js';
@@ -18,7 +18,7 @@ const RESUME_NOTE =
 
 export async function runVendor(task: AgentTask, agent: VendorAgentConfig): Promise<AgentResult> {
   const vendor = VENDORS[agent.agent];
-  const notStarted = (ending: Ending): AgentResult => ({
+  const notStarted = (ending: RunEnding): AgentResult => ({
     run: { agent: agent.agent, ...ending, held_credential: false, usage: NO_USAGE, hosts: [] },
   });
   const access = accessOf(agent);

@@ -7,7 +7,7 @@ import type { HostContact } from '../model/formats.js';
 import { oneLine } from '../model/text.js';
 import { INSIDE, type RunResult } from '../sandbox/sandbox.js';
 import { StallWatch } from '../sandbox/stall.js';
-import type { AgentTask, Ending } from './task.js';
+import type { AgentTask, RunEnding } from './task.js';
 
 const ANSWER_FILE = 'answer.json';
 const MAX_ANSWER_BYTES = 4 * 1024 * 1024;
@@ -35,7 +35,7 @@ export interface Process {
 
 export interface Observed {
   /** As far as the process alone tells. */
-  ending: Ending;
+  ending: RunEnding;
   answer?: string;
   hosts: HostContact[];
   /** The end of its standard output. */
@@ -108,7 +108,7 @@ export async function supervise(task: AgentTask, process: Process): Promise<Obse
   return { ending, answer, hosts: gateway.hosts(), stdout: stdout.text(), usedGateway };
 }
 
-function endingOf({ role, stallMs }: AgentTask, result: RunResult, stalled: boolean, stderr: string): Ending {
+function endingOf({ role, stallMs }: AgentTask, result: RunResult, stalled: boolean, stderr: string): RunEnding {
   const { stopped, exitCode } = result;
   if (stopped === 'aborted' && stalled) {
     const detail = `The ${role} showed no output, gateway traffic or CPU progress for ${stallMs / 1000}s (limits.stall).`;

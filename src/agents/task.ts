@@ -29,4 +29,4 @@ export interface AgentResult {
   answer?: string;
 }
 
-export type Ending = Pick<AgentRun, 'ending' | 'detail' | 'retry_at'>;
+export type RunEnding = Pick<AgentRun, 'ending' | 'detail' | 'retry_at'>;

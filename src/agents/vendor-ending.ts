@@ -4,7 +4,7 @@ import { oneLine } from '../model/text.js';
 import { keyVariableOf } from './access.js';
 import type { ModelCalls } from './model-calls.js';
 import type { Observed } from './supervise.js';
-import type { AgentTask, Ending } from './task.js';
+import type { AgentTask, RunEnding } from './task.js';
 import { VENDORS } from './vendors/index.js';
 import type { Conclusion } from './vendors/vendor.js';
 
@@ -17,7 +17,7 @@ interface VendorRun {
 }
 
 /** What the gateway saw outranks what the CLI says: their exit statuses and messages do not tell failures apart. */
-export function vendorEnding({ task, agent, observed, conclusion, calls }: VendorRun): Ending {
+export function vendorEnding({ task, agent, observed, conclusion, calls }: VendorRun): RunEnding {
   const { ending } = observed.ending;
   if (task.signal.aborted && ending === 'aborted') return observed.ending;
   if (calls.fault && calls.stop.aborted) return faultEnding(calls.fault, agent);
@@ -35,7 +35,7 @@ export function vendorEnding({ task, agent, observed, conclusion, calls }: Vendo
   return ending === 'crashed' ? observed.ending : { ending: 'killed', detail: `The ${task.role} quit part way.` };
 }
 
-function faultEnding({ kind, detail, retryAt }: Fault, agent: VendorAgentConfig): Ending {
+function faultEnding({ kind, detail, retryAt }: Fault, agent: VendorAgentConfig): RunEnding {
   if (kind === 'rejected') return { ending: 'crashed', detail };
   if (kind !== 'bad_key') return { ending: kind, detail, ...(retryAt && { retry_at: retryAt.toISOString() }) };
   const check = `Check the key in ${keyVariableOf(agent)}, and its account.`;

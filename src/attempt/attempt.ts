@@ -3,7 +3,7 @@ import { treeOf } from '../git/objects.js';
 import { rebuildOn } from '../git/rebuild.js';
 import { startingCommit } from '../grading/candidate.js';
 import type { Disposition, Finding, Seed } from '../model/formats.js';
-import type { Ending } from '../model/spec-events.js';
+import type { AttemptEnding } from '../model/spec-events.js';
 import { listed } from '../model/text.js';
 import { contestedBlockers, dispositionProblem } from '../review/dispositions.js';
 import type { Attempt } from './context.js';
@@ -20,7 +20,7 @@ interface Start {
 }
 
 /** One attempt, top to bottom. It runs from the top again on resuming; `steps` skips what is done. */
-export async function runSteps(attempt: Attempt): Promise<Ending> {
+export async function runSteps(attempt: Attempt): Promise<AttemptEnding> {
   const { steps, launch, spec, bench } = attempt;
   const { base, seed } = launch;
   const { reviewer } = attempt.runtime.config;

@@ -1,9 +1,9 @@
 import { authorize } from '../admission/authorize.js';
 import { readInboxFile } from '../admission/inbox.js';
 import { entriesAt } from '../git/objects.js';
+import type { Runtime } from '../jobs/runtime.js';
 import type { Spec } from '../model/formats.js';
-import type { Sighting } from '../model/spec-events.js';
-import type { Runtime } from './runtime.js';
+import type { InboxEntry } from '../model/spec-events.js';
 
 type Granted = Extract<Awaited<ReturnType<typeof authorize>>, { ok: true }>;
 
@@ -19,11 +19,11 @@ export async function admit(
   { home, config, repository }: Pick<Runtime, 'home' | 'config' | 'repository'>,
   name: string,
   base: () => Promise<string>,
-): Promise<{ sighting: Sighting; spec?: Spec; admitted?: Admitted }> {
+): Promise<{ entry: InboxEntry; spec?: Spec; admitted?: Admitted }> {
   const file = await readInboxFile(home, name);
   const unread = { file: name, sha256: null, goal: null, depends_on: [] };
-  if (!file) return { sighting: { ...unread, status: 'removed', reason: null } };
-  if ('problem' in file) return { sighting: { ...unread, status: 'invalid', reason: file.problem } };
+  if (!file) return { entry: { ...unread, status: 'removed', reason: null } };
+  if ('problem' in file) return { entry: { ...unread, status: 'invalid', reason: file.problem } };
 
   const { spec, sha256 } = file;
   const existsInBase = async (paths: string[]): Promise<string[]> => {
@@ -35,8 +35,8 @@ export async function admit(
   const policy = config.policy;
   const verdict = await authorize({ home, policy, name, sha256, spec, gate: 'launch', now: new Date(), existsInBase });
   const read = { file: name, sha256, goal: spec.goal, depends_on: spec.depends_on ?? [] };
-  if (!verdict.ok) return { spec, sighting: { ...read, status: 'unapproved', reason: verdict.reason } };
-  return { spec, sighting: { ...read, status: 'admitted', reason: null }, admitted: { ...verdict, ...file } };
+  if (!verdict.ok) return { spec, entry: { ...read, status: 'unapproved', reason: verdict.reason } };
+  return { spec, entry: { ...read, status: 'admitted', reason: null }, admitted: { ...verdict, ...file } };
 }
 
 /** The gate before launch and before delivery: the inbox still holds these very bytes, under a valid approval or grant. */
@@ -45,14 +45,14 @@ export async function readmit(
   id: string,
   sha256: string,
   base: string,
-): Promise<Admitted | Sighting> {
+): Promise<Admitted | InboxEntry> {
   const { store } = runtime;
-  const known = store.spec(id)?.inbox as Sighting;
+  const known = store.spec(id)?.inbox as InboxEntry;
   // Only the inbox as a whole shows that two files claim one id.
   if (store.inbox.claiming(id).length > 1) return known;
-  const { sighting, spec, admitted } = await admit(runtime, known.file, async () => base);
+  const { entry, spec, admitted } = await admit(runtime, known.file, async () => base);
   if (admitted?.sha256 === sha256) return admitted;
-  const now: Sighting = spec && spec.id !== id ? { ...known, status: 'removed', sha256: null } : sighting;
+  const now: InboxEntry = spec && spec.id !== id ? { ...known, status: 'removed', sha256: null } : entry;
   store.apply(id, { type: 'sighted', ...now });
   return now;
 }

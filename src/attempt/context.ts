@@ -1,6 +1,7 @@
 import { knownSecrets } from '../agents/secrets.js';
 import { parseSpec } from '../config/spec.js';
 import { attemptDir, type EvidenceFolder, openEvidence } from '../evidence/folder.js';
+import { benchOf, type Runtime } from '../jobs/runtime.js';
 import { sha256 } from '../model/digest.js';
 import { EnvironmentError } from '../model/errors.js';
 import type { Launch, Spec } from '../model/formats.js';
@@ -10,7 +11,6 @@ import type { OpenAttempt, SpecRecord } from '../model/spec-record.js';
 import type { Spending } from '../model/usage.js';
 import { orThrow, parseFormat } from '../model/validate.js';
 import type { Workbench } from '../workspace/bench.js';
-import { benchOf, type Runtime } from './runtime.js';
 import { spendingOn } from './spending.js';
 import { Steps } from './steps.js';
 

@@ -1,6 +1,6 @@
 import { sha256 } from '../model/digest.js';
 import type { AgentRun, Finding, Grade, Launch, Outcome, Review, Seed } from '../model/formats.js';
-import type { Ending } from '../model/spec-events.js';
+import type { AttemptEnding } from '../model/spec-events.js';
 import { describeFinding } from '../model/spec-text.js';
 import { counted, listed } from '../model/text.js';
 import { findingsSignature } from '../review/dispositions.js';
@@ -9,14 +9,14 @@ import type { Worked } from './work.js';
 
 const RUN_OUTCOMES: Partial<Record<AgentRun['ending'], Outcome>> = { stalled: 'stalled', over_budget: 'over_budget' };
 
-export const ALREADY_GREEN: Ending = {
+export const ALREADY_GREEN: AttemptEnding = {
   outcome: 'blocked',
   reason:
     "The spec's own tests and checks already pass on the base, so they would prove nothing. No worker was started.",
 };
 
 /** A worker that left nothing to grade. After an answer to its question, another goes on from `kept`. */
-export function workerEnding({ run, answer }: Worked, kept: Seed | undefined): Ending {
+export function workerEnding({ run, answer }: Worked, kept: Seed | undefined): AttemptEnding {
   if (run.ending === 'finished' || (run.ending === 'crashed' && answer?.status === 'blocked')) {
     const question = answer?.question?.trim() || answer?.summary?.trim() || 'It gave no question.';
     const feedback = kept?.feedback ?? 'An earlier worker stopped to ask the owner, who has answered.';
@@ -26,7 +26,7 @@ export function workerEnding({ run, answer }: Worked, kept: Seed | undefined): E
   return { outcome: RUN_OUTCOMES[run.ending] ?? 'worker_error', reason: withRefusals(run.detail, run) };
 }
 
-export function gradeEnding({ attempt, base }: Launch, grade: Grade, worker?: AgentRun): Ending {
+export function gradeEnding({ attempt, base }: Launch, grade: Grade, worker?: AgentRun): AttemptEnding {
   const { outcome, reason, feedback, failures, obstacle, candidate } = grade;
   return {
     outcome,
@@ -38,7 +38,7 @@ export function gradeEnding({ attempt, base }: Launch, grade: Grade, worker?: Ag
 }
 
 /** A review that neither passed nor can be answered by another revision. */
-export function reviewEnding(review: Review, rounds: number, resume: Seed): Ending {
+export function reviewEnding(review: Review, rounds: number, resume: Seed): AttemptEnding {
   const run = review.runs.at(-1) as AgentRun;
   if (review.verdict === 'revise') {
     const reason = `After ${counted(rounds, 'round')} the reviewer still finds ${described(review.open)}`;
@@ -62,7 +62,7 @@ export function reviewEnding(review: Review, rounds: number, resume: Seed): Endi
   };
 }
 
-export function contestedEnding(contested: Finding[], resume: Seed): Ending {
+export function contestedEnding(contested: Finding[], resume: Seed): AttemptEnding {
   const question = `The worker has twice declined ${described(contested)}`;
   return { outcome: 'blocked', reason: question, question, contested, resume };
 }

@@ -1,5 +1,5 @@
+import type { Runtime } from '../jobs/runtime.js';
 import { Refusal } from '../model/errors.js';
-import type { Runtime } from './runtime.js';
 
 const POLL_MS = 200;
 

@@ -3,6 +3,7 @@ import { runAgent } from '../agents/run-agent.js';
 import { knownSecrets } from '../agents/secrets.js';
 import { type EvidenceFolder, type LogStream, openEvidence } from '../evidence/folder.js';
 import { recordDir, sealRecord } from '../evidence/record.js';
+import { benchOf, type Runtime } from '../jobs/runtime.js';
 import type { AgentConfig } from '../model/config.js';
 import { sha256 } from '../model/digest.js';
 import type { AgentRun, Review } from '../model/formats.js';
@@ -10,7 +11,6 @@ import type { Subject } from '../review/prompt.js';
 import { runReview } from '../review/review.js';
 import { type Prepared, prepareBase, prepareFor } from '../workspace/prepare.js';
 import { openWorkspace } from '../workspace/workspace.js';
-import { benchOf, type Runtime } from './runtime.js';
 import { type Account, spendingOn } from './spending.js';
 
 export interface ErrandOrder {

@@ -2,17 +2,17 @@ import { writeCheckpoint } from '../evidence/checkpoint.js';
 import { sealAttempt } from '../evidence/seal.js';
 import type { Baseline, Grade, HostContact, Result, Review, Round, Usage } from '../model/formats.js';
 import { specSubject } from '../model/journal.js';
-import type { Ending, EventOf } from '../model/spec-events.js';
+import type { AttemptEnding, EventOf } from '../model/spec-events.js';
 import { NO_USAGE, totalUsage } from '../model/usage.js';
 import type { Attempt } from './context.js';
 import type { Delivery } from './gates.js';
 import type { Worked } from './work.js';
 
 /** Writes and signs result.json, then closes the attempt in the journal. */
-export async function finish(attempt: Attempt, ending: Ending): Promise<void> {
+export async function finish(attempt: Attempt, ending: AttemptEnding): Promise<void> {
   const { runtime, launch, evidence } = attempt;
   const { home, store, config } = runtime;
-  const safe: Ending = JSON.parse(evidence.redact(JSON.stringify({ ...ending, author: launch.seed?.author })));
+  const safe: AttemptEnding = JSON.parse(evidence.redact(JSON.stringify({ ...ending, author: launch.seed?.author })));
   const hashes = await sealAttempt({ home, folder: evidence, launch, result: resultOf(attempt, safe) });
   store.apply(launch.spec, {
     type: 'attempt_finished',
@@ -25,7 +25,7 @@ export async function finish(attempt: Attempt, ending: Ending): Promise<void> {
 }
 
 /** All of it comes from the journal, so it is the same whichever process ends the attempt. */
-function resultOf(attempt: Attempt, ending: Ending): Omit<Result, 'files'> {
+function resultOf(attempt: Attempt, ending: AttemptEnding): Omit<Result, 'files'> {
   const { launch, steps } = attempt;
   const rounds = roundsOf(attempt);
   const runs = rounds.flatMap(({ worker, review }) => [...(worker ? [worker] : []), ...(review?.runs ?? [])]);

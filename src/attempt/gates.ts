@@ -8,7 +8,7 @@ import { gradeCandidate } from '../grading/grade.js';
 import type { AgentConfig } from '../model/config.js';
 import { explain, Refusal } from '../model/errors.js';
 import type { AgentRun, Authority, Baseline, Finding, Grade, Review } from '../model/formats.js';
-import type { Ending } from '../model/spec-events.js';
+import type { AttemptEnding } from '../model/spec-events.js';
 import { changeBrief } from '../review/change-brief.js';
 import { runReview } from '../review/review.js';
 import { type Prepared, prepareBase, prepareFor } from '../workspace/prepare.js';
@@ -18,7 +18,7 @@ import { dailyCapReached } from './spending.js';
 import { suspendIfFaultless } from './stops.js';
 
 export interface Delivery {
-  ending: Ending;
+  ending: AttemptEnding;
   authority?: Authority;
 }
 

@@ -3,6 +3,7 @@ import { knownSecrets } from '../agents/secrets.js';
 import { currentBase } from '../delivery/base.js';
 import { attemptDir, openEvidence } from '../evidence/folder.js';
 import { RELAY_VERSION } from '../host/package.js';
+import type { Runtime } from '../jobs/runtime.js';
 import type { AgentConfig } from '../model/config.js';
 import { sha256 } from '../model/digest.js';
 import { EnvironmentError } from '../model/errors.js';
@@ -11,7 +12,6 @@ import { matcher } from '../model/globs.js';
 import type { SpecRecord } from '../model/spec-record.js';
 import { checkFormat, orThrow } from '../model/validate.js';
 import { readmit } from './authority.js';
-import type { Runtime } from './runtime.js';
 
 /** Checks the approval once more, stores all that the attempt starts from, and opens it. False if it may not launch. */
 export async function launch(runtime: Runtime, record: SpecRecord): Promise<boolean> {

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Runtime } from '../jobs/runtime.js';
 import { explain } from '../model/errors.js';
 import { specSubject } from '../model/journal.js';
-import type { Ending } from '../model/spec-events.js';
+import type { AttemptEnding } from '../model/spec-events.js';
 import type { SpecRecord } from '../model/spec-record.js';
 import { pausedByOwner } from '../store/pause.js';
 import { runSteps } from './attempt.js';
@@ -9,12 +10,11 @@ import { type Attempt, loadAttempt, recordOf, sandboxPrefix } from './context.js
 import { finish } from './finish.js';
 import { keptWork } from './kept-work.js';
 import { launch } from './launch.js';
-import type { Runtime } from './runtime.js';
 import { EndAttempt, Suspend } from './stops.js';
 import { capReached, suspensionFor } from './suspension.js';
 
 const POLL_MS = 200;
-const CANCELLED: Ending = { outcome: 'cancelled', reason: 'Cancelled by the owner.' };
+const CANCELLED: AttemptEnding = { outcome: 'cancelled', reason: 'Cancelled by the owner.' };
 
 /** Whether a process that takes the spec's lease would have something to do now. */
 export function isDue({ state, open }: SpecRecord, now: number): boolean {
@@ -81,7 +81,7 @@ async function drive(runtime: Runtime, id: string, outer: AbortSignal): Promise<
 
   const stopWatching = watch(attempt, controller, outer);
   const result = await runSteps(attempt)
-    .catch(async (error: unknown): Promise<Ending | Suspend> => {
+    .catch(async (error: unknown): Promise<AttemptEnding | Suspend> => {
       const cause: unknown = controller.signal.aborted ? controller.signal.reason : error;
       if (cause instanceof EndAttempt) return cause.ending;
       if (!(cause instanceof Suspend)) log.warn({ spec: id, err: cause }, explain(cause));
@@ -113,7 +113,7 @@ function watch(attempt: Attempt, controller: AbortController, outer: AbortSignal
   const { timeout_ms } = attempt.launch.limits;
   const { open, budget } = recordOf(attempt);
   const deadline = performance.now() + timeout_ms - open.elapsed_ms;
-  const end = (ending: Ending): void => controller.abort(new EndAttempt(ending));
+  const end = (ending: AttemptEnding): void => controller.abort(new EndAttempt(ending));
   const shutDown = (): void =>
     controller.abort(new Suspend('shutdown', 'Relay was stopped. The attempt goes on when it runs again.'));
   const check = (): void => {

@@ -1,8 +1,8 @@
+import type { Runtime } from '../jobs/runtime.js';
 import type { Limits } from '../model/config.js';
 import type { Usage } from '../model/formats.js';
 import { NO_USAGE, type Spending, totalUsage } from '../model/usage.js';
 import type { Store } from '../store/store.js';
-import type { Runtime } from './runtime.js';
 import { Suspend } from './stops.js';
 
 const DAY_MS = 24 * 60 * 60 * 1000;

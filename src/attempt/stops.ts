@@ -1,9 +1,9 @@
 import type { AgentRun } from '../model/formats.js';
-import type { Ending, SuspendCause } from '../model/spec-events.js';
+import type { AttemptEnding, SuspendCause } from '../model/spec-events.js';
 
 /** Thrown, or given as an abort reason, to end an attempt from wherever it is. */
 export class EndAttempt extends Error {
-  constructor(readonly ending: Ending) {
+  constructor(readonly ending: AttemptEnding) {
     super(ending.reason);
   }
 }

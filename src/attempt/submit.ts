@@ -1,10 +1,10 @@
 import { currentBase } from '../delivery/base.js';
 import { importOwnerCommit, mergeBase } from '../git/base.js';
+import type { Runtime } from '../jobs/runtime.js';
 import { InputError, Refusal } from '../model/errors.js';
 import type { Author } from '../model/formats.js';
 import type { SpecRecord } from '../model/spec-record.js';
 import { provenanceProblem } from '../review/provenance.js';
-import type { Runtime } from './runtime.js';
 
 /** Queues a commit of the owner's repository as the spec's next attempt. No worker will touch it. */
 export async function submitWork(

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { statfs } from 'node:fs/promises';
+import type { Runtime } from '../jobs/runtime.js';
 import type { Config } from '../model/config.js';
 import { explain } from '../model/errors.js';
-import type { Ending, SuspendCause } from '../model/spec-events.js';
+import type { AttemptEnding, SuspendCause } from '../model/spec-events.js';
 import { type Attempt, recordOf } from './context.js';
-import type { Runtime } from './runtime.js';
 import { Suspend } from './stops.js';
 
 const FIRST_BACKOFF_MS = 1000;
@@ -29,7 +29,7 @@ export function capOn(cause: SuspendCause, limits: Config['limits']): number {
   return cause === 'infra' ? limits.infraRetries : MAX_WAITS;
 }
 
-export function capReached(attempt: Attempt, { why, message }: Suspend): Ending | undefined {
+export function capReached(attempt: Attempt, { why, message }: Suspend): AttemptEnding | undefined {
   const times = recordOf(attempt).budget.suspensions[why] ?? 0;
   if (why === 'shutdown' || times < capOn(why, attempt.runtime.config.limits)) return undefined;
   return {

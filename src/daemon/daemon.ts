@@ -1,16 +1,14 @@
 import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
-import { equip, type Runtime } from '../attempt/runtime.js';
 import { unfitness } from '../attempt/suspension.js';
 import { loadConfig } from '../config/load.js';
+import { equip, type Runtime } from '../jobs/runtime.js';
 import { EnvironmentError, explain } from '../model/errors.js';
 import { steerPrograms } from '../planning/program.js';
 import type { SandboxDriver } from '../sandbox/sandbox.js';
+import { authorityFingerprint, fingerprint, homeFingerprint, SCAN_MARK } from '../store/fingerprints.js';
 import { lastResumed, pausedByOwner } from '../store/pause.js';
-import type { Chore } from './chore.js';
-import { type Chores, makeChores } from './chores.js';
 import { updateDependencyHolds } from './dependencies.js';
-import { authorityFingerprint, fingerprint, homeFingerprint, SCAN_MARK } from './fingerprints.js';
 import { FolderWatcher } from './folder-watcher.js';
 import { BEAT_MS, type Heartbeat } from './heartbeat.js';
 import { InboxReader } from './inbox.js';
@@ -18,6 +16,8 @@ import { rememberNotify } from './notify-settings.js';
 import { Pauses } from './pauses.js';
 import { type AttemptEnd, Scheduler } from './scheduler.js';
 import { reapOrphans } from './sweep.js';
+import type { Task } from './task.js';
+import { makeTasks, type Tasks } from './tasks.js';
 
 export interface DaemonOptions {
   untilIdle: boolean;
@@ -44,7 +44,7 @@ export class Daemon {
   readonly #watcher: FolderWatcher;
   readonly #scheduler: Scheduler;
   readonly #pauses: Pauses;
-  readonly #chores: Chores;
+  readonly #tasks: Tasks;
   readonly #drivers = new Set<SandboxDriver>();
   readonly #seen = new Map<string, string | number>();
   #reprobeAt = 0;
@@ -64,7 +64,7 @@ export class Daemon {
     this.#watcher = new FolderWatcher(runtime.home.inbox, onTouch, wake);
     this.#scheduler = new Scheduler(options.stop, (end) => this.#attemptEnded(end), wake);
     this.#pauses = new Pauses(runtime.store, heartbeat, runtime.log);
-    this.#chores = makeChores(() => this.runtime, options, wake);
+    this.#tasks = makeTasks(() => this.runtime, options, wake);
     this.#drivers.add(runtime.driver);
     options.drain.addEventListener('abort', wake);
   }
@@ -100,7 +100,7 @@ export class Daemon {
     if (this.#changed('milestone', Math.max(...MILESTONES.map((type) => store.last({ type })?.seq ?? 0)))) {
       steerPrograms(store);
       updateDependencyHolds(store);
-      for (const chore of this.#chores.tending) chore.request();
+      for (const task of this.#tasks.tending) task.request();
     }
     this.#pauses.tell();
 
@@ -109,16 +109,16 @@ export class Daemon {
     const soonest = canRun
       ? this.#scheduler.fill(this.runtime, ({ open }) => !halted || open?.cancelling === true)
       : undefined;
-    const chores = halted ? [] : [...this.#chores.tending, this.#chores.sweep];
-    if (store.outbox.due(Date.now()).length > 0) this.#chores.notices.request();
-    for (const chore of [...chores, this.#chores.notices]) chore.startIfDue();
+    const tasks = halted ? [] : [...this.#tasks.tending, this.#tasks.sweep];
+    if (store.outbox.due(Date.now()).length > 0) this.#tasks.notices.request();
+    for (const task of [...tasks, this.#tasks.notices]) task.startIfDue();
 
-    const waiting = [soonest, ...chores.map(({ dueAt }) => dueAt)].some(
+    const waiting = [soonest, ...tasks.map(({ dueAt }) => dueAt)].some(
       (at = Infinity) => at - Date.now() < IDLE_HORIZON_MS,
     );
     const reading = this.#inbox.pending && existsSync(home.inbox);
     if (reading) this.#wake();
-    return !waiting && !reading && this.#scheduler.active === 0 && !this.#allChores().some(({ busy }) => busy);
+    return !waiting && !reading && this.#scheduler.active === 0 && !this.#allTasks().some(({ busy }) => busy);
   }
 
   async #turnFailed(error: unknown): Promise<boolean> {
@@ -168,7 +168,7 @@ export class Daemon {
     if (missedEvents || rescanDue) this.#inbox.scan(runtime);
     if (this.#changed('authority', authorityFingerprint(runtime.home))) {
       this.#inbox.reconsider(runtime);
-      for (const chore of this.#chores.tending) chore.request();
+      for (const task of this.#tasks.tending) task.request();
     }
     await this.#inbox.read(runtime, FILES_PER_TURN);
     if (!this.#inbox.pending && this.#scheduler.active === 0) runtime.store.setMark(SCAN_MARK, seen);
@@ -198,17 +198,17 @@ export class Daemon {
   async #windDown(): Promise<void> {
     await this.#watcher.close();
     await this.#scheduler.drained();
-    await Promise.all(this.#allChores().map((chore) => chore.settled()));
+    await Promise.all(this.#allTasks().map((task) => task.settled()));
     if (!this.options.stop.aborted) {
-      this.#chores.notices.request();
-      this.#chores.notices.startIfDue();
-      await this.#chores.notices.settled();
+      this.#tasks.notices.request();
+      this.#tasks.notices.startIfDue();
+      await this.#tasks.notices.settled();
     }
     await Promise.allSettled([...this.#drivers].map((driver) => driver.close()));
   }
 
-  #allChores(): Chore[] {
-    return [...this.#chores.tending, this.#chores.sweep, this.#chores.notices];
+  #allTasks(): Task[] {
+    return [...this.#tasks.tending, this.#tasks.sweep, this.#tasks.notices];
   }
 
   #changed(what: string, now: string | number): boolean {

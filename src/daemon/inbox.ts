@@ -3,11 +3,11 @@ import { parse } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { isSpecFile } from '../admission/inbox.js';
 import { admit } from '../attempt/authority.js';
-import type { Runtime } from '../attempt/runtime.js';
 import { currentBase } from '../delivery/base.js';
+import type { Runtime } from '../jobs/runtime.js';
 import { explain } from '../model/errors.js';
-import type { Sighting } from '../model/spec-events.js';
-import { homeFingerprint, SCAN_MARK, specFingerprint } from './fingerprints.js';
+import type { InboxEntry } from '../model/spec-events.js';
+import { homeFingerprint, SCAN_MARK, specFingerprint } from '../store/fingerprints.js';
 
 type Reading = Pick<Runtime, 'home' | 'config' | 'store' | 'repository'>;
 
@@ -55,8 +55,8 @@ export class InboxReader {
   async #readOne(reading: Reading, name: string): Promise<void> {
     const { home, store } = reading;
     const fingerprint = specFingerprint(home, name);
-    const { sighting, spec } = await admit(reading, name, async () => (await currentBase(reading)).commit).catch(
-      (error: unknown) => ({ spec: undefined, sighting: unreadable(name, explain(error)) }),
+    const { entry, spec } = await admit(reading, name, async () => (await currentBase(reading)).commit).catch(
+      (error: unknown) => ({ spec: undefined, entry: unreadable(name, explain(error)) }),
     );
     store.transaction(() => {
       const before = store.inbox.get(name)?.spec;
@@ -64,7 +64,7 @@ export class InboxReader {
       const guess = before ?? parse(name).name;
       // A broken file never takes another's place in the list.
       const id = spec?.id ?? (store.inbox.claiming(guess).length > 0 ? name : guess);
-      const present = sighting.status !== 'removed';
+      const present = entry.status !== 'removed';
       if (before !== undefined && (before !== id || !present)) this.#vacate(reading, before, name);
       if (!present) return;
 
@@ -76,7 +76,7 @@ export class InboxReader {
       store.inbox.put({ name, spec: id, fingerprint, parsed: spec ? 1 : 0 });
       const rivals = store.inbox.claiming(id).map((file) => file.name);
       const clash = `${rivals.join(' and ')} have the same id, ${id}. Change or remove one of them.`;
-      note(reading, id, rivals.length > 1 ? unreadable(rivals[0] as string, clash) : sighting);
+      note(reading, id, rivals.length > 1 ? unreadable(rivals[0] as string, clash) : entry);
     });
   }
 
@@ -99,10 +99,10 @@ export async function refreshInbox(reading: Reading): Promise<void> {
   reading.store.setMark(SCAN_MARK, seen);
 }
 
-function note({ store }: Reading, id: string, sighting: Sighting): void {
-  if (!isDeepStrictEqual(store.spec(id)?.inbox, sighting)) store.apply(id, { type: 'sighted', ...sighting });
+function note({ store }: Reading, id: string, entry: InboxEntry): void {
+  if (!isDeepStrictEqual(store.spec(id)?.inbox, entry)) store.apply(id, { type: 'sighted', ...entry });
 }
 
-function unreadable(file: string, reason: string): Sighting {
+function unreadable(file: string, reason: string): InboxEntry {
   return { status: 'invalid', file, sha256: null, reason, goal: null, depends_on: [] };
 }

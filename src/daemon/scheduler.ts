@@ -1,5 +1,5 @@
 import { isDue, runAttempt } from '../attempt/run-spec.js';
-import type { Runtime } from '../attempt/runtime.js';
+import type { Runtime } from '../jobs/runtime.js';
 import { explain } from '../model/errors.js';
 import { specSubject } from '../model/journal.js';
 import type { SpecRecord } from '../model/spec-record.js';

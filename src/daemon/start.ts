@@ -1,8 +1,8 @@
 import type { Logger } from 'pino';
-import { openRuntime, type Runtime } from '../attempt/runtime.js';
 import type { Home } from '../config/home.js';
 import { writeCheckpoint } from '../evidence/checkpoint.js';
 import { pidOf } from '../host/process-identity.js';
+import { openRuntime, type Runtime } from '../jobs/runtime.js';
 import { Refusal } from '../model/errors.js';
 import { Daemon, type DaemonOptions } from './daemon.js';
 import { BEAT_MS, DAEMON_LEASE, Heartbeat } from './heartbeat.js';

@@ -1,7 +1,7 @@
 import { sandboxPrefix } from '../attempt/context.js';
-import type { Runtime } from '../attempt/runtime.js';
 import { writeCheckpoint } from '../evidence/checkpoint.js';
 import { livenessOf } from '../host/process-identity.js';
+import type { Runtime } from '../jobs/runtime.js';
 
 /** Ends whatever dead holders left running. Only the workspace of a worker that can still be resumed is kept. */
 export async function reapOrphans({ store, driver, log }: Runtime): Promise<void> {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Runtime } from '../attempt/runtime.js';
 import type { Forge } from '../delivery/forge.js';
 import { openForge } from '../delivery/open.js';
+import type { Runtime } from '../jobs/runtime.js';
 import { Refusal } from '../model/errors.js';
 
 const LEASE_POLL_MS = 25;

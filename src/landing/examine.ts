@@ -1,9 +1,9 @@
 import { whileWanted } from '../attempt/errand-watch.js';
-import { benchOf } from '../attempt/runtime.js';
 import { dailyCapReached, spendingOn } from '../attempt/spending.js';
 import type { EvidenceFolder, LogStream } from '../evidence/folder.js';
 import { diffText } from '../git/diff.js';
 import { testCommit } from '../grading/tip.js';
+import { benchOf } from '../jobs/runtime.js';
 import { sha256 } from '../model/digest.js';
 import { messageOf, Refusal } from '../model/errors.js';
 import type { Examination, Review, Usage } from '../model/formats.js';

@@ -1,5 +1,5 @@
 import { runToRest } from '../attempt/run-spec.js';
-import type { Runtime } from '../attempt/runtime.js';
+import type { Runtime } from '../jobs/runtime.js';
 import { InputError, Refusal } from '../model/errors.js';
 import type { SpecRecord } from '../model/spec-record.js';
 import { advance } from './advance.js';

@@ -7,10 +7,10 @@ import { ownerOf } from '../git/repository.js';
 import type { Examination } from '../model/formats.js';
 import { shellQuote } from '../model/text.js';
 import { demandForgeConsent, demandUnmoved } from './branch-gate.js';
-import { type Cargo, cargoOf, promotionGrant } from './cargo.js';
 import { BRANCHES_LEASE, type By, type Landing, NotYet, withLease } from './context.js';
 import { examine } from './examine.js';
 import { recogniseMerges } from './merged.js';
+import { contentsOf, type PromotionContents, promotionGrant } from './promotion-contents.js';
 import { promotionBody, promotionBrief } from './promotion-text.js';
 import { propose } from './propose.js';
 import { describeClearance, type Sealed, type Series, sealClearance, subjectOf } from './records.js';
@@ -53,13 +53,17 @@ async function promoteAt(landing: Landing, tips: Record<keyof Tips, string>, by:
   const { main: base, integration: commit } = tips;
   const target = config.main;
   const title = `Promote ${config.integration} to ${target}`;
-  const cargo: Cargo = await cargoOf(landing, base, commit);
-  if (by === 'grant') await promotionGrant(landing, cargo);
+  const contents: PromotionContents = await contentsOf(landing, base, commit);
+  if (by === 'grant') await promotionGrant(landing, contents);
 
   const branches = { head: config.integration, target };
   const offer = async (checks?: Sealed<Examination>): Promise<Pull> => {
     if (!forge.hosted) return { ...branches, number: 0, state: 'open' };
-    const proposal = { ...branches, title, body: promotionBody(cargo, commit, checkpointToken(home, store), checks) };
+    const proposal = {
+      ...branches,
+      title,
+      body: promotionBody(contents, commit, checkpointToken(home, store), checks),
+    };
     return propose(landing, {
       subject: subjectOf(SERIES),
       version: `${base} ${commit}`,
@@ -73,7 +77,7 @@ async function promoteAt(landing: Landing, tips: Record<keyof Tips, string>, by:
   };
   // The pull request comes first, since it may be what starts CI.
   await demandForgeConsent(landing, await offer(), commit, target);
-  const brief = promotionBrief(config, cargo);
+  const brief = promotionBrief(config, contents);
   const insist = by === 'owner';
   const checks = await examine(landing, { kind: 'promotion', base, commit, test: !forge.hosted, brief, insist });
 
@@ -81,7 +85,7 @@ async function promoteAt(landing: Landing, tips: Record<keyof Tips, string>, by:
     await demandUnmoved(landing, tips);
     const pull = await offer(checks);
     const ci = await demandForgeConsent(landing, pull, commit, target);
-    const grant = by === 'grant' ? await promotionGrant(landing, cargo) : undefined;
+    const grant = by === 'grant' ? await promotionGrant(landing, contents) : undefined;
     const { reviewed } = checks.details;
     const facts = { commit, target, base, by, reviewed, ci: ci.reason, evidence: checks.path, pull_request: pull.url };
     const cleared = await sealClearance(landing, SERIES, facts, grant);

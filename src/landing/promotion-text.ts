@@ -3,10 +3,10 @@ import type { Config } from '../model/config.js';
 import type { Examination } from '../model/formats.js';
 import { paragraphs } from '../model/spec-text.js';
 import { counted, fenced, oneLine } from '../model/text.js';
-import type { Cargo } from './cargo.js';
+import type { PromotionContents } from './promotion-contents.js';
 import type { Sealed } from './records.js';
 
-export function promotionBrief({ main, integration }: Config, { specs, others }: Cargo): string {
+export function promotionBrief({ main, integration }: Config, { specs, others }: PromotionContents): string {
   return paragraphs(
     '## A promotion',
     `The diff is all that ${integration} would bring into ${main}. The tests pass on it. Judge it as a whole.`,
@@ -19,9 +19,14 @@ export function promotionBrief({ main, integration }: Config, { specs, others }:
   );
 }
 
-export function promotionBody(cargo: Cargo, commit: string, checkpoint: string, checks?: Sealed<Examination>): string {
+export function promotionBody(
+  contents: PromotionContents,
+  commit: string,
+  checkpoint: string,
+  checks?: Sealed<Examination>,
+): string {
   const account = [
-    `Promotes ${commit}, which changes ${counted(cargo.paths.length, 'file')}.`,
+    `Promotes ${commit}, which changes ${counted(contents.paths.length, 'file')}.`,
     '',
     '## Review',
     ...(checks
@@ -29,8 +34,8 @@ export function promotionBody(cargo: Cargo, commit: string, checkpoint: string, 
       : ['Relay has not passed this diff. It reviews it once CI is green.']),
     '',
     '## What it carries',
-    ...cargo.specs.map(({ id, attempt, goal, risk }) => `- \`${id}/${attempt}\` (${risk} risk): ${quoted(goal)}`),
-    ...cargo.others.map((id) => `- ${id}, which no spec accounts for`),
+    ...contents.specs.map(({ id, attempt, goal, risk }) => `- \`${id}/${attempt}\` (${risk} risk): ${quoted(goal)}`),
+    ...contents.others.map((id) => `- ${id}, which no spec accounts for`),
   ];
   const record = [
     '## Record',

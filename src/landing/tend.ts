@@ -1,6 +1,6 @@
 import { openGates } from '../admission/grants.js';
-import type { Runtime } from '../attempt/runtime.js';
 import { currentTips } from '../delivery/base.js';
+import type { Runtime } from '../jobs/runtime.js';
 import { explain, Refusal } from '../model/errors.js';
 import { setLandingNeed } from '../store/landing-need.js';
 import { type Landing, NotYet, openLanding } from './context.js';

@@ -1,7 +1,7 @@
-import type { Runtime } from '../attempt/runtime.js';
-import { authorityFingerprint } from '../daemon/fingerprints.js';
+import type { Runtime } from '../jobs/runtime.js';
 import { specIdOf } from '../model/journal.js';
 import type { EventOf } from '../model/spec-events.js';
+import { authorityFingerprint } from '../store/fingerprints.js';
 
 const MARK = 'delivery-watchlist';
 

@@ -1,7 +1,7 @@
 import type { Author, Finding, Outcome, Seed, Usage } from './formats.js';
 
 /** What the inbox holds for a spec. */
-export interface Sighting {
+export interface InboxEntry {
   status: 'admitted' | 'unapproved' | 'invalid' | 'removed';
   file: string;
   sha256: string | null;
@@ -19,7 +19,7 @@ export interface Obstructed {
 }
 
 /** How an attempt ended, as far as the queue needs to know. */
-export interface Ending {
+export interface AttemptEnding {
   outcome: Outcome;
   /** For the owner. It may name hidden tests. */
   reason: string;
@@ -45,7 +45,7 @@ export interface Ending {
 export type SuspendCause = 'interrupted' | 'shutdown' | 'infra' | 'rate_limit' | 'bad_key' | 'unfit';
 
 export type SpecEvent =
-  | ({ type: 'sighted' } & Sighting)
+  | ({ type: 'sighted' } & InboxEntry)
   /** `by` names who holds it back, such as its dependencies. A null reason lets go. */
   | { type: 'held'; by: string; reason: string | null }
   | { type: 'attempt_started'; attempt: number; sha256: string; launch_sha256: string }
@@ -62,7 +62,7 @@ export type SpecEvent =
       max_attempts: number;
       result_sha256: string;
       attestation_sha256: string;
-    } & Ending)
+    } & AttemptEnding)
   | { type: 'cancel_requested' }
   | { type: 'retried' }
   | { type: 'answered'; answer: string }

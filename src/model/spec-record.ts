@@ -1,5 +1,5 @@
 import type { Author, Finding, Outcome, OwnerAnswer, Seed, Usage } from './formats.js';
-import type { Obstructed, Sighting, SuspendCause } from './spec-events.js';
+import type { InboxEntry, Obstructed, SuspendCause } from './spec-events.js';
 import { NO_USAGE } from './usage.js';
 
 export const SPEC_STATES = [
@@ -23,7 +23,7 @@ export interface SpecRecord {
   state: SpecState;
   reason: string | null;
   updated_at: string;
-  inbox: Sighting;
+  inbox: InboxEntry;
   holds: Record<string, string>;
   attempts: number;
   open: OpenAttempt | null;

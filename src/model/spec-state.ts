@@ -1,6 +1,6 @@
 import { afterAttempt, cancelled } from './attempt-ending.js';
 import { Refusal } from './errors.js';
-import type { EventOf, Sighting, SpecEvent } from './spec-events.js';
+import type { EventOf, InboxEntry, SpecEvent } from './spec-events.js';
 import { freshBudget, type OpenAttempt, type SpecRecord, type SpecState, unseenSpec } from './spec-record.js';
 import { NO_USAGE, totalUsage } from './usage.js';
 
@@ -109,7 +109,7 @@ function reopened(record: SpecRecord): SpecRecord {
   return { ...record, budget, verdict: null, seed: null, question: null, contested: [] };
 }
 
-function sighted(record: SpecRecord, inbox: Sighting): SpecRecord {
+function sighted(record: SpecRecord, inbox: InboxEntry): SpecRecord {
   if (inbox.sha256 === record.inbox.sha256) return { ...record, inbox };
   // Held from the first moment, so that no process can launch it before its dependencies are looked at.
   const hold = inbox.depends_on.length > 0 ? `Waits for ${inbox.depends_on.join(', ')}.` : null;

@@ -1,17 +1,17 @@
 import { delayAfter } from '../attempt/delays.js';
 import { Errand, underLease } from '../attempt/errand.js';
 import { whileWanted } from '../attempt/errand-watch.js';
-import type { Runtime } from '../attempt/runtime.js';
 import { currentBase } from '../delivery/base.js';
+import type { Runtime } from '../jobs/runtime.js';
 import { pendingDelay, soonestEnd } from '../model/delay.js';
 import { explain, InputError } from '../model/errors.js';
 import type { Usage } from '../model/formats.js';
+import { delaysOf, type Plan, type PlanEvent, planSubject } from '../model/plan.js';
 import { oneLine } from '../model/text.js';
 import { accept, propose, reviewBrief, UndoneStep } from './agents.js';
 import { writeDrafts } from './drafts.js';
 import { isCancelled, knownPlan, livePlans, planIds, record } from './journal.js';
 import { type Move, nextMove } from './moves.js';
-import { delaysOf, type Plan, type PlanEvent, planSubject } from './plan.js';
 import { isBuilt } from './program.js';
 
 export const MAX_REQUEST_BYTES = 200_000;

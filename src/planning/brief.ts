@@ -1,8 +1,8 @@
 import type { Slice } from '../model/formats.js';
+import { type Proposal, slicesOf } from '../model/plan.js';
 import { visibleSpec } from '../model/redact-spec.js';
 import { paragraphs, specSection } from '../model/spec-text.js';
 import { fenced } from '../model/text.js';
-import { type Proposal, slicesOf } from './plan.js';
 
 export const BRIEF_FILE = 'BRIEF.md';
 

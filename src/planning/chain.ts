@@ -4,11 +4,11 @@ import type { Home } from '../config/home.js';
 import { attemptDir } from '../evidence/folder.js';
 import type { AgentFacts, Launch, Result, Usage } from '../model/formats.js';
 import { type JournalEntry, specSubject } from '../model/journal.js';
+import { type Link, type PlanEvent, planSubject, slicesOf } from '../model/plan.js';
 import type { EventOf } from '../model/spec-events.js';
 import { counted } from '../model/text.js';
 import { totalUsage } from '../model/usage.js';
 import type { Store } from '../store/store.js';
-import { type Link, type PlanEvent, planSubject, slicesOf } from './plan.js';
 
 export interface ChainLink {
   role: 'planner' | 'reviewer' | 'resolver' | 'implementer' | 'acceptor';

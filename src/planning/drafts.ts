@@ -1,12 +1,12 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import type { Runtime } from '../attempt/runtime.js';
 import { writeDurably } from '../host/files.js';
+import type { Runtime } from '../jobs/runtime.js';
 import type { Spec } from '../model/formats.js';
+import { type Draft, type Plan, type Proposal, slicesOf } from '../model/plan.js';
 import { BRIEF_FILE, briefText } from './brief.js';
 import { isCancelled, record } from './journal.js';
-import { type Draft, type Plan, type Proposal, slicesOf } from './plan.js';
 import { dropSlices, holdSlices } from './program.js';
 import { draftText } from './proposal.js';
 

@@ -1,7 +1,7 @@
 import { InputError } from '../model/errors.js';
+import { foldPlan, type Plan, type PlanEvent, planSubject } from '../model/plan.js';
 import type { Notice } from '../store/outbox.js';
 import type { Store } from '../store/store.js';
-import { foldPlan, type Plan, type PlanEvent, planSubject } from './plan.js';
 
 export function findPlan(store: Store, id: string): Plan | undefined {
   return foldPlan(id, store.entries({ subject: planSubject(id) }));

@@ -1,8 +1,8 @@
 import type { Limits } from '../model/config.js';
+import { findingKey, LOOKS, type Look, openFindingsOf, type Plan } from '../model/plan.js';
 import { describeFinding } from '../model/spec-text.js';
 import { counted, listed } from '../model/text.js';
 import { contestedBlockers } from '../review/dispositions.js';
-import { findingKey, LOOKS, type Look, openFindingsOf, type Plan } from './plan.js';
 
 export type Move = { to: 'propose' | 'draft' } | { to: 'review'; look: Look } | { to: 'stop'; reason: string };
 

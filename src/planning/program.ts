@@ -1,10 +1,10 @@
 import { pendingDelay } from '../model/delay.js';
 import { Refusal } from '../model/errors.js';
 import { specSubject } from '../model/journal.js';
+import { delaysOf, type Plan, type PlanEvent, slicesOf } from '../model/plan.js';
 import type { EventOf } from '../model/spec-events.js';
 import type { Store } from '../store/store.js';
 import { knownPlan, livePlans, record } from './journal.js';
-import { delaysOf, type Plan, type PlanEvent, slicesOf } from './plan.js';
 
 const HOLD = 'plan';
 

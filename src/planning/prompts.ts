@@ -1,9 +1,9 @@
 import type { Policy } from '../model/formats.js';
+import { type Look, openFindingsOf, type Plan, type Proposal } from '../model/plan.js';
 import { answersSection, findingsBlock, paragraphs } from '../model/spec-text.js';
 import { fenced } from '../model/text.js';
 import { correctionRequest } from '../review/prompt.js';
 import { BRIEF_FILE, briefText } from './brief.js';
-import { type Look, openFindingsOf, type Plan, type Proposal } from './plan.js';
 
 const SPEC_SHAPE = `{ "id": "a-short-slug", "goal": "One sentence.", "done": ["a checkable criterion"], "risk": "low | default | high",
   "scope": ["src/**"], "context": "What the worker needs to know.", "depends_on": ["ids of earlier slices"],

@@ -4,10 +4,10 @@ import { parseSpec } from '../config/spec.js';
 import { sha256 } from '../model/digest.js';
 import { messageOf } from '../model/errors.js';
 import type { Disposition, PlanAnswer, Slice, Spec } from '../model/formats.js';
+import { openFindingsOf, type Plan, type Proposal, slicesOf } from '../model/plan.js';
 import type { SpecState } from '../model/spec-record.js';
 import { type Checked, parseFormat } from '../model/validate.js';
 import { dispositionProblem } from '../review/dispositions.js';
-import { openFindingsOf, type Plan, type Proposal, slicesOf } from './plan.js';
 
 export type Reading = { question: string } | { proposal: Proposal; sha256: string; dispositions: Disposition[] };
 

@@ -1,7 +1,7 @@
 import { describeDelay } from '../model/delay.js';
+import { type Acceptance, delaysOf, type Plan, slicesOf } from '../model/plan.js';
 import type { SpecState } from '../model/spec-record.js';
 import type { Store } from '../store/store.js';
-import { type Acceptance, delaysOf, type Plan, slicesOf } from './plan.js';
 
 export interface ProgramSummary {
   id: string;

@@ -1,14 +1,14 @@
-import type { Runtime } from '../attempt/runtime.js';
 import { openEvidence } from '../evidence/folder.js';
 import { RECORD_SEALED, recordDir, sealRecord } from '../evidence/record.js';
+import type { Runtime } from '../jobs/runtime.js';
 import { Refusal } from '../model/errors.js';
 import { receiptOf } from '../model/receipt.js';
 import { isClosed, OWNER, seatOf, type Thread, threadSubject } from '../model/thread.js';
 import { threadDocument } from './document.js';
 import { record } from './journal.js';
-import { type Desk, demandCurrent, demandUnchanged } from './turn.js';
+import { demandCurrent, demandUnchanged, type ThreadContext } from './turn.js';
 
-export function abandonThread({ store }: Pick<Desk, 'store'>, thread: Thread, by: string): Thread {
+export function abandonThread({ store }: Pick<ThreadContext, 'store'>, thread: Thread, by: string): Thread {
   demandParty(thread, by);
   return store.transaction(() => {
     demandCurrent(store, thread);
@@ -17,7 +17,7 @@ export function abandonThread({ store }: Pick<Desk, 'store'>, thread: Thread, by
 }
 
 /** What stands between the thread and its approval, apart from a question to the owner. */
-export async function demandPass({ repository }: Desk, thread: Thread, by: string): Promise<void> {
+export async function demandPass({ repository }: ThreadContext, thread: Thread, by: string): Promise<void> {
   demandParty(thread, by);
   if (!receiptOf(thread)) {
     throw new Refusal(`The latest work in ${thread.name} has no pass from the other party.`, {
@@ -28,10 +28,14 @@ export async function demandPass({ repository }: Desk, thread: Thread, by: strin
 }
 
 /** Closes the thread as approved, with a signed receipt. */
-export async function approveThread(desk: Desk & Pick<Runtime, 'home'>, thread: Thread, by: string): Promise<Thread> {
-  const { home, store } = desk;
+export async function approveThread(
+  context: ThreadContext & Pick<Runtime, 'home'>,
+  thread: Thread,
+  by: string,
+): Promise<Thread> {
+  const { home, store } = context;
   const { name, work, state } = thread;
-  await demandPass(desk, thread, by);
+  await demandPass(context, thread, by);
   if (state !== 'open') throw new Refusal(`${name} waits for the owner. ${thread.reason}`);
   const subject = threadSubject(name);
   const number =

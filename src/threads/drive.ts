@@ -1,10 +1,10 @@
 import { delayAfter, FailedRun } from '../attempt/delays.js';
 import { Errand, underLease } from '../attempt/errand.js';
 import { whileWanted } from '../attempt/errand-watch.js';
-import type { Runtime } from '../attempt/runtime.js';
 import { importOwnerCommit } from '../git/base.js';
 import { moveOwnerBranch } from '../git/branches.js';
 import { commitTree, treeOf } from '../git/objects.js';
+import type { Runtime } from '../jobs/runtime.js';
 import type { AgentConfig, Config } from '../model/config.js';
 import { pendingDelay, soonestEnd } from '../model/delay.js';
 import { explain, InputError, Refusal } from '../model/errors.js';

@@ -1,7 +1,7 @@
 import { underLease } from '../attempt/errand.js';
-import type { Runtime } from '../attempt/runtime.js';
 import { isAncestor } from '../git/base.js';
 import { treeOf } from '../git/objects.js';
+import type { Runtime } from '../jobs/runtime.js';
 import { InputError, Refusal } from '../model/errors.js';
 import { type Thread, threadSubject, type Work } from '../model/thread.js';
 import type { Checkout } from './checkout.js';

@@ -1,10 +1,10 @@
 import { knownSecrets } from '../agents/secrets.js';
-import type { Runtime } from '../attempt/runtime.js';
 import { importOwnerCommit } from '../git/base.js';
 import { ownerTip } from '../git/branches.js';
 import { treeOf } from '../git/objects.js';
 import type { Repository } from '../git/repository.js';
 import { findSecrets } from '../grading/secrets.js';
+import type { Runtime } from '../jobs/runtime.js';
 import { Refusal } from '../model/errors.js';
 import { listed } from '../model/text.js';
 import { isWork, type Thread, type TurnData, type Work } from '../model/thread.js';
@@ -14,15 +14,15 @@ import { uncommittedOn } from './checkout.js';
 import { knownThread, record } from './journal.js';
 import { checkContent, seatToAct, toReassess, waitAfter } from './rules.js';
 
-export type Desk = Pick<Runtime, 'store' | 'repository' | 'config'>;
+export type ThreadContext = Pick<Runtime, 'store' | 'repository' | 'config'>;
 
 /** Takes a turn on the thread as the caller saw it, or refuses and stores nothing. */
 export async function takeTurn(
-  desk: Desk,
+  context: ThreadContext,
   thread: Thread,
   turn: Pick<TurnData, 'by' | 'input' | 'signed' | 'record'>,
 ): Promise<Thread> {
-  const { repository, store } = desk;
+  const { repository, store } = context;
   const { by, input } = turn;
   const seat = seatToAct(thread, by, input);
   const work = isWork(input) ? await committedWork(repository, thread, by) : undefined;
@@ -30,7 +30,7 @@ export async function takeTurn(
     !!work &&
     (await treeOf(repository, work.commit)) !== (await treeOf(repository, thread.work?.commit ?? thread.base));
   checkContent(thread, by, input, changed);
-  await refuseSecrets(desk, input);
+  await refuseSecrets(context, input);
   if (input.review) await demandUnchanged(repository, thread, 'The reviewer may not change the artifact.');
   return publish(store, thread, { ...turn, seat, work });
 }
@@ -91,7 +91,7 @@ async function committedWork(repository: Repository, thread: Thread, by: string)
 }
 
 /** The journal is append-only, so a secret in it could never be taken out. */
-export async function refuseSecrets({ config }: Pick<Desk, 'config'>, content: unknown): Promise<void> {
+export async function refuseSecrets({ config }: Pick<ThreadContext, 'config'>, content: unknown): Promise<void> {
   const text = textsIn(content).join('\n');
   const [found] = await findSecrets('turn.txt', text);
   const known = (await knownSecrets(config)).some((secret) => text.includes(secret));

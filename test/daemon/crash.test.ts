@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { withRuntime } from '../../src/attempt/runtime.js';
 import { openHome } from '../../src/config/home.js';
+import { withRuntime } from '../../src/jobs/runtime.js';
 import { commandAgent, makeOwner } from '../support/owner.js';
 import { FIX_ADD } from '../support/repo.js';
 import { scriptedAgent } from '../support/scripted.js';

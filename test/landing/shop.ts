@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Runtime, withRuntime } from '../../src/attempt/runtime.js';
 import { verifyHome } from '../../src/audit/verify-home.js';
 import { openHome } from '../../src/config/home.js';
+import { type Runtime, withRuntime } from '../../src/jobs/runtime.js';
 import { commandAgent, makeOwner, type Owner } from '../support/owner.js';
 import { makeRepo } from '../support/repo.js';
 import { verdict } from '../support/scripted.js';

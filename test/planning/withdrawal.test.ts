@@ -1,8 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { withRuntime } from '../../src/attempt/runtime.js';
 import { findHome } from '../../src/config/home.js';
+import { withRuntime } from '../../src/jobs/runtime.js';
 import { writeDrafts } from '../../src/planning/drafts.js';
 import { knownPlan, livePlans, record } from '../../src/planning/journal.js';
 import { markedSleep } from '../sandbox/rig.js';

@@ -8,6 +8,7 @@ const LAYERS = [
   ['index.ts', 'cli', 'web'],
   ['daemon', 'planning', 'threads', 'landing'],
   ['attempt', 'audit'],
+  ['jobs'],
   GATES,
   ['agents', 'gateway', 'evidence', 'workspace'],
   ['sandbox', 'git', 'store', 'config'],

@@ -1,8 +1,8 @@
-import { withRuntime } from '../../attempt/runtime.js';
 import { findHome } from '../../config/home.js';
 import { updateDependencyHolds } from '../../daemon/dependencies.js';
 import { refreshInbox } from '../../daemon/inbox.js';
 import { reapOrphans } from '../../daemon/sweep.js';
+import { withRuntime } from '../../jobs/runtime.js';
 import { mergeSpec } from '../../landing/merge.js';
 import { statusOf } from '../../model/spec-record.js';
 import { note, print, printJson } from '../output.js';

@@ -1,5 +1,5 @@
-import { withRuntime } from '../../attempt/runtime.js';
 import { findHome } from '../../config/home.js';
+import { withRuntime } from '../../jobs/runtime.js';
 import { openLanding, withLease } from '../../landing/context.js';
 import { PROMOTION_LEASE, promote } from '../../landing/promote.js';
 import { setLandingNeed } from '../../store/landing-need.js';

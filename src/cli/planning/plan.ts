@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Runtime, withRuntime } from '../../attempt/runtime.js';
 import { findHome } from '../../config/home.js';
 import { decodeText } from '../../config/typed/source.js';
 import { reapOrphans } from '../../daemon/sweep.js';
+import { type Runtime, withRuntime } from '../../jobs/runtime.js';
 import { describeDelay, pendingDelay } from '../../model/delay.js';
+import { delaysOf } from '../../model/plan.js';
 import { advancePlan, requestPlan, type Step } from '../../planning/advance.js';
 import { knownPlan } from '../../planning/journal.js';
-import { delaysOf } from '../../planning/plan.js';
 import { cancelProgram, continueProgram } from '../../planning/program.js';
 import { openStore } from '../../store/store.js';
 import { refuseSecrets } from '../../threads/turn.js';

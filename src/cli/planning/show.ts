@@ -1,9 +1,9 @@
 import { findHome, type Home } from '../../config/home.js';
+import type { Plan } from '../../model/plan.js';
 import { oneLine } from '../../model/text.js';
 import { describeUsage, totalUsage } from '../../model/usage.js';
 import { chainOf } from '../../planning/chain.js';
 import { knownPlan, planIds } from '../../planning/journal.js';
-import type { Plan } from '../../planning/plan.js';
 import { summaryOf } from '../../planning/summary.js';
 import { openStore, type Store } from '../../store/store.js';
 import type { CommonOptions } from '../command.js';

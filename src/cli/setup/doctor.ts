@@ -1,12 +1,12 @@
 import { readSigners, signerLines } from '../../admission/signers.js';
 import { diagnoseAgent } from '../../agents/diagnose.js';
-import { benchOf, type Runtime, withRuntime } from '../../attempt/runtime.js';
 import { findHome, type Home } from '../../config/home.js';
 import { loadConfig } from '../../config/load.js';
 import { currentBase } from '../../delivery/base.js';
 import { diagnoseForge } from '../../delivery/diagnose.js';
 import { diagnoseRepository } from '../../git/diagnose.js';
 import { diagnoseBase } from '../../grading/diagnose.js';
+import { benchOf, type Runtime, withRuntime } from '../../jobs/runtime.js';
 import type { Diagnosis } from '../../model/diagnosis.js';
 import { RelayError } from '../../model/errors.js';
 import { counted } from '../../model/text.js';

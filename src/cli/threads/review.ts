@@ -1,7 +1,7 @@
-import { withRuntime } from '../../attempt/runtime.js';
 import { findHome } from '../../config/home.js';
 import { parseSpec } from '../../config/spec.js';
 import { decodeText } from '../../config/typed/source.js';
+import { withRuntime } from '../../jobs/runtime.js';
 import { describeFinding } from '../../model/spec-text.js';
 import { oneLine, shellQuote } from '../../model/text.js';
 import type { Thread, Turn } from '../../model/thread.js';
@@ -12,7 +12,7 @@ import { type ReviewRequest, reviewOnce } from '../../threads/one-review.js';
 import type { CommonOptions } from '../command.js';
 import { note, print, printJson, styled } from '../output.js';
 import { onSignals } from '../signals.js';
-import { threadStatus } from './desk.js';
+import { threadStatus } from './context.js';
 import { readInput } from './input.js';
 
 interface ReviewOptions extends CommonOptions, Pick<ReviewRequest, 'staged' | 'goal' | 'done' | 'feedback'> {

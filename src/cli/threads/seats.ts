@@ -7,7 +7,7 @@ import { reviewerOf } from '../../threads/drive.js';
 import { checkName, joinThread, openThread } from '../../threads/seats.js';
 import { refuseSecrets } from '../../threads/turn.js';
 import { note } from '../output.js';
-import { nameOf, openDesk, printStanding, type SeatOptions } from './desk.js';
+import { nameOf, openThreadContext, printStanding, type SeatOptions } from './context.js';
 
 interface NewOptions extends SeatOptions {
   goal: string;
@@ -18,11 +18,11 @@ interface NewOptions extends SeatOptions {
 }
 
 export async function newThread(name: string, options: NewOptions): Promise<void> {
-  const desk = await openDesk(options);
-  const { config, repository, store } = desk;
+  const context = await openThreadContext(options);
+  const { config, repository, store } = context;
   const { goal, done = [goal] } = options;
   if (![goal, ...done].every((line) => line.trim())) throw new InputError('--goal and --done may not be empty.');
-  await refuseSecrets(desk, [goal, done]);
+  await refuseSecrets(context, [goal, done]);
   const seats = seatsFrom(options);
   if (seats.reviewer?.driven) reviewerOf(config);
 
@@ -63,7 +63,7 @@ export async function newThread(name: string, options: NewOptions): Promise<void
 }
 
 export async function join(name: string, options: SeatOptions): Promise<void> {
-  printStanding(joinThread((await openDesk(options)).store, name, nameOf(options)), options);
+  printStanding(joinThread((await openThreadContext(options)).store, name, nameOf(options)), options);
   note(`\`relay thread show ${name}\` says how to take the next turn.`);
 }
 

@@ -6,10 +6,10 @@ import { OWNER, type Thread } from '../../model/thread.js';
 import { abandonThread, approveThread, demandPass } from '../../threads/close.js';
 import { knownThread } from '../../threads/journal.js';
 import { checkContent, seatToAct } from '../../threads/rules.js';
-import { type Desk, takeTurn } from '../../threads/turn.js';
+import { type ThreadContext, takeTurn } from '../../threads/turn.js';
 import { note } from '../output.js';
 import { signStatement } from '../owner/sign.js';
-import { nameOf, openDesk, printStanding, type SeatOptions } from './desk.js';
+import { nameOf, openThreadContext, printStanding, type SeatOptions } from './context.js';
 import { readInput } from './input.js';
 
 interface TurnOptions extends SeatOptions {
@@ -24,8 +24,8 @@ interface TurnOptions extends SeatOptions {
 }
 
 export async function turn(name: string, options: TurnOptions): Promise<void> {
-  const desk = await openDesk(options);
-  const thread = knownThread(desk.store, name);
+  const context = await openThreadContext(options);
+  const thread = knownThread(context.store, name);
   if (Object.values(thread.seats).some((party) => party?.driven && party.name === options.as)) {
     throw new Refusal(`Only Relay takes the turns of ${options.as}.`, {
       fix: `Have it do so: relay thread wait ${name}`,
@@ -34,34 +34,39 @@ export async function turn(name: string, options: TurnOptions): Promise<void> {
   const input = await inputFrom(options);
   const byOwner = input.kind === 'decision' || options.as === OWNER;
   const after = byOwner
-    ? await decide(desk, thread, input, options.key)
-    : await takeTurn(desk, thread, { by: nameOf(options), input });
+    ? await decide(context, thread, input, options.key)
+    : await takeTurn(context, thread, { by: nameOf(options), input });
   printStanding(after, options);
 }
 
 export async function close(name: string, options: SeatOptions & { abandon?: boolean; key?: string }): Promise<void> {
-  const desk = await openDesk(options);
+  const context = await openThreadContext(options);
   const by = nameOf(options);
-  let thread = knownThread(desk.store, name);
-  if (options.abandon) return printStanding(abandonThread(desk, thread, by), options);
+  let thread = knownThread(context.store, name);
+  if (options.abandon) return printStanding(abandonThread(context, thread, by), options);
 
   if (by === OWNER && thread.state !== 'open') {
-    await demandPass(desk, thread, by);
+    await demandPass(context, thread, by);
     const closes = thread.open.map(({ id }) => id);
-    thread = await decide(desk, thread, { kind: 'decision', text: 'Accepted as it is.', closes }, options.key);
+    thread = await decide(context, thread, { kind: 'decision', text: 'Accepted as it is.', closes }, options.key);
   }
-  const closed = await approveThread(desk, thread, by);
+  const closed = await approveThread(context, thread, by);
   printStanding(closed, options, closed.work?.commit);
   note(`Its receipt is in ${closed.receipt}, and \`relay verify\` checks it.`);
 }
 
 /** Anyone can type `--as owner`, so a decision counts only with the owner's signature. */
-async function decide(desk: Desk & { home: Home }, thread: Thread, input: TurnInput, key?: string): Promise<Thread> {
+async function decide(
+  context: ThreadContext & { home: Home },
+  thread: Thread,
+  input: TurnInput,
+  key?: string,
+): Promise<Thread> {
   seatToAct(thread, OWNER, input);
   checkContent(thread, OWNER, input, false);
   const claims = { thread: thread.name, after: thread.turns.at(-1)?.hash ?? null, turn: input };
-  const { signed } = await signStatement(desk.home, 'decision', claims, { key, expires: '1h' });
-  return takeTurn(desk, thread, { by: OWNER, input, signed: signed.toString() });
+  const { signed } = await signStatement(context.home, 'decision', claims, { key, expires: '1h' });
+  return takeTurn(context, thread, { by: OWNER, input, signed: signed.toString() });
 }
 
 async function inputFrom({ file, kind, text, corrects, handBack, closes, swap }: TurnOptions): Promise<TurnInput> {

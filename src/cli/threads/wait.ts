@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { withRuntime } from '../../attempt/runtime.js';
 import { flagPlace } from '../../config/typed/read.js';
 import { readDuration } from '../../config/typed/values.js';
 import { daemonStatus } from '../../daemon/heartbeat.js';
+import { withRuntime } from '../../jobs/runtime.js';
 import { Refusal } from '../../model/errors.js';
 import { isClosed, seatOf, type Thread } from '../../model/thread.js';
 import { driveThread, isDriven, isDue } from '../../threads/drive.js';
 import { knownThread } from '../../threads/journal.js';
 import { onSignals } from '../signals.js';
-import { openDesk, printStanding, type SeatOptions } from './desk.js';
+import { openThreadContext, printStanding, type SeatOptions } from './context.js';
 
 const EXIT = { yourTurn: 0, deadline: 4, owner: 5, closed: 6 };
 const POLL_MS = 200;
@@ -16,7 +16,7 @@ const POLL_MS = 200;
 /** With no `--as`, waits until Relay has no turn to drive. With no daemon, this process drives, and finishes a turn that it began. */
 export async function wait(name: string, options: SeatOptions & { timeout: string }): Promise<void> {
   const deadline = Date.now() + readDuration(options.timeout, flagPlace('--timeout'));
-  const { home, store } = await openDesk(options);
+  const { home, store } = await openThreadContext(options);
   const { as } = options;
   if (as && !seatOf(knownThread(store, name), as))
     throw new Refusal(`${as} has no seat in ${name}.`, { fix: `Take one: relay thread join ${name} --as ${as}` });

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { runAttempt } from '../../attempt/run-spec.js';
-import { withRuntime } from '../../attempt/runtime.js';
 import type { Home } from '../../config/home.js';
+import { withRuntime } from '../../jobs/runtime.js';
 import { specSubject } from '../../model/journal.js';
 import type { Store } from '../../store/store.js';
 

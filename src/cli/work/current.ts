@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import type { Home } from '../../config/home.js';
-import { inboxLooksChanged } from '../../daemon/fingerprints.js';
 import { DAEMON_LEASE } from '../../daemon/heartbeat.js';
 import { explain, InputError } from '../../model/errors.js';
 import type { SpecRecord } from '../../model/spec-record.js';
+import { inboxLooksChanged } from '../../store/fingerprints.js';
 import type { Store } from '../../store/store.js';
 import { note } from '../output.js';
 

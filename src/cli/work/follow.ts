@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { runToRest } from '../../attempt/run-spec.js';
-import type { Runtime } from '../../attempt/runtime.js';
 import { daemonStatus } from '../../daemon/heartbeat.js';
 import { reapOrphans } from '../../daemon/sweep.js';
+import type { Runtime } from '../../jobs/runtime.js';
 import { publishSpec } from '../../landing/merge.js';
 import { specSubject } from '../../model/journal.js';
 import type { SpecEvent } from '../../model/spec-events.js';

@@ -1,7 +1,7 @@
-import { withRuntime } from '../../attempt/runtime.js';
 import { findHome } from '../../config/home.js';
 import { updateDependencyHolds } from '../../daemon/dependencies.js';
 import { refreshInbox } from '../../daemon/inbox.js';
+import { withRuntime } from '../../jobs/runtime.js';
 import type { CommonOptions } from '../command.js';
 import { approveFile } from '../owner/approve.js';
 import { follow } from './follow.js';

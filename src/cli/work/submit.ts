@@ -1,8 +1,8 @@
-import { withRuntime } from '../../attempt/runtime.js';
 import { submitWork } from '../../attempt/submit.js';
 import { findHome } from '../../config/home.js';
 import { updateDependencyHolds } from '../../daemon/dependencies.js';
 import { refreshInbox } from '../../daemon/inbox.js';
+import { withRuntime } from '../../jobs/runtime.js';
 import type { CommonOptions } from '../command.js';
 import { knownSpec } from './current.js';
 import { follow } from './follow.js';

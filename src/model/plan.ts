@@ -1,16 +1,7 @@
-import type { Delay } from '../model/delay.js';
-import type {
-  AgentFacts,
-  Disposition,
-  Finding,
-  OwnerAnswer,
-  PlanAnswer,
-  Review,
-  Slice,
-  Usage,
-} from '../model/formats.js';
-import type { JournalEntry } from '../model/journal.js';
-import { NO_USAGE, totalUsage } from '../model/usage.js';
+import type { Delay } from './delay.js';
+import type { AgentFacts, Disposition, Finding, OwnerAnswer, PlanAnswer, Review, Slice, Usage } from './formats.js';
+import type { JournalEntry } from './journal.js';
+import { NO_USAGE, totalUsage } from './usage.js';
 
 /** A brief is read twice: for itself, and for what the request asked and it dropped. */
 export const LOOKS = ['brief', 'coverage'] as const;

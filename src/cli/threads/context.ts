@@ -6,7 +6,7 @@ import { InputError } from '../../model/errors.js';
 import type { Thread } from '../../model/thread.js';
 import { openStore } from '../../store/store.js';
 import { hasLaterWork, headline } from '../../threads/document.js';
-import type { Desk } from '../../threads/turn.js';
+import type { ThreadContext } from '../../threads/turn.js';
 import type { CommonOptions } from '../command.js';
 import { print, printJson } from '../output.js';
 
@@ -15,7 +15,7 @@ export interface SeatOptions extends CommonOptions {
 }
 
 /** All that a turn needs. It opens no sandbox driver. */
-export async function openDesk(options: CommonOptions): Promise<Desk & { home: Home }> {
+export async function openThreadContext(options: CommonOptions): Promise<ThreadContext & { home: Home }> {
   const home = findHome(options.home);
   const config = await loadConfig(home);
   const repository = await openRepository({ repo: config.repo, mirror: home.mirror });

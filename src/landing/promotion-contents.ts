@@ -15,7 +15,7 @@ import { type Landed, landedAt } from './merged.js';
 import { changedSinceSealed, type Granted } from './records.js';
 
 /** What a promotion would carry into main. */
-export interface Cargo {
+export interface PromotionContents {
   specs: { id: string; attempt: number; goal: string; risk: Risk }[];
   /** Commits that no spec accounts for. */
   others: string[];
@@ -23,7 +23,7 @@ export interface Cargo {
   paths: string[];
 }
 
-export async function cargoOf(landing: Landing, main: string, integration: string): Promise<Cargo> {
+export async function contentsOf(landing: Landing, main: string, integration: string): Promise<PromotionContents> {
   const { repository, config } = landing;
   const landed = new Map<string, Landed>();
   const others: string[] = [];
@@ -32,7 +32,7 @@ export async function cargoOf(landing: Landing, main: string, integration: strin
     if (found) landed.set(found.spec, found);
     else if (parents < 2) others.push(id);
   }
-  const specs: Cargo['specs'] = [];
+  const specs: PromotionContents['specs'] = [];
   for (const { spec: id, attempt } of landed.values()) {
     const goal = landing.store.spec(id)?.inbox.goal ?? id;
     specs.push({ id, attempt, goal, risk: await riskOf(landing, id, attempt) });
@@ -49,7 +49,10 @@ export async function cargoOf(landing: Landing, main: string, integration: strin
 }
 
 /** One grant must cover every changed path at the highest risk that is carried. Work of no spec counts as `default`. */
-export async function promotionGrant({ home, config }: Landing, { specs, others, paths }: Cargo): Promise<Granted> {
+export async function promotionGrant(
+  { home, config }: Landing,
+  { specs, others, paths }: PromotionContents,
+): Promise<Granted> {
   const fix = 'Promote it yourself with `relay promote`.';
   if (config.reviewer === 'none') throw new Refusal('With `reviewer: none`, only the owner can promote.', { fix });
   const risks = new Set(specs.map(({ risk }) => risk));

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import type { Home } from '../config/home.js';
-import type { Store } from '../store/store.js';
+import type { Store } from './store.js';
 
 export const SCAN_MARK = 'inbox-scan';
 const RECENTLY_FINISHED = 50;

@@ -2,7 +2,7 @@
 export type Worked = Promise<number | undefined> | Promise<void>;
 
 /** Background work that never overlaps itself, and runs again if it was asked for meanwhile. */
-export class Chore {
+export class Task {
   #running: Promise<void> | undefined;
   #wanted = true;
   #lastRun = 0;

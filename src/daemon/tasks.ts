@@ -1,34 +1,34 @@
-import type { Runtime } from '../attempt/runtime.js';
+import type { Runtime } from '../jobs/runtime.js';
 import { tendDeliveries } from '../landing/tend.js';
 import { explain } from '../model/errors.js';
 import { tendPlans } from '../planning/advance.js';
 import { pausedByOwner } from '../store/pause.js';
 import { tendThreads } from '../threads/drive.js';
-import { Chore, type Worked } from './chore.js';
 import { sendNotices } from './notices.js';
 import { sweep } from './sweep.js';
+import { Task, type Worked } from './task.js';
 
-export interface Chores {
+export interface Tasks {
   /** Work that follows from specs moving on. Each costs next to nothing when it has nothing to do. */
-  tending: Chore[];
-  sweep: Chore;
-  notices: Chore;
+  tending: Task[];
+  sweep: Task;
+  notices: Task;
 }
 
 const TEND_MS = 30_000;
 const SWEEP_MS = 5 * 60_000;
 
-export function makeChores(
+export function makeTasks(
   current: () => Runtime,
   { stop: signal, drain }: { stop: AbortSignal; drain: AbortSignal },
   wake: () => void,
-): Chores {
+): Tasks {
   const halted = (): boolean => drain.aborted || pausedByOwner(current().store);
-  const chore = (
+  const task = (
     everyMs: number,
     work: (runtime: Runtime, signal: AbortSignal, halted: () => boolean) => Worked,
-  ): Chore =>
-    new Chore(
+  ): Task =>
+    new Task(
       everyMs,
       () => work(current(), signal, halted),
       (error) => {
@@ -37,9 +37,9 @@ export function makeChores(
       },
     );
   return {
-    tending: [tendDeliveries, tendPlans, tendThreads].map((work) => chore(TEND_MS, work)),
-    sweep: chore(SWEEP_MS, sweep),
-    notices: chore(Infinity, ({ store, config, log }) =>
+    tending: [tendDeliveries, tendPlans, tendThreads].map((work) => task(TEND_MS, work)),
+    sweep: task(SWEEP_MS, sweep),
+    notices: task(Infinity, ({ store, config, log }) =>
       sendNotices(store, config.notify, (message) => log.warn(message)),
     ),
   };
