@@ -1,22 +1,16 @@
-import { Ajv, type ErrorObject } from 'ajv';
+import { createRequire } from 'node:module';
+import type { ErrorObject, ValidateFunction } from 'ajv';
 import { InputError, messageOf } from './errors.js';
 import type { Formats } from './formats.js';
-import { schemas } from './generated/schemas.js';
 
 export type Checked<T> = { ok: true; value: T } | { ok: false; problems: string[] };
 
-const ajv = new Ajv({
-  schemas: Object.values(schemas),
-  allErrors: true,
-  allowUnionTypes: true,
-  verbose: true,
-  // The schemas are checked by a test; doing so at each start would only cost time.
-  validateSchema: false,
-});
+const require = createRequire(import.meta.url);
 
-/** Ajv's own errors, for a caller that can point at a line. */
+/** Ajv's own errors, for a caller that can point at a line. scripts/compile-validators.js makes the validators. */
 export function schemaErrors(format: keyof Formats, value: unknown): ErrorObject[] {
-  return ajv.validate(`${format}.json`, value) ? [] : (ajv.errors ?? []);
+  const validate: ValidateFunction = require(`#validators/${format}`);
+  return validate(value) ? [] : (validate.errors ?? []);
 }
 
 export function checkFormat<Name extends keyof Formats>(format: Name, value: unknown): Checked<Formats[Name]> {
