@@ -1,7 +1,7 @@
 # The runners that the presets are proved on. Exports RELAY_TEST_TOOLCHAINS (a PATH) and RELAY_TEST_WHEELS (a folder).
 toolchains=$SERVICES_CACHE/toolchains
 
-apt_install python3 python3-venv make gcc libc6-dev cargo-web
+apt_install curl python3 python3-venv make gcc libc6-dev cargo-web
 conda_install "$toolchains/go" go-nocgo
 conda_install "$toolchains/uv" uv
 conda_install "$toolchains/python" python=3.11 pytest setuptools

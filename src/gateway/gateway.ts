@@ -5,7 +5,6 @@ import { messageOf } from '../model/errors.js';
 import type { HostContact } from '../model/formats.js';
 import { INSIDE } from '../sandbox/sandbox.js';
 import { destinationOf, isLoopback } from './allow-list.js';
-import { CertificateAuthority } from './certificate-authority.js';
 import { Egress } from './egress.js';
 import { Denial } from './http.js';
 import { GATEWAY_ORIGIN, type Inside, MODEL_PATH, proxyOnly, withRegistries } from './inside.js';
@@ -38,7 +37,11 @@ export async function openGateway({ allowHosts, model, onTraffic = () => {} }: G
   const upstream = new Upstream(settings);
   const egress = new Egress(allowHosts, settings, upstream, onTraffic);
   const route = model && new ModelRoute(model, upstream, onTraffic);
-  const authority = egress.credentials.length > 0 ? new CertificateAuthority() : undefined;
+  // The X.509 library is slow to load, and only a private registry needs it.
+  const authority =
+    egress.credentials.length > 0
+      ? await (await import('./certificate-authority.js')).createCertificateAuthority()
+      : undefined;
   const connections = new Set<Duplex>();
   /** For a tunnel that ends here, where it was meant to lead. */
   const origins = new WeakMap<Duplex, string>();
@@ -71,7 +74,7 @@ export async function openGateway({ allowHosts, model, onTraffic = () => {} }: G
       return endHere(client, plain);
     }
     if (authority && egress.holdsTokenFor(secure.origin)) {
-      const secureContext = createSecureContext(authority.issue(destinationOf(secure).host));
+      const secureContext = createSecureContext(await authority.issue(destinationOf(secure).host));
       await new Promise((written) => client.write(ESTABLISHED, written));
       return endHere(new TLSSocket(client, { isServer: true, secureContext }), secure);
     }
