@@ -1,9 +1,10 @@
-import { EnvironmentError, InputError, messageOf } from '../model/errors.js';
+import { EnvironmentError, InputError } from '../model/errors.js';
 import { oneLine, shellQuote } from '../model/text.js';
-import { ownerTip } from './branches.js';
+import { ownerBranches, ownerTip } from './branches.js';
 import { readCommit } from './objects.js';
+import { porcelain } from './porcelain.js';
 import { ownerOf, type Repository } from './repository.js';
-import { gitEnvironment } from './run.js';
+import { GitError } from './run.js';
 
 /** The tip of `integration`, or of `main` where `integration` is absent or already contained in it. */
 export async function localBase(
@@ -52,20 +53,15 @@ async function fetchFromOwner(repository: Repository, commit: string): Promise<v
   const ref = `refs/owner/${commit}`;
   await repository.memo.answers.get(ref, async () => {
     if (await repository.reader.read(ref)) return commit;
-    const { simpleGit } = await import('simple-git');
-    const env = { ...gitEnvironment(), GIT_DIR: repository.mirror };
-    const git = simpleGit({
-      allowConfig: ['core.fsync'],
-      allowEnvironment: Object.keys(env),
-      config: ['core.fsync=objects,reference'],
-    }).env(env);
+    const source = ownerOf(repository).commonDir;
     const options = ['--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--update-shallow'];
     try {
-      await git.fetch([...options, ownerOf(repository).commonDir, `${commit}:${ref}`]);
+      await porcelain({ gitDir: repository.mirror }, (git) => git.fetch(source, `${commit}:${ref}`, options));
     } catch (error) {
       // Another Relay process may have won the same ref.
       if (await repository.reader.read(ref)) return commit;
-      throw new EnvironmentError(`Commit ${commit} cannot be copied: ${oneLine(messageOf(error), 400)}`, {
+      if (!(error instanceof GitError)) throw error;
+      throw new EnvironmentError(`Commit ${commit} cannot be copied: ${error.detail}`, {
         fix: 'In a partial clone, run `git config --unset remote.origin.partialclonefilter && git fetch --refetch`. Otherwise run `git fsck`.',
       });
     }
@@ -75,8 +71,7 @@ async function fetchFromOwner(repository: Repository, commit: string): Promise<v
 
 async function missingMain(repository: Repository, main: string): Promise<EnvironmentError> {
   const owner = ownerOf(repository);
-  const args = ['for-each-ref', '--count=1', '--sort=-committerdate', '--sort=-HEAD', '--format=%(refname:strip=2)'];
-  const other = (await owner.git([...args, 'refs/heads'])).toString().trim();
+  const [other] = await ownerBranches(owner);
   if (other) {
     return new EnvironmentError(`${owner.dir} has no branch named ${main}.`, {
       fix: `Name your main branch in relay.yaml, for example \`main: ${other}\`.`,

@@ -3,7 +3,9 @@ import { join } from 'node:path';
 import { InputError, Refusal } from '../model/errors.js';
 import { oneLine } from '../model/text.js';
 import { readCommit } from './objects.js';
+import type { OwnerRepository } from './owner.js';
 import { packOf } from './pack.js';
+import { porcelain } from './porcelain.js';
 import { ownerOf, type Repository } from './repository.js';
 import { GitError } from './run.js';
 import { isObjectId } from './store.js';
@@ -23,9 +25,24 @@ export async function ownerTip(repository: Repository, branch: string): Promise<
   return (await ownerOf(repository).reader.read(refOf(branch)))?.id;
 }
 
+/** The one that is checked out comes first, then the newest. */
+export async function ownerBranches({ dir }: OwnerRepository): Promise<string[]> {
+  const options = ['--list', '--no-color', '--no-column', '--sort=-committerdate', '--sort=-HEAD'];
+  const { all, current, detached } = await porcelain({ workTree: dir }, (git) => git.branch(options));
+  return all.filter((name) => !detached || name !== current);
+}
+
+/** The owner's worktree that has `branch` checked out. */
+export async function worktreeOf(repository: Repository, branch: string): Promise<string | undefined> {
+  const { dir } = ownerOf(repository);
+  const listing = await porcelain({ workTree: dir }, (git) => git.raw('worktree', 'list', '--porcelain', '-z'));
+  const worktrees = listing.split('\0\0').map((entry) => entry.split('\0'));
+  return worktrees.find((lines) => lines.includes(`branch ${refOf(branch)}`))?.[0]?.slice('worktree '.length);
+}
+
 /** In any of the owner's worktrees. */
 export async function isCheckedOut(repository: Repository, branch: string): Promise<boolean> {
-  const { git, commonDir } = ownerOf(repository);
+  const { commonDir } = ownerOf(repository);
   const ref = refOf(branch);
   const linked = join(commonDir, 'worktrees');
   const gitDirs = [commonDir, ...(existsSync(linked) ? readdirSync(linked).map((name) => join(linked, name)) : [])];
@@ -46,7 +63,7 @@ export async function isCheckedOut(repository: Repository, branch: string): Prom
   const heads = read(['HEAD']);
   const noLinks = gitDirs.every((dir) => lstatSync(join(dir, 'HEAD'), { throwIfNoEntry: false })?.isFile());
   if (noLinks && heads.every(isElsewhere)) return false;
-  return (await git(['worktree', 'list', '--porcelain', '-z'])).toString().split('\0').includes(`branch ${ref}`);
+  return (await worktreeOf(repository, branch)) !== undefined;
 }
 
 /** Compare-and-swap; `from: undefined` creates the branch. Harmless to repeat. */

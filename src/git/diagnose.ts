@@ -10,8 +10,8 @@ import { isCheckedOut } from './branches.js';
 import { rawChanges } from './diff.js';
 import { entriesAt, MODE, readBlobs } from './objects.js';
 import { shallowCommits } from './pack.js';
+import { gitVersion } from './porcelain.js';
 import { openRepository, type Repository } from './repository.js';
-import { runGit } from './run.js';
 import { textPath } from './tree.js';
 
 type Subject = Pick<Config, 'repo' | 'main' | 'integration'> & { policy: Pick<Config['policy'], 'folder' | 'setup'> };
@@ -33,9 +33,10 @@ export async function diagnoseRepository(config: Subject, mirror?: string): Prom
 
 /** `git merge-tree --write-tree` came with 2.38. */
 async function oldGit(): Promise<Finding[] | undefined> {
-  const [major = 0, minor = 0] = (await runGit([], ['version'])).toString().match(/\d+/g)?.map(Number) ?? [];
-  if (major > 2 || minor >= 38) return undefined;
-  return [{ level: 'problem', message: `Git is ${major}.${minor}.`, fix: 'Install git 2.38 or later.' }];
+  const version = await gitVersion();
+  if (version && (version.major > 2 || version.minor >= 38)) return undefined;
+  const message = version ? `Git is ${version.major}.${version.minor}.` : 'Git is not installed.';
+  return [{ level: 'problem', message, fix: 'Install git 2.38 or later.' }];
 }
 
 async function examine(config: Subject, mirror: string): Promise<Finding[]> {

@@ -5,6 +5,7 @@ import { EnvironmentError, hasCode, InputError } from '../model/errors.js';
 import { Memo } from './memo.js';
 import { type GitObject, ObjectReader } from './object-reader.js';
 import { type ObjectFormat, type OwnerRepository, openOwner } from './owner.js';
+import { porcelain } from './porcelain.js';
 import { type GitOptions, runGit } from './run.js';
 
 export interface Entry {
@@ -75,7 +76,7 @@ async function createMirror(mirror: string, objectFormat: ObjectFormat): Promise
   await mkdir(dirname(mirror), { recursive: true });
   const draft = await mkdtemp(`${mirror}.new-`);
   try {
-    await runGit([], ['init', '--quiet', '--bare', '--template=', `--object-format=${objectFormat}`, draft]);
+    await porcelain({ gitDir: draft }, (git) => git.init(true, [`--object-format=${objectFormat}`]));
     await appendFile(join(draft, 'config'), MIRROR_CONFIG);
     await rename(draft, mirror);
   } catch (error) {

@@ -11,7 +11,7 @@ export interface GitOptions {
 }
 
 /** These outrank the config of the owner's repository, where git has to run too. */
-const SETTINGS = Object.entries({
+export const SETTINGS = Object.entries({
   'core.hooksPath': '/dev/null',
   'core.fsmonitor': 'false',
   'core.attributesFile': '/dev/null',
@@ -51,9 +51,8 @@ export class GitError extends EnvironmentError {
     /** What git said, on one line. */
     readonly detail: string,
   ) {
-    super(`git ${args.find((arg) => /^[a-z-]+$/.test(arg) && arg[0] !== '-')} failed: ${detail}`, {
-      fix: 'Run `relay doctor`.',
-    });
+    const command = args.find((arg) => /^[a-z][a-z-]*$/.test(arg));
+    super(`git ${command ? `${command} ` : ''}failed: ${detail}`, { fix: 'Run `relay doctor`.' });
   }
 }
 

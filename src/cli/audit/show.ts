@@ -88,8 +88,11 @@ async function byCommit(home: Home, store: Store, target: string): Promise<Attem
 
 /** A branch, a tag or HEAD, in the owner's repository. */
 async function resolveRevision(home: Home, revision: string): Promise<string | undefined> {
-  const [{ loadConfig }, { runGit }] = await Promise.all([import('../../config/load.js'), import('../../git/run.js')]);
+  const [{ loadConfig }, { porcelain }] = await Promise.all([
+    import('../../config/load.js'),
+    import('../../git/porcelain.js'),
+  ]);
   const { repo } = await loadConfig(home);
-  const args = ['rev-parse', '--verify', '--quiet', '--end-of-options', `${revision}^{commit}`];
-  return (await runGit(['-C', repo], args, { accept: [0, 1, 128] })).toString().trim() || undefined;
+  const args = ['--verify', '--end-of-options', `${revision}^{commit}`];
+  return porcelain({ workTree: repo }, (git) => git.revparse(args)).catch(() => undefined);
 }

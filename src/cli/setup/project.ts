@@ -1,10 +1,10 @@
 import { readdirSync, realpathSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
-import { execa } from 'execa';
 import { MANIFEST } from '../../config/detect.js';
 import { workingTreeOf } from '../../config/load.js';
 import { isFolder } from '../../config/policy.js';
 import { openOwner } from '../../git/owner.js';
+import { gitVersion } from '../../git/porcelain.js';
 import { EnvironmentError, InputError } from '../../model/errors.js';
 
 export interface Project {
@@ -28,7 +28,7 @@ export async function findProject(named: string | undefined): Promise<Project> {
       fix: 'Run this in your repository, or give --repo.',
     });
   }
-  if ((await execa('git', ['version'], { reject: false })).failed) {
+  if (!(await gitVersion())) {
     throw new EnvironmentError('Git is not installed.', { fix: 'sudo apt-get install git' });
   }
   const owner = await openOwner(repo);
