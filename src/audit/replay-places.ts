@@ -8,6 +8,7 @@ import type { SandboxConfig } from '../model/config.js';
 import { EnvironmentError } from '../model/errors.js';
 import { shellQuote } from '../model/text.js';
 import { openDriver } from '../sandbox/drivers.js';
+import { openHomeDriver } from '../sandbox/home-driver.js';
 import { openVerified, unverified } from './open-verified.js';
 import { type Replay, type ReplayOptions, replayAttempt } from './replay.js';
 import { withScratch } from './scratch.js';
@@ -18,8 +19,7 @@ export async function replayInHome(home: Home, spec: string, number: number, opt
   const attempt = await openVerified(home, spec, number);
   const config = await loadConfig(home);
   const repository = await openRepository({ mirror: home.mirror });
-  const place = { homeId: home.id, stateDir: home.sandboxes, secluded: [home.dir, config.repo] };
-  const driver = await openDriver(config.sandbox, place);
+  const driver = await openHomeDriver(home, config);
   try {
     const bench = { driver, repository, policy: attempt.policy, holder: ownIdentity(), cacheDir: home.cache };
     return await replayAttempt(attempt, bench, options);

@@ -1,7 +1,7 @@
 import { closeSync, futimesSync, mkdirSync, openSync, readFileSync, statSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Home } from '../config/home.js';
-import { pidOf } from '../host/process-identity.js';
+import { visiblePid } from '../host/process-identity.js';
 import { pausedByOwner } from '../store/pause.js';
 import type { Store } from '../store/store.js';
 
@@ -17,6 +17,7 @@ export interface Pulse {
 
 export interface DaemonStatus {
   running: boolean;
+  /** Also null for a daemon in another PID namespace, whose number means another process here. */
   pid: number | null;
   paused: string | null;
 }
@@ -66,7 +67,7 @@ export function daemonStatus(home: Home, store: Store): DaemonStatus {
   const holder = store.leases.holder(DAEMON_LEASE);
   const byOwner = pausedByOwner(store) ? 'The owner has paused launching. `relay resume` goes on.' : null;
   const byItself = holder ? (readPulse(home)?.paused ?? null) : null;
-  return { running: holder !== undefined, pid: holder ? pidOf(holder) : null, paused: byOwner ?? byItself };
+  return { running: holder !== undefined, pid: (holder && visiblePid(holder)) || null, paused: byOwner ?? byItself };
 }
 
 function pulsePath(home: Home): string {

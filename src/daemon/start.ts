@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import type { Home } from '../config/home.js';
 import { writeCheckpoint } from '../evidence/checkpoint.js';
-import { pidOf } from '../host/process-identity.js';
+import { pidOf, visiblePid, whereRunning } from '../host/process-identity.js';
 import { openRuntime, type Runtime } from '../jobs/runtime.js';
 import { Refusal } from '../model/errors.js';
 import { Daemon, type DaemonOptions } from './daemon.js';
@@ -14,7 +14,14 @@ export async function runDaemon(home: Home, log: Logger, options: DaemonOptions)
   const { store, holder } = runtime;
   await takeOver(runtime);
   const heartbeat = new Heartbeat(home, holder);
-  const beating = setInterval(() => heartbeat.beat(), BEAT_MS);
+  const beating = setInterval(() => {
+    heartbeat.beat();
+    try {
+      store.holders.register();
+    } catch (error) {
+      log.debug({ err: error }, 'the deleted lock could not be made again');
+    }
+  }, BEAT_MS);
   log.info({ home: home.dir, pid: process.pid }, 'started');
   try {
     await new Daemon(runtime, heartbeat, options).run();
@@ -28,15 +35,15 @@ export async function runDaemon(home: Home, log: Logger, options: DaemonOptions)
 }
 
 async function takeOver({ home, store, holder, log }: Runtime): Promise<void> {
-  if (store.leases.acquire(DAEMON_LEASE, holder)) return;
   const older = await probeDaemon(home, store);
   if (older.state === 'wedged') {
     log.warn({ pid: pidOf(older.holder) }, 'ending a wedged daemon');
-    await fenceOut(older.holder);
+    await fenceOut(store, older.holder);
   }
-  if (store.leases.acquire(DAEMON_LEASE, holder)) return;
-  const pid = pidOf(store.leases.lastHolder(DAEMON_LEASE) ?? '');
-  throw new Refusal(`A daemon is already running for this home, as process ${pid}.`, {
-    fix: `\`relay status\` shows its work, and \`kill ${pid}\` stops it.`,
+  if (older.state !== 'unknown' && store.leases.acquire(DAEMON_LEASE, holder)) return;
+  const other = store.leases.lastHolder(DAEMON_LEASE) ?? '';
+  const pid = visiblePid(other);
+  throw new Refusal(`A daemon is already running for this home, ${whereRunning(other)}.`, {
+    fix: `\`relay status\` shows its work, and ${pid ? `\`kill ${pid}\`` : 'stopping its container'} stops it.`,
   });
 }

@@ -1,6 +1,5 @@
 import { sandboxPrefix } from '../attempt/context.js';
 import { writeCheckpoint } from '../evidence/checkpoint.js';
-import { livenessOf } from '../host/process-identity.js';
 import type { Runtime } from '../jobs/runtime.js';
 
 /** Ends whatever dead holders left running. Only the workspace of a worker that can still be resumed is kept. */
@@ -11,7 +10,7 @@ export async function reapOrphans({ store, driver, log }: Runtime): Promise<void
       .flatMap(({ id, open }) => (open ? [`${sandboxPrefix(id, open.attempt)}work-`] : []));
   let prefixes: string[] | undefined;
   await driver.reap(({ id, holder }) => {
-    if (livenessOf(holder) !== 'dead') return 'leave';
+    if (store.holders.livenessOf(holder) !== 'dead') return 'leave';
     log.info({ sandbox: id }, 'found the sandbox of a dead process');
     prefixes ??= resumable();
     return prefixes.some((prefix) => id.startsWith(prefix)) ? 'stop' : 'destroy';
@@ -20,6 +19,7 @@ export async function reapOrphans({ store, driver, log }: Runtime): Promise<void
 
 export async function sweep(runtime: Runtime): Promise<void> {
   await reapOrphans(runtime);
+  runtime.store.holders.removeDead();
   await writeCheckpoint(runtime.home, runtime.store);
   await runtime.driver.collectLayers(runtime.config.limits.cacheBytes);
 }

@@ -1,5 +1,5 @@
 import type { Home } from '../config/home.js';
-import { pidOf } from '../host/process-identity.js';
+import { whereRunning } from '../host/process-identity.js';
 import { explain } from '../model/errors.js';
 import { lastResumed } from '../store/pause.js';
 import type { Store } from '../store/store.js';
@@ -33,9 +33,9 @@ export async function inspect(home: Home, store: Store, start: () => Promise<voi
   }
   if (wasUnknown) store.append(SUBJECT, 'probe_recovered', {});
   if (probe.state === 'alive')
-    return { daemon, action: 'none', message: `The daemon is alive, as process ${pidOf(probe.holder)}.` };
+    return { daemon, action: 'none', message: `The daemon is alive, ${whereRunning(probe.holder)}.` };
 
-  if (probe.state === 'wedged') await fenceOut(probe.holder);
+  if (probe.state === 'wedged') await fenceOut(store, probe.holder);
   if (isQuarantined(store) || recentStarts(store) >= MAX_STARTS) {
     const message = `The daemon was started ${MAX_STARTS} times in half an hour and did not stay up, so it is in quarantine. See ${home.run}/daemon.log, then run \`relay resume\`.`;
     if (!isQuarantined(store)) store.append(SUBJECT, 'quarantined', {}, { event: 'quarantined', message });

@@ -5,7 +5,7 @@ import { openRepository, type Repository } from '../git/repository.js';
 import { ownIdentity } from '../host/process-identity.js';
 import type { Config } from '../model/config.js';
 import type { Policy } from '../model/formats.js';
-import { openDriver } from '../sandbox/drivers.js';
+import { openHomeDriver } from '../sandbox/home-driver.js';
 import type { SandboxDriver } from '../sandbox/sandbox.js';
 import { openStore, type Store } from '../store/store.js';
 import type { Workbench } from '../workspace/bench.js';
@@ -31,7 +31,7 @@ export async function openRuntime(home: Home, log: Logger = pino({ enabled: fals
 /** The parts of a runtime that follow from relay.yaml. */
 export async function equip(home: Home, config: Config): Promise<Pick<Runtime, 'driver' | 'repository'>> {
   const [driver, repository] = await Promise.all([
-    openDriver(config.sandbox, { homeId: home.id, stateDir: home.sandboxes, secluded: [home.dir, config.repo] }),
+    openHomeDriver(home, config),
     openRepository({ repo: config.repo, mirror: home.mirror }),
   ]);
   return { driver, repository };

@@ -4,7 +4,7 @@ import { EnvironmentError } from '../model/errors.js';
 import { MIGRATIONS } from './migrations.js';
 
 // `require` spares `relay status` the cost of parsing a CommonJS module for its exports.
-const Connection: typeof Libsql = createRequire(import.meta.url)('libsql');
+export const Connection: typeof Libsql = createRequire(import.meta.url)('libsql');
 
 type Parameter = string | number | null;
 
@@ -14,7 +14,7 @@ export class Database {
   readonly #statements = new Map<string, Libsql.Statement>();
   #depth = 0;
 
-  constructor(path: string) {
+  constructor(readonly path: string) {
     this.#connection = new Connection(path);
     this.#connection.exec('PRAGMA busy_timeout = 30000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL');
     if (this.#version() !== MIGRATIONS.length) this.transaction(() => this.#migrate(path));

@@ -1,15 +1,19 @@
-import { livenessOf } from '../host/process-identity.js';
 import type { Database } from './database.js';
+import type { Holders } from './holders.js';
 
 /** A lease lasts until it is released or its holder is proved dead. No clock can end it under a living holder. */
 export class Leases {
   /** Leases given up while the database could not be written, as on a full disk. */
   readonly #unreleased = new Set<string>();
 
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    private readonly holders: Holders,
+  ) {}
 
   /** Not re-entrant: a holder that has the lease is refused too, which keeps its own tasks apart. */
   acquire(subject: string, holder: string): boolean {
+    this.holders.register();
     return this.database.transaction(() => {
       if (this.holder(subject)) return false;
       this.database.run('INSERT OR REPLACE INTO leases VALUES (?, ?)', subject, holder);
@@ -27,7 +31,7 @@ export class Leases {
   /** The holder, unless there is none or it is proved dead. */
   holder(subject: string): string | undefined {
     const holder = this.lastHolder(subject);
-    return holder && livenessOf(holder) !== 'dead' ? holder : undefined;
+    return holder && this.holders.livenessOf(holder) !== 'dead' ? holder : undefined;
   }
 
   /** Whoever took the lease and has not released it, alive or not. */

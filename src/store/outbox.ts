@@ -1,5 +1,5 @@
-import { livenessOf } from '../host/process-identity.js';
 import type { Database } from './database.js';
+import type { Holders } from './holders.js';
 
 /** Something that the owner is told. It holds no hidden result. */
 export interface Notice {
@@ -25,7 +25,10 @@ interface Row {
 
 /** Notices not yet sent. Each is added in the transaction that journals its cause. */
 export class Outbox {
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    private readonly holders: Holders,
+  ) {}
 
   add(seq: number, notice: Notice): void {
     this.database.run('INSERT INTO outbox (seq, notice) VALUES (?, ?)', seq, JSON.stringify(notice));
@@ -34,15 +37,16 @@ export class Outbox {
   due(now: number): PendingNotice[] {
     return this.database
       .all<Row>('SELECT * FROM outbox WHERE due <= ? OR sender IS NOT NULL ORDER BY seq LIMIT 100', now)
-      .filter((row) => isDue(row, now))
+      .filter((row) => this.#isDue(row, now))
       .map(({ seq, notice, tries }) => ({ ...JSON.parse(notice), seq, tries }));
   }
 
   /** Keeps a notice from others until `until`, or until `sender` dies. False if another has taken or settled it. */
   claim(seq: number, sender: string, now: number, until: number): boolean {
+    this.holders.register();
     return this.database.transaction(() => {
       const row = this.database.first<Row>('SELECT * FROM outbox WHERE seq = ?', seq);
-      if (!row || !isDue(row, now)) return false;
+      if (!row || !this.#isDue(row, now)) return false;
       this.database.run('UPDATE outbox SET due = ?, sender = ? WHERE seq = ?', until, sender, seq);
       return true;
     });
@@ -55,8 +59,8 @@ export class Outbox {
   remove(seq: number): void {
     this.database.run('DELETE FROM outbox WHERE seq = ?', seq);
   }
-}
 
-function isDue({ due, sender }: Row, now: number): boolean {
-  return due <= now || (sender !== null && livenessOf(sender) === 'dead');
+  #isDue({ due, sender }: Row, now: number): boolean {
+    return due <= now || (sender !== null && this.holders.livenessOf(sender) === 'dead');
+  }
 }

@@ -10,6 +10,7 @@ import type { SpecEvent } from '../model/spec-events.js';
 import { type SpecRecord, statusOf } from '../model/spec-record.js';
 import { transition } from '../model/spec-state.js';
 import { Database } from './database.js';
+import { Holders } from './holders.js';
 import { InboxIndex } from './inbox-index.js';
 import { Leases } from './leases.js';
 import { type Notice, Outbox } from './outbox.js';
@@ -27,8 +28,9 @@ const PAGE = 2000;
 
 /** The hash-chained journal, and the queue that is derived from it in the same transaction. */
 export class Store extends Queue {
-  readonly leases = new Leases(this.database);
-  readonly outbox = new Outbox(this.database);
+  readonly holders = new Holders(this.database.path);
+  readonly leases = new Leases(this.database, this.holders);
+  readonly outbox = new Outbox(this.database, this.holders);
   readonly tallies = new Tallies(this.database);
   readonly inbox = new InboxIndex(this.database);
 

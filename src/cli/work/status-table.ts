@@ -49,7 +49,7 @@ export function statusLines(store: Store, daemon: DaemonStatus, all: boolean): S
     styled(
       'dim',
       daemon.running
-        ? `The daemon is running, as process ${daemon.pid}.`
+        ? `The daemon is running, ${daemon.pid ? `as process ${daemon.pid}` : 'in another PID namespace'}.`
         : 'No daemon is running. `relay daemon` starts one.',
     ),
   ]);

@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { SandboxConfig } from '../../model/config.js';
@@ -87,9 +88,10 @@ export class Run {
   async #execute(): Promise<number> {
     const { host, place, request } = this;
     // Both are written before the command is sent, so that another process can end whatever this one leaves.
-    const record = (name: string): string => join(this.#folder.dir, name);
+    const record = (name: string, fields: object): void =>
+      writeRecord(join(this.#folder.dir, name), { ...fields, folder: inodeOf(this.#folder.dir) });
     const [runArgs] = await Promise.all([this.#folder.create(request), place.disk.resume()]);
-    if (this.#cgroup.folders.length > 0) writeRecord(record('cgroups.json'), { cgroups: this.#cgroup.folders });
+    if (this.#cgroup.folders.length > 0) record('cgroups.json', { cgroups: this.#cgroup.folders });
     this.#cgroup.create(host.config);
     if (this.#stopped) return KILLED;
 
@@ -100,7 +102,7 @@ export class Run {
     try {
       this.#init = await launched.init;
       if (this.#init && !this.#stopped) {
-        writeRecord(record('init.json'), { init: this.#init });
+        record('init.json', { init: this.#init });
         launched.send();
         void this.#poll(() => this.#breach());
         void this.#poll(async () => ((await place.disk.exceeded()) ? 'disk' : undefined));
@@ -162,10 +164,21 @@ export class Run {
 /** Ends and clears away the runs of a sandbox that another process, or none, is attending. */
 export async function endRuns(state: State, sandboxDir: string): Promise<void> {
   for (const name of (await namesIn(sandboxDir)).filter((entry) => entry.startsWith('run-'))) {
-    const started = await readRecord<{ init: string }>(join(sandboxDir, name, 'init.json'));
+    const started = await readOwnRecord<{ init: string }>(join(sandboxDir, name), 'init.json');
     if (started) await endNamespace(started.init);
-    const limited = await readRecord<{ cgroups: string[] }>(join(sandboxDir, name, 'cgroups.json'));
+    const limited = await readOwnRecord<{ cgroups: string[] }>(join(sandboxDir, name), 'cgroups.json');
     await removeCgroups(limited?.cgroups ?? []);
     await state.discard(join(sandboxDir, name));
   }
+}
+
+/** In a copy of a running home, a run's records name the original's processes. Only the folder they were written in counts. */
+async function readOwnRecord<T>(folder: string, name: string): Promise<T | undefined> {
+  const record = await readRecord<T & { folder?: string }>(join(folder, name));
+  return record?.folder && record.folder === inodeOf(folder) ? record : undefined;
+}
+
+function inodeOf(path: string): string | undefined {
+  const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
+  return stats && `${stats.dev}:${stats.ino}`;
 }

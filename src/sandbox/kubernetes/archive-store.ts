@@ -1,7 +1,7 @@
 import { mkdir, mkdtemp, readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
-import { livenessOf, ownIdentity } from '../../host/process-identity.js';
+import { ownIdentity } from '../../host/process-identity.js';
 import { sha256 } from '../../model/digest.js';
 import { EnvironmentError } from '../../model/errors.js';
 import { LayerStore } from '../container/layers.js';
@@ -68,9 +68,9 @@ export class ArchiveStore {
     }
   }
 
-  async removeOrphanedDrafts(): Promise<void> {
+  async removeOrphanedDrafts(isGone: (holder: string) => boolean): Promise<void> {
     for (const name of await readdir(this.#drafts).catch(() => [])) {
-      if (livenessOf(name.split('.')[0] ?? '') === 'dead') await discard(join(this.#drafts, name));
+      if (isGone(name.split('.')[0] ?? '')) await discard(join(this.#drafts, name));
     }
   }
 }

@@ -74,7 +74,7 @@ class KubernetesDriver implements SandboxDriver {
   }
 
   async reap(verdict: (label: SandboxLabel) => 'leave' | 'stop' | 'destroy'): Promise<SandboxLabel[]> {
-    await this.#archives.removeOrphanedDrafts();
+    await this.#archives.removeOrphanedDrafts((holder) => verdict({ id: 'draft', holder }) !== 'leave');
     const reaped: SandboxLabel[] = [];
     for (const found of await this.#launcher.pods()) {
       const label = { id: annotationOf(found, 'id'), holder: annotationOf(found, 'holder') };

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import Docker from 'dockerode';
 import { execa } from 'execa';
 import { openHome } from '../../../src/config/home.js';
+import { homeLabel } from '../../../src/sandbox/home-driver.js';
 import type { Owner } from '../../support/owner.js';
 import { exported } from './environment.js';
 import { asRoot } from './root.js';
@@ -16,7 +17,7 @@ export function dockerAt(host = exported('DOCKER_HOST', 'docker')): Docker {
 /** What the engine holds for this owner's home. */
 export async function holdingsOf(owner: Owner) {
   const docker = dockerAt(owner.env.DOCKER_HOST);
-  const filters = { label: [`relay.home=${openHome(owner.home).id}`] };
+  const filters = { label: [`relay.home=${homeLabel(openHome(owner.home))}`] };
   const containers = await docker.listContainers({ all: true, filters });
   return { containers, volumes: (await docker.listVolumes({ filters })).Volumes ?? [] };
 }
