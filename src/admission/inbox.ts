@@ -26,15 +26,25 @@ export async function readSpecFile(path: string, shownAs = basename(path)): Prom
   return bytes && { name: basename(path), bytes, sha256: sha256(bytes), spec: parseSpec(bytes, shownAs) };
 }
 
+/** A file that is only ambiguous gives both its problem and its spec: an earlier release may have launched it. */
 export async function readInboxFile(
   home: Pick<HomePaths, 'inbox'>,
   name: string,
-): Promise<SpecFile | { problem: string } | undefined> {
+): Promise<(SpecFile & { problem?: string }) | { problem: string } | undefined> {
+  let bytes: Buffer | undefined;
+  const read = (allowAmbiguity: boolean): SpecFile | undefined =>
+    bytes && { name, bytes, sha256: sha256(bytes), spec: parseSpec(bytes, name, { allowAmbiguity }) };
   try {
-    return await readSpecFile(join(home.inbox, name));
+    bytes = await readSmallFile(join(home.inbox, name));
+    return read(false);
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    return { problem: explain(error) };
+    const problem = explain(error);
+    try {
+      return { ...read(true), problem };
+    } catch {
+      return { problem };
+    }
   }
 }
 

@@ -1,5 +1,5 @@
 import { knownSecrets } from '../agents/secrets.js';
-import { parseSpec } from '../config/spec.js';
+import { parseLaunchedSpec } from '../config/spec.js';
 import { attemptDir, type EvidenceFolder, openEvidence } from '../evidence/folder.js';
 import { benchOf, type Runtime } from '../jobs/runtime.js';
 import { sha256 } from '../model/digest.js';
@@ -43,7 +43,7 @@ export async function loadAttempt(runtime: Runtime, id: string, signal: AbortSig
   return {
     runtime,
     launch,
-    spec: parseSpec(bytes, launch.spec_file),
+    spec: parseLaunchedSpec(bytes, launch),
     bench: benchOf(runtime, orThrow(parseFormat('policy', String(policy)), 'policy.json')),
     evidence,
     steps: new Steps(store, id, attempt, evidence, signal),

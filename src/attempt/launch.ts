@@ -1,5 +1,6 @@
 import { readWaivers } from '../admission/waivers.js';
 import { knownSecrets } from '../agents/secrets.js';
+import { SPEC_RULES } from '../config/spec.js';
 import { currentBase } from '../delivery/base.js';
 import { attemptDir, openEvidence } from '../evidence/folder.js';
 import { RELAY_VERSION } from '../host/package.js';
@@ -60,6 +61,7 @@ export async function launch(runtime: Runtime, record: SpecRecord): Promise<bool
     relay_version: RELAY_VERSION,
     spec_file: admitted.name,
     spec_sha256: admitted.sha256,
+    spec_rules: SPEC_RULES,
     authority: admitted.authority,
     base: base.commit,
     base_branch: base.branch,

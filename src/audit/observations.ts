@@ -1,5 +1,5 @@
+import { printedAsExpected } from '../grading/faults.js';
 import { testResults } from '../grading/results.js';
-import { sha256 } from '../model/digest.js';
 import type { CommandRun, Spec, TestRun } from '../model/formats.js';
 import type { ReadEvidence } from './sealed-folder.js';
 
@@ -24,9 +24,9 @@ export async function observationsOf(run: TestRun, spec: Spec, read: ReadEvidenc
     ...(await testResults(run, read)).map(({ id, status }) => ({ id, status, isTest: true })),
     ...run.suites.map((suite) => seen(`(exit status of the suite ${suite.name})`, succeeded(suite))),
     ...run.checks.map((check) => {
-      const { run: command, stdout } = spec.checks?.[check.index] ?? {};
-      const printed = stdout === undefined || sha256(stdout) === check.stdout_sha256;
-      return seen(`check ${check.index + 1}: ${command}`, succeeded(check) && printed, true);
+      const asked = spec.checks?.[check.index];
+      const printed = !asked || printedAsExpected(check, asked);
+      return seen(`check ${check.index + 1}: ${asked?.run}`, succeeded(check) && printed, true);
     }),
   ];
 }

@@ -1,6 +1,6 @@
 import type { KeyObject } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import { parseSpec } from '../config/spec.js';
+import { parseLaunchedSpec } from '../config/spec.js';
 import { attemptSubjects } from '../evidence/seal.js';
 import { RESULT_FILE } from '../evidence/statement.js';
 import { Refusal } from '../model/errors.js';
@@ -51,7 +51,7 @@ export async function openSealedAttempt(
   // Git would take a ref or an expression as readily as an id.
   const commits = [launch.base, ...result.rounds.flatMap(({ grade }) => grade?.candidate ?? [])];
   if (!commits.every((commit) => OBJECT_ID.test(commit))) throw new Refusal('A commit is not named by its full id.');
-  const spec = parseSpec(await read('spec'), launch.spec_file);
+  const spec = parseLaunchedSpec(await read('spec'), launch);
   const policy = orThrow(parseFormat('policy', String(await read('policy.json'))), 'policy.json');
   return { dir, launch, result, result_sha256, spec, policy, read };
 }

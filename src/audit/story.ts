@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Home } from '../config/home.js';
-import { parseSpec } from '../config/spec.js';
+import { parseLaunchedSpec } from '../config/spec.js';
 import { attemptDir, openEvidence } from '../evidence/folder.js';
 import { changesBetween } from '../git/diff.js';
 import type { Repository } from '../git/repository.js';
@@ -42,7 +42,7 @@ export async function attemptStory(
       store.spec(id)?.open?.attempt === attempt
         ? progressOf(store, id)
         : orThrow(parseFormat('result', String(await read('result.json'))), 'result.json');
-    records = { launch, result, spec: parseSpec(await read('spec'), launch.spec_file) };
+    records = { launch, result, spec: parseLaunchedSpec(await read('spec'), launch) };
   } catch (error) {
     throw new Refusal(`The evidence of ${id}/${attempt} cannot be read: ${messageOf(error)}`, {
       fix: `\`relay verify ${id}/${attempt}\` tells what is wrong.`,

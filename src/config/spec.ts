@@ -1,10 +1,13 @@
-import type { Spec, SpecTest } from '../model/formats.js';
+import type { Launch, Spec, SpecTest } from '../model/formats.js';
 import { type Place, readTyped } from './typed/read.js';
 import { readCommand, readGlobs, readPath } from './typed/values.js';
 
+/** What `launch.spec_rules` records. Raise it whenever the same bytes come to be read or judged differently. */
+export const SPEC_RULES = 2;
+
 /** The spec that these bytes hold, in its clean form. It depends on nothing else, so an auditor gets the same one. */
-export function parseSpec(bytes: Uint8Array, fileName: string): Spec {
-  const { value: spec, place } = readTyped('spec', bytes, fileName);
+export function parseSpec(bytes: Uint8Array, fileName: string, options = { allowAmbiguity: false }): Spec {
+  const { value: spec, place } = readTyped('spec', bytes, fileName, options);
   if (spec.id.endsWith('.lock')) throw place.at('id').problem('names a branch, so it may not end in ".lock".');
   if (spec.depends_on?.includes(spec.id)) throw place.at('depends_on').problem('names this very spec.');
   if (!spec.goal.trim()) throw place.at('goal').problem('is empty.');
@@ -17,6 +20,13 @@ export function parseSpec(bytes: Uint8Array, fileName: string): Spec {
     ...(spec.may_change && { may_change: readGlobs(spec.may_change, place.at('may_change')) }),
     ...(spec.tests && { tests: readTests(spec.tests, place.at('tests')) }),
   };
+}
+
+/** The spec in an attempt's evidence, by the rules of its launch. Under the first rules, every `stdout` was exact. */
+export function parseLaunchedSpec(bytes: Uint8Array, launch: Pick<Launch, 'spec_file' | 'spec_rules'>): Spec {
+  const spec = parseSpec(bytes, launch.spec_file, { allowAmbiguity: true });
+  if (launch.spec_rules || !spec.checks) return spec;
+  return { ...spec, checks: spec.checks.map((one) => (one.stdout === undefined ? one : { ...one, exact: true })) };
 }
 
 function readTests(written: SpecTest[], place: Place): SpecTest[] {

@@ -37,7 +37,7 @@ export class InboxReader {
 
   /** For when signers, grants or the policy have changed. */
   reconsider({ store }: Reading): void {
-    for (const { file } of store.latest(['unapproved', 'waiting', 'queued'], -1)) this.touch(file);
+    for (const { file } of store.latest(['invalid', 'unapproved', 'waiting', 'queued'], -1)) this.touch(file);
   }
 
   async read(reading: Reading, most = Number.POSITIVE_INFINITY): Promise<void> {

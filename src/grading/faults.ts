@@ -41,8 +41,14 @@ export async function faultsIn(
 export function checkFaults(run: CheckRun, check: SpecCheck): Fault[] {
   const name = `The check \`${oneLine(check.run, 100)}\``;
   const faults = commandFaults(name, run);
-  if (faults.length > 0 || check.stdout === undefined || sha256(check.stdout) === run.stdout_sha256) return faults;
+  if (faults.length > 0 || printedAsExpected(run, check)) return faults;
   return [{ kind: 'other', subject: `${name} did not print what the owner expects.`, log: run.stdout }];
+}
+
+/** `stdout: 5` means a line that holds 5, and most programs end their lines. */
+export function printedAsExpected({ stdout_sha256 }: CheckRun, { stdout, exact }: SpecCheck): boolean {
+  if (stdout === undefined || sha256(stdout) === stdout_sha256) return true;
+  return !exact && stdout !== '' && !stdout.endsWith('\n') && sha256(`${stdout}\n`) === stdout_sha256;
 }
 
 function commandFaults(name: string, { exit_code, stopped, log }: CommandRun): Fault[] {

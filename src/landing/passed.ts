@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { authorize } from '../admission/authorize.js';
-import { parseSpec } from '../config/spec.js';
+import { parseLaunchedSpec } from '../config/spec.js';
 import { attemptDir } from '../evidence/folder.js';
 import { entriesAt } from '../git/objects.js';
 import { sha256 } from '../model/digest.js';
@@ -35,7 +35,7 @@ export async function loadPassed({ home, store }: Landing, { id, passed_attempt 
   };
   const result: Result = JSON.parse(String(await intact('result.json', finished?.data.result_sha256)));
   const launch: Launch = JSON.parse(String(await intact('launch.json', result.files['launch.json'])));
-  const spec = parseSpec(await intact('spec', launch.spec_sha256), launch.spec_file);
+  const spec = parseLaunchedSpec(await intact('spec', launch.spec_sha256), launch);
   const { candidate, base, branch } = result as Required<Result>;
   return { id, commit: candidate, base, branch, spec, launch, result };
 }

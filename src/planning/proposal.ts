@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { stringify } from 'yaml';
+import { Document, isScalar, isSeq } from 'yaml';
 import { parseSpec } from '../config/spec.js';
 import { sha256 } from '../model/digest.js';
 import { messageOf } from '../model/errors.js';
@@ -37,7 +37,11 @@ export function readProposal(text: string | undefined, plan: Plan, stateOf: Stat
 }
 
 export function draftText(spec: Spec): string {
-  return stringify(spec, { lineWidth: 0, aliasDuplicateObjects: false });
+  const document = new Document(spec, { aliasDuplicateObjects: false });
+  // Without quotes, a glob that holds a space is refused as two.
+  const globs = [document.get('scope'), document.get('may_change')].filter(isSeq).flatMap(({ items }) => items);
+  for (const glob of globs.filter(isScalar)) if (/\s/.test(String(glob.value))) glob.type = 'QUOTE_DOUBLE';
+  return document.toString({ lineWidth: 0 });
 }
 
 /** A slice that names no dependencies follows the one before it. */

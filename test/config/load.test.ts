@@ -131,3 +131,23 @@ describe('policy', () => {
     },
   );
 });
+
+test.for([
+  ['policy:\n  test: make\n  locked:\n    - !docs/**', ':7: policy.locked[0] starts with "!"'],
+  ['policy:\n  test: make\n  locked:\n    - a.json\n     - b.json', ':7: policy.locked[0] takes in the item below it'],
+  ['policy:\n  test: make\n  high_risk: pay.js auth.js', ':6: policy.high_risk[0] holds a space'],
+  ['policy:\n  test: make\n    make check', ':5: policy.test goes on in the next line'],
+  ['policy:\n  test: make\n  setup: npm ci\n    npm run build', ':6: policy.setup goes on in the next line'],
+  ['policy:\n  test: make\n  known_failing: [adds 1,000]', ':6: policy.known_failing[0] ends at a comma'],
+  ['policy:\n  test: make\n  flaky:\n    - parses #hash', ':7: policy.flaky[0] stops at "#hash"'],
+  ['policy: { test: make }\nsandbox: { env: { HOSTS: a,b } }', ':5: sandbox.env.b has no value'],
+  ['policy: { test: make }\nsandbox:\n  env:\n    MODE: null', ':7: sandbox.env.MODE is null'],
+  ['policy: { test: make }\nsandbox: { mounts: [~] }', ':5: sandbox.mounts[0] is ~'],
+])('%j is refused, not misread', ([text, message]) => {
+  expect(() => read(text)).toThrow(`relay.yaml${message}`);
+});
+
+test("the refusal of a variable's value does not repeat it", () => {
+  const text = 'sandbox:\n  env:\n    TOKEN: made #up-secret';
+  expect(() => withPolicy(text)).toThrow(/^\/state\/relay.yaml:6: sandbox.env.TOKEN stops at "#", which/);
+});

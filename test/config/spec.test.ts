@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
-import { parseSpec } from '../../src/config/spec.js';
+import { parseLaunchedSpec, parseSpec } from '../../src/config/spec.js';
 import { readTyped } from '../../src/config/typed/read.js';
 import { explain, InputError } from '../../src/model/errors.js';
 
@@ -135,6 +135,94 @@ describe('what is wrong or ambiguous is refused with the file, the line and the 
 
   test('an empty file', () => {
     expect(refusal('# later\n')).toBe('s.yaml is empty.');
+  });
+});
+
+describe('what YAML would drop, cut short or join is refused', () => {
+  const stdout = (value: string) => ['make lint', `make lint\n    stdout: ${value}`];
+  const locked = (value: string) => ['checks:', `may_change:${value}\nchecks:`];
+  const MISREADINGS = [
+    [...stdout('null'), 's.yaml:15: checks[0].stdout is null, which YAML takes for no value'],
+    [...stdout('~'), 's.yaml:15: checks[0].stdout is ~, which YAML takes for no value'],
+    [...stdout(''), 's.yaml:15: checks[0].stdout has no value'],
+    [...stdout('# Title'), 's.yaml:15: checks[0].stdout has no value'],
+    [...stdout('#ff0000'), 's.yaml:15: checks[0].stdout stops at "#ff0000"'],
+    [...stdout('color #f00'), 's.yaml:15: checks[0].stdout stops at "#f00"'],
+    [...stdout('!important'), 's.yaml:15: checks[0].stdout starts with "!"'],
+    [...stdout('!!x'), 's.yaml:15: checks[0].stdout starts with "!"'],
+    [...stdout('&lt; b'), 's.yaml:15: checks[0].stdout starts with "&"'],
+    [...stdout('one\n      two'), 's.yaml:15: checks[0].stdout goes on in the next line'],
+    ['Crème becomes creme.', 'Make the button #fff on hover', 's.yaml:2: goal stops at "#fff on hover"'],
+    ['Crème becomes creme.', 'Print "a # b"', 's.yaml:2: goal stops at "# b'],
+    ['risk:', '  - #12 is closed\nrisk:', 's.yaml:5: done[1] stops at "#12 is closed"'],
+    ['risk:', '  - null\nrisk:', 's.yaml:5: done[1] is null'],
+    ['risk:', '   - So is this\nrisk:', 's.yaml:4: done[0] takes in the item below it, which is indented too far'],
+    ['done:\n  - It is so', 'done: [Prints 1,000 as is]', 's.yaml:3: done[0] ends at a comma, after "Prints 1"'],
+    ['done:\n  - It is so', 'done: [Trims spaces, tabs and dots]', 's.yaml:3: done[0] ends at a comma'],
+    [...locked('\n  - a\n  - !docs/**'), 's.yaml:15: may_change[1] starts with "!"'],
+    [...locked(' [a, !docs/**]'), 's.yaml:13: may_change[1] starts with "!"'],
+    [...locked(' !docs/**'), 's.yaml:13: may_change starts with "!"'],
+    [...locked('\n  - a.json\n   - b.json'), 's.yaml:14: may_change[0] takes in the item below it'],
+    [...locked('\n  a.json\n  b.json'), 's.yaml:14: may_change[0] goes on in the next line'],
+    [...locked('\n  - Makefile Dockerfile'), 's.yaml:14: may_change[0] holds a space'],
+    [...locked(' ["a.json b.json"]'), 's.yaml:13: may_change[0] holds a space'],
+    [...locked(' |\n  a.json b.json'), 's.yaml:13: may_change[0] holds a space'],
+    ['checks:', 'depends_on: one, two\nchecks:', 's.yaml:13: depends_on[0] holds a space or a comma'],
+    ['make lint', 'make\n      make lint', 's.yaml:14: checks[0].run goes on in the next line'],
+    ['make lint', '"make\n      make lint"', 's.yaml:14: checks[0].run goes on in the next line'],
+    ['make lint', 'make \\\n      lint', 's.yaml:14: checks[0].run goes on in the next line'],
+    ['make lint', `make ${'target '.repeat(14)}all\n      make lint`, 'checks[0].run goes on in the next line'],
+    ['make lint', "grep 'a # b' file", 's.yaml:14: checks[0].run stops at "# b'],
+    ['|\n      one', '\n      one', 'tests[0].content goes on in the next line'],
+  ];
+
+  test.for(MISREADINGS)('%j typed as %j', ([from, to, message]) => {
+    expect(refusal(edited(from, to))).toContain(message);
+  });
+
+  test('but a spec that was launched is read as it was then', () => {
+    const launched = (text: string, more = {}) =>
+      parseLaunchedSpec(Buffer.from(text), { spec_file: 's.yaml', ...more });
+    for (const [from, to] of MISREADINGS) expect(launched(edited(from, to)).id, to).toBe('007');
+    expect(launched(edited(...stdout('null'))).checks).toEqual([{ run: 'make lint' }]);
+    expect(launched(edited(...stdout('5'))).checks).toEqual([{ run: 'make lint', stdout: '5', exact: true }]);
+    expect(launched(edited(...stdout('5')), { spec_rules: 2 })).toEqual(read(edited(...stdout('5'))));
+  });
+
+  test.for([
+    [...stdout('"null"'), { checks: [{ stdout: 'null' }] }],
+    [...stdout("'#ff0000' #red"), { checks: [{ stdout: '#ff0000' }] }],
+    [...stdout('5 # the sum'), { checks: [{ stdout: '5' }] }],
+    [...stdout('""'), { checks: [{ stdout: '' }] }],
+    ['make lint', 'make lint\n    #hidden: true', { checks: [{ run: 'make lint' }] }],
+    ['make lint', 'make &&\n      make lint', { checks: [{ run: 'make && make lint' }] }],
+    ['make lint', 'make\n      --quiet lint', { checks: [{ run: 'make --quiet lint' }] }],
+    ['make lint', '|\n      make\n      make lint', { checks: [{ run: 'make\nmake lint\n' }] }],
+    ['make lint', '>-\n      make\n      lint', { checks: [{ run: 'make lint' }] }],
+    ['Crème becomes', "It's C#, and it\n  becomes", { goal: "It's C#, and it becomes creme." }],
+    ['Crème becomes creme.', "It's so # why", { goal: "It's so" }],
+    ['done:\n  - It is so', 'done: [It adds, It subtracts]', { done: ['It adds', 'It subtracts'] }],
+    ['["src/**"]', 'src/** #why', { scope: ['src/**'] }],
+    ['["src/**"]', '[a,b, "My Notes/**"]', { scope: ['a', 'b', 'My Notes/**'] }],
+    ['checks:', 'context: ~\ndepends_on: [1,2]\nchecks:', { depends_on: ['1', '2'] }],
+  ])('%j typed as %j is clear', ([from, to, expected]) => {
+    expect(read(edited(from, to))).toMatchObject(expected);
+  });
+
+  test('a long line that a YAML writer wrapped is read', () => {
+    const text = fc.string({ unit: fc.constantFrom(...'aaaaaaaabc     -"\'#\\\n'), maxLength: 400, size: 'max' });
+    const words = fc.array(fc.stringMatching(/^[a-z-]{1,90}$/, { size: 'medium' }), { maxLength: 30 });
+    const property = fc.property(
+      fc.oneof(
+        text,
+        words.map((list) => list.join(' ')),
+      ),
+      (rest) => {
+        const spec = { ...EXPECTED, done: [`a ${rest} z`], checks: [{ run: `a ${rest}`, stdout: rest }] };
+        expect(read(stringify(spec))).toEqual(parse(stringify(spec)));
+      },
+    );
+    fc.assert(property, { seed: 3, numRuns: 200, endOnFailure: true });
   });
 });
 

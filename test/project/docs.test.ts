@@ -13,6 +13,7 @@ import { CHECKOUT, codeBlocks, page } from '../support/manual.js';
 const CAPS = {
   'README.md': 70,
   'BOOTSTRAP.md': 110,
+  'CHANGELOG.md': 80,
   'SECURITY.md': 90,
   'AGENTS.md': 45,
   'skill/SKILL.md': 40,
@@ -31,7 +32,7 @@ const CAPS = {
   'docs/repositories.md': 30,
   'docs/review.md': 65,
   'docs/sandboxes.md': 55,
-  'docs/specs.md': 65,
+  'docs/specs.md': 75,
   'docs/threads.md': 60,
   'docs/unattended.md': 75,
 };

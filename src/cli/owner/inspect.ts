@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { readSpecFile, type SpecFile } from '../../admission/inbox.js';
 import { type Assessment, assessRisk } from '../../admission/risk.js';
+import { whyUnpassable } from '../../admission/unpassable.js';
 import type { Home } from '../../config/home.js';
 import { isFolder } from '../../config/policy.js';
 import type { Config } from '../../model/config.js';
@@ -21,12 +22,9 @@ export async function inspectSpec(path: string, project?: { home: Home; config: 
 
   const { home, config } = project;
   const root = join(config.repo, config.policy.folder);
-  const folder = [...spec.scope, ...(spec.may_change ?? [])].find((glob) => isFolder(join(root, glob)));
-  if (folder) {
-    throw new InputError(`${path}: ${folder} is a folder, and that name alone matches none of its files.`, {
-      fix: `Write ${folder}/ or ${folder}/** instead.`,
-    });
-  }
+  const foldersAmong = async (paths: string[]): Promise<string[]> => paths.filter((one) => isFolder(join(root, one)));
+  const unpassable = await whyUnpassable({ name: path, spec }, config.policy, foldersAmong);
+  if (unpassable) throw unpassable;
   return { ...file, path, ...(await assessRisk(spec, config.policy, (paths) => inBase(home, config, paths))) };
 }
 
@@ -61,8 +59,8 @@ export function describeSpec({ spec, risk, raisedBy, sha256 }: Inspected): Span[
     [
       'checks',
       spec.checks?.map(
-        ({ run, stdout, hidden }) =>
-          `${run.trimEnd()}${stdout === undefined ? '' : ` → ${oneLine(JSON.stringify(stdout))}`}${hiddenMark(hidden)}`,
+        ({ run, stdout, exact, hidden }) =>
+          `${run.trimEnd()}${stdout === undefined ? '' : ` → ${exact ? 'exactly ' : ''}${oneLine(JSON.stringify(stdout))}`}${hiddenMark(hidden)}`,
       ),
     ],
     ['depends on', spec.depends_on],

@@ -3,7 +3,8 @@ import { InputError } from '../../model/errors.js';
 import type { Formats } from '../../model/formats.js';
 import { schemas } from '../../model/generated/schemas.js';
 import { schemaErrors } from '../../model/validate.js';
-import { type Path, Reader } from './reader.js';
+import type { Path } from './ambiguity.js';
+import { Reader } from './reader.js';
 import type { Shape } from './scalars.js';
 import { parseSource } from './source.js';
 
@@ -28,14 +29,19 @@ export function flagPlace(flag: string): Place {
   return new Place({ problem: (_, predicate) => new InputError(`${flag} ${predicate}`) });
 }
 
-/** Reads a file that a person typed. Whatever is wrong is an InputError with the file, the line and the cause. */
+/**
+ * Reads a file that a person typed. Whatever is wrong is an InputError with the file, the line and the cause.
+ * `allowAmbiguity` is for bytes that were accepted once, and must go on meaning what they meant then.
+ */
 export function readTyped<Name extends 'spec' | 'relay' | 'turn'>(
   format: Name,
   bytes: Uint8Array,
   fileName: string,
+  { allowAmbiguity = false } = {},
 ): { value: Formats[Name]; place: Place } {
   const reader = new Reader(parseSource(bytes, fileName), schemas[format] as Shape);
   const value = reader.read();
+  if (reader.ambiguity && !allowAmbiguity) throw reader.ambiguity;
   const place = new Place(reader);
   const [error] = schemaErrors(format, value);
   if (error) throw describe(error, place);

@@ -2,18 +2,19 @@ import { isAlias, isMap, isNode, isScalar, isSeq, type Node, visit, type YAMLMap
 import { InputError } from '../../model/errors.js';
 import { schemas } from '../../model/generated/schemas.js';
 import { oneLine } from '../../model/text.js';
+import { blankAmbiguity, commaAmbiguity, endsAtComma, markedAmbiguity, type Path, textAmbiguity } from './ambiguity.js';
 import { isBlank, readScalar, type Shape, splitMidPhrase } from './scalars.js';
 import { MAX_DEPTH, MAX_FILE_BYTES, NO_BREAK_SPACE, type Source } from './source.js';
 import { folded, suggest } from './suggest.js';
 
 export const MAX_ALIASES = 100;
 
-export type Path = readonly (string | number)[];
-
 /** Turns a parsed file into the value that its schema describes, and remembers where each part was written. */
 export class Reader {
   readonly #offsets = new Map<string, number>();
   readonly #targets = new Map<Node, Node>();
+  readonly #aliased = new Set<Node>();
+  #ambiguity: InputError | undefined;
   #aliases = 0;
   #aliasedBytes = 0;
 
@@ -26,6 +27,7 @@ export class Reader {
       Node: (_, node) => {
         const target = isAlias(node) && anchors.get(node.source);
         if (target) this.#targets.set(node, target);
+        if (target) this.#aliased.add(target);
         if (node.anchor) anchors.set(node.anchor, node);
       },
     });
@@ -33,6 +35,11 @@ export class Reader {
 
   read(): unknown {
     return this.#value(this.source.document.contents, this.schema, []);
+  }
+
+  /** The first place where YAML's reading is probably not the writer's. It changes nothing in what `read` gave. */
+  get ambiguity(): InputError | undefined {
+    return this.#ambiguity;
   }
 
   /** An error at the line of `path`, or of the nearest thing around it that was written. */
@@ -47,13 +54,19 @@ export class Reader {
 
   #value(written: unknown, wanted: Shape, path: Path): unknown {
     const node = this.#resolve(written, path);
-    if (!node || (isScalar(node) && isBlank(node))) return undefined;
+    const { text } = this.source;
+    if (node) this.#doubt(path, markedAmbiguity(node, this.#aliased.has(node)));
+    if (!node || (isScalar(node) && isBlank(node))) {
+      this.#doubt(path, blankAmbiguity(node, text, path));
+      return undefined;
+    }
     const shape = this.#shapeFor(node, wanted);
     if (shape.type === 'array') return this.#list(node, shape.items as Shape, path);
     if (shape.type === 'object') return this.#object(node, shape, path);
     if (isMap(node)) throw this.problem(path, 'must be text. Text that holds ": " or starts with "{" needs quotes.');
     if (!isScalar(node))
       throw this.problem(path, 'must be one value, not a list. Text that starts with "[" needs quotes.');
+    if (shape.type === 'string') this.#doubt(path, textAmbiguity(node, text, path));
     try {
       return readScalar(node, shape);
     } catch (error) {
@@ -82,11 +95,9 @@ export class Reader {
     for (const item of isSeq(node) ? node.items : [node]) {
       const here = [...path, values.length];
       this.#mark(here, item);
-      if (isSeq(node) && node.flow && isScalar(item) && splitMidPhrase(item)) {
-        throw this.problem(
-          here,
-          `ends at a comma, after "${oneLine(String(item.value), 60)}". Put the text in quotes.`,
-        );
+      if (isSeq(node) && node.flow && isScalar(item)) {
+        if (splitMidPhrase(item)) throw this.problem(here, endsAtComma(item));
+        this.#doubt(here, commaAmbiguity(item, this.source.text, here));
       }
       const value = this.#value(item, shape, here);
       if (value !== undefined) values.push(value);
@@ -146,6 +157,10 @@ export class Reader {
       throw this.problem(path, `goes past the limit on aliases: ${MAX_ALIASES} uses, and 2 MB in all.`);
     }
     return target;
+  }
+
+  #doubt(path: Path, predicate: string | undefined): void {
+    if (predicate) this.#ambiguity ??= this.problem(path, predicate);
   }
 
   #mark(path: Path, node: unknown): void {

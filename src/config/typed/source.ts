@@ -10,6 +10,7 @@ const PASTED_SPACE = 'it holds a no-break space, as text from a web page does. T
 
 export interface Source {
   document: Document.Parsed;
+  text: string;
   /** An error that names the file and the line of `offset`. */
   problemAt(offset: number, message: string): InputError;
 }
@@ -52,7 +53,7 @@ export function parseSource(bytes: Uint8Array, fileName: string): Source {
   const [document, second] = documents.filter(({ contents }) => contents && contents.range[1] > contents.range[0]);
   if (!document) throw new InputError(`${fileName} is empty.`);
   if (second) throw problemAt(second.range[0], 'A second document starts here. A file holds one.');
-  return { document, problemAt };
+  return { document, text, problemAt };
 }
 
 export function tooLarge(fileName: string): InputError {
