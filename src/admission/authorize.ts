@@ -7,9 +7,9 @@ import { findGrant, wantedBy } from './grants.js';
 import { type Assessment, assessRisk, type ExistsInBase } from './risk.js';
 import { readSignedFile } from './signed-files.js';
 import { readSigners } from './signers.js';
-import { type Authorization, authorityOf, openStatement } from './statement.js';
+import { type Authorization, authorityOf, type Denied, openStatement } from './statement.js';
 
-export type { Authorization } from './statement.js';
+export type { Authorization, DenialCause, Denied } from './statement.js';
 
 export interface GateRequest {
   home: Home;
@@ -33,25 +33,33 @@ export async function authorize(request: GateRequest): Promise<Authorization> {
   if (granted.ok) return granted;
 
   const raised = assessment.raisedBy ? `It is high-risk: ${assessment.raisedBy}. ` : '';
-  if (!approved) return { ok: false, reason: `${raised}${granted.reason}` };
-  const aboutGrants = granted.reason.includes(':') ? `${granted.reason} ` : '';
+  const { cause, grant } = granted;
+  if (!approved) return { ok: false, cause, grant, reason: `${raised}${granted.reason}` };
+  const aboutGrants = granted.considered > 0 ? `${granted.reason} ` : '';
   const next = `Run \`relay approve ${shellQuote(join(home.inbox, name))}\`.`;
-  return {
-    ok: false,
-    reason: `${approved.reason} ${approved.reason.includes('high-risk') ? '' : raised}${aboutGrants}${next}`,
-  };
+  const reason = `${approved.reason} ${approved.namesRisk ? '' : raised}${aboutGrants}${next}`;
+  return cause === 'expired' && approved.cause !== 'expired'
+    ? { ok: false, cause, grant, reason }
+    : { ok: false, cause: approved.cause, reason };
 }
 
+/** `namesRisk`: the reason already says why the spec is high-risk. */
 async function byApproval(
   { home, name, sha256, spec, now }: GateRequest,
   assessment: Assessment,
-): Promise<Authorization> {
+): Promise<Exclude<Authorization, Denied> | (Denied & { namesRisk?: boolean })> {
   const signed = await readSignedFile(join(home.inbox, `${name}.approval`));
-  if (!signed) return { ok: false, reason: 'It has no approval.' };
+  if (!signed) return { ok: false, cause: 'none', reason: 'It has no approval.' };
   const allowedSigners = await readSigners(home);
   const opened = await openStatement('approval', signed, { allowedSigners, homeId: home.id, at: now });
-  if ('problem' in opened) return { ok: false, reason: `Its approval ${opened.problem}.` };
-  const problem = approvalProblem(opened.statement, { id: spec.id, sha256 }, assessment);
-  if (problem) return { ok: false, reason: `Its approval ${problem}.` };
-  return { ok: true, authority: authorityOf(opened, signed, opened.statement.risk), signed, allowedSigners };
+  const named = { id: spec.id, sha256 };
+  if ('problem' in opened) {
+    const onlyExpired = opened.expired && !approvalProblem(opened.expired, named, assessment);
+    return { ok: false, cause: onlyExpired ? 'expired' : 'void', reason: `Its approval ${opened.problem}.` };
+  }
+  const { statement } = opened;
+  const problem = approvalProblem(statement, named, assessment);
+  if (!problem) return { ok: true, authority: authorityOf(opened, signed, statement.risk), signed, allowedSigners };
+  const namesRisk = statement.spec === spec.id && statement.sha256 === sha256;
+  return { ok: false, cause: 'void', reason: `Its approval ${problem}.`, namesRisk };
 }

@@ -5,7 +5,14 @@ import { listed } from '../model/text.js';
 import { isWithin } from './glob-relations.js';
 import { readSignedFiles } from './signed-files.js';
 import { readSigners } from './signers.js';
-import { type Authorization, authorityOf, type Opened, openStatement } from './statement.js';
+import {
+  type Authorization,
+  authorityOf,
+  type Denied,
+  type Opened,
+  openStatement,
+  type Unopened,
+} from './statement.js';
 
 /** What a grant is asked to cover. Paths and globs are relative to the project. */
 export interface Wanted {
@@ -17,7 +24,10 @@ export interface Wanted {
   sha256?: string;
 }
 
-export type GrantFile = { name: string; signed: Buffer } & (Opened<'grant'> | { problem: string });
+export type GrantFile = { name: string; signed: Buffer } & (Opened<'grant'> | Unopened<'grant'>);
+
+/** `considered` counts the grants that were looked at and did not serve. */
+type GrantSearch = Exclude<Authorization, Denied> | (Denied & { considered: number });
 
 /** A spec's tests are delivered too, so they must lie within the grant as its scope does. */
 export function wantedBy(spec: Spec, sha256: string, gate: GrantGate, risk: Risk): Wanted {
@@ -25,11 +35,15 @@ export function wantedBy(spec: Spec, sha256: string, gate: GrantGate, risk: Risk
 }
 
 /** The first grant, by name, that covers all of it. */
-export async function findGrant({ home, now, ...wanted }: Wanted & { home: Home; now: Date }): Promise<Authorization> {
-  if (wanted.risk === 'high') return { ok: false, reason: 'No grant covers high-risk work.' };
+export async function findGrant({ home, now, ...wanted }: Wanted & { home: Home; now: Date }): Promise<GrantSearch> {
+  if (wanted.risk === 'high')
+    return { ok: false, cause: 'high_risk', considered: 0, reason: 'No grant covers high-risk work.' };
   const allowedSigners = await readSigners(home);
   const reasons: string[] = [];
+  let expired: string | undefined;
   for (const file of await readGrants(home, allowedSigners, now)) {
+    if ('problem' in file && file.expired?.name === file.name && !grantProblem(file.expired, wanted))
+      expired ??= file.name;
     const problem = 'problem' in file ? file.problem : grantProblem(file.statement, wanted);
     if (problem) reasons.push(`${file.name} ${problem}`);
     else if ('statement' in file) {
@@ -37,7 +51,13 @@ export async function findGrant({ home, now, ...wanted }: Wanted & { home: Home;
     }
   }
   const detail = reasons.length > 0 ? `: ${listed(reasons, 3)}` : '';
-  return { ok: false, reason: `No grant opens the ${wanted.gate} gate${detail}.` };
+  const reason = `No grant opens the ${wanted.gate} gate${detail}.`;
+  return {
+    ok: false,
+    reason,
+    considered: reasons.length,
+    ...(expired ? { cause: 'expired', grant: expired } : { cause: 'none' }),
+  };
 }
 
 /** The gates that any valid grant names, whatever its scope. */

@@ -16,9 +16,28 @@ export interface Trust {
   at: Date;
 }
 
+/**
+ * Why a gate stays shut. `expired`: an approval or grant would open it, but for its date. `void`: the spec's approval
+ * fails in another way. `high_risk`: no grant could cover the work. `none`: nothing was signed for it.
+ */
+export type DenialCause = 'expired' | 'void' | 'high_risk' | 'none';
+
+export interface Denied {
+  ok: false;
+  cause: DenialCause;
+  reason: string;
+  /** With `expired`: the grant's name, unless it is the approval that has expired. */
+  grant?: string;
+}
+
+/** `problem` is a predicate: "expired at …". `expired` is the statement, where only its date is wrong. */
+export interface Unopened<K extends Kind> {
+  problem: string;
+  expired?: Formats[K];
+}
+
 /** A gate's answer. An open gate comes with the very bytes that were checked, for the evidence. */
-export type Authorization =
-  { ok: true; authority: Authority; signed: Uint8Array; allowedSigners: Uint8Array } | { ok: false; reason: string };
+export type Authorization = { ok: true; authority: Authority; signed: Uint8Array; allowedSigners: Uint8Array } | Denied;
 
 const ARMOUR = '-----BEGIN SSH SIGNATURE-----';
 
@@ -27,12 +46,12 @@ export function namespaceOf(kind: Kind): string {
   return `relay-${kind}`;
 }
 
-/** Checks the signature, then the home and the expiry. A problem is a predicate: "expired at …". */
+/** Checks the signature, then the home and the expiry. */
 export async function openStatement<K extends Kind>(
   kind: K,
   signed: Uint8Array,
   { allowedSigners, homeId, at }: Trust,
-): Promise<Opened<K> | { problem: string }> {
+): Promise<Opened<K> | Unopened<K>> {
   const text = new TextDecoder().decode(signed).replaceAll('\r\n', '\n');
   const split = text.indexOf(`\n${ARMOUR}`) + 1;
   const [message, signature] = [text.slice(0, split), `${text.slice(split).trimEnd()}\n`];
@@ -45,7 +64,8 @@ export async function openStatement<K extends Kind>(
   const statement = parsed.value;
   if (statement.home !== homeId) return { problem: 'is for another home' };
   // Written so that a date which does not parse counts as past.
-  if (!(at.getTime() < Date.parse(statement.expires_at))) return { problem: `expired at ${statement.expires_at}` };
+  if (!(at.getTime() < Date.parse(statement.expires_at)))
+    return { problem: `expired at ${statement.expires_at}`, expired: statement };
   return { ...verified, statement };
 }
 

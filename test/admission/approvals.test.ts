@@ -3,6 +3,10 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
+import { authorize } from '../../src/admission/authorize.js';
+import { readSpecFile } from '../../src/admission/inbox.js';
+import { openHome } from '../../src/config/home.js';
+import { loadConfig } from '../../src/config/load.js';
 import { makeKey, makeOwner, NODE_POLICY } from '../support/owner.js';
 import { tempDir } from '../support/temp.js';
 import { until } from '../support/watch.js';
@@ -99,4 +103,24 @@ test('a launch grant stands in for an approval within its scope and risk, until 
   renameSync(join(owner.home, 'grants/small.grant'), join(owner.home, 'grants/copy.grant'));
   await owner.runUntilIdle();
   expect(await owner.status('late')).toMatchObject({ state: 'unapproved', attempts: 0 });
+});
+
+test('a shut gate says why as data, and blames a date only where that is all that is wrong', async () => {
+  const owner = await makeOwner();
+  const home = openHome(owner.home);
+  const { policy } = await loadConfig(home);
+  const ask = async (file: string, gate = 'launch', now = new Date(Date.now() + 365 * 86_400_000)) =>
+    authorize({ ...(await readSpecFile(file)), home, policy, gate, now, existsInBase: async () => [] });
+  const approved = await owner.approve();
+  await owner.relay('grant', 'docs', '--scope', 'docs/**', '--risk', 'low', '--key', owner.key);
+  const covered = owner.drop({ id: 'covered', scope: ['docs/*.md'] });
+  for (const file of [approved, covered]) expect((await ask(file, 'launch', new Date())).ok).toBe(true);
+
+  expect(await ask(approved)).toEqual({ ok: false, cause: 'expired', reason: expect.stringContaining('expired at') });
+  expect(await ask(covered)).toMatchObject({ cause: 'expired', grant: 'docs' });
+  expect(await ask(owner.drop({ id: 'unsigned' }))).toMatchObject({ cause: 'none' });
+  expect(await ask(approved, 'merge')).toMatchObject({ cause: 'none' });
+  expect(await ask(owner.drop({ id: 'risky', risk: 'high' }), 'merge')).toMatchObject({ cause: 'high_risk' });
+  appendFileSync(approved, '# More.\n');
+  expect(await ask(approved)).toMatchObject({ cause: 'void' });
 });
