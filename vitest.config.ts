@@ -1,12 +1,14 @@
 import { defineConfig } from 'vitest/config';
+import { FileTimes } from './test/support/file-times.js';
 
 // Tests start real processes and sandboxes. These limits catch hangs; they measure nothing.
 const MINUTE = 60_000;
-const setupFiles = ['test/support/explain-hangs.ts'];
+const setupFiles = ['test/support/explain-hangs.ts', 'test/support/count-cpu.ts'];
 
 export default defineConfig({
   test: {
     maxWorkers: 2,
+    reporters: ['default', new FileTimes()],
     projects: [
       {
         test: {
