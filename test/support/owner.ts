@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { stringify } from 'yaml';
 import { shellQuote } from '../../src/model/text.js';
+import { layOutHome } from './home-template.js';
 import { FIX_ADD, makeRepo, type TestRepo } from './repo.js';
 import { tempDir } from './temp.js';
 
@@ -76,7 +77,7 @@ export class Owner {
   /** Writes relay.yaml. By default an honest worker mends ADD_PROJECT, unreviewed. */
   configure(config: object = {}): void {
     const defaults = { repo: this.repo.dir, policy: NODE_POLICY, worker: commandAgent(FIX_ADD), reviewer: 'none' };
-    writeFileSync(join(this.home, 'relay.yaml'), stringify({ ...defaults, ...config }));
+    writeFileSync(join(this.home, 'relay.yaml'), stringify({ ...defaults, ...config }), { mode: 0o600 });
   }
 
   /** Puts a spec in the inbox, unsigned, and gives its path. */
@@ -113,7 +114,7 @@ export class Owner {
 
 export async function makeOwner(config: object = {}, repo: TestRepo = makeRepo()): Promise<Owner> {
   const owner = new Owner(repo);
-  await owner.relay('init', '--repo', repo.dir, '--signer', `${owner.key}.pub`);
+  await layOutHome(owner.home, repo.dir, `${owner.key}.pub`);
   owner.configure(config);
   return owner;
 }
