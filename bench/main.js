@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { movedBase, withDependencies } from './cases/base.js';
 import { bounds } from './cases/bounds.js';
+import { eventLoop } from './cases/event-loop.js';
 import { gateway } from './cases/gateway.js';
 import { history } from './cases/history.js';
 import { againstPeer } from './cases/peer.js';
@@ -35,6 +36,7 @@ const DEFAULT_CASES = {
   history,
   startup,
   gateway,
+  'event-loop': eventLoop,
 };
 const ON_REQUEST = {
   bounds,

@@ -55,10 +55,13 @@ export class Home {
   }
 
   /** Resolves once the daemon has started. */
-  async start() {
+  async start(nodeArgs = []) {
     const log = join(this.scratch, 'daemon.log');
     const env = { ...this.env, NODE_OPTIONS: process.env.RELAY_BENCH_NODE_OPTIONS };
-    this.#daemon = spawn(process.execPath, [RELAY, 'daemon'], { env, stdio: ['ignore', 'ignore', openSync(log, 'w')] });
+    this.#daemon = spawn(process.execPath, [...nodeArgs, RELAY, 'daemon'], {
+      env,
+      stdio: ['ignore', 'ignore', openSync(log, 'w')],
+    });
     await this.#until(() => readFileSync(log, 'utf8').includes('started'), 1);
     return this;
   }
@@ -89,6 +92,11 @@ export class Home {
   resultOf(id) {
     const file = join(this.dir, 'evidence', id, '1/result.json');
     return existsSync(join(file, '../attestation.json')) ? JSON.parse(readFileSync(file)) : undefined;
+  }
+
+  async untilResult(id) {
+    await this.#until(() => this.resultOf(id), 50);
+    return this.resultOf(id);
   }
 
   hashOf(id) {

@@ -7,11 +7,14 @@ import type { HomePaths } from '../config/home.js';
 import { syncPath } from '../host/files.js';
 import { hasCode, InputError } from '../model/errors.js';
 import type { FileHashes } from '../model/formats.js';
-import { hashFolder } from './hashes.js';
+import { hashFolderAsync } from './hashes.js';
 import { LogStream } from './log-stream.js';
 import { Redactor, redactBytes, secretPatterns } from './redactor.js';
 
 export type { LogStream };
+
+/** Larger content is masked and written in pieces, so that the thread is not held for long. */
+const CHUNK_BYTES = 2 ** 20;
 
 /** What a folder shares with those within it. */
 interface Shared {
@@ -62,10 +65,12 @@ export class EvidenceFolder {
   ): Promise<string> {
     const patterns = verbatim ? [] : this.shared.patterns;
     const file = this.#prepare(name);
-    if (typeof content === 'string' || content instanceof Uint8Array) {
-      writeFileSync(file, patterns.length > 0 ? redactBytes(patterns, Buffer.from(content)) : content);
+    const whole = typeof content === 'string' ? Buffer.from(content) : content;
+    if (whole instanceof Uint8Array && whole.length <= CHUNK_BYTES) {
+      writeFileSync(file, patterns.length > 0 ? redactBytes(patterns, whole) : whole);
     } else {
-      await pipeline(content, (chunks) => redacted(chunks, new Redactor(patterns)), createWriteStream(file));
+      const source = whole instanceof Uint8Array ? chunksOf(whole) : whole;
+      await pipeline(source, (chunks) => redacted(chunks, new Redactor(patterns)), createWriteStream(file));
     }
     this.#changed(file);
     return this.#pathOf(name);
@@ -104,7 +109,7 @@ export class EvidenceFolder {
 
   /** Read from disk, so that it also covers what an earlier process wrote. */
   async hashes(): Promise<FileHashes> {
-    return existsSync(this.dir) ? hashFolder(this.dir) : {};
+    return existsSync(this.dir) ? hashFolderAsync(this.dir) : {};
   }
 
   redact(text: string): string {
@@ -129,6 +134,10 @@ export class EvidenceFolder {
   #changed(file: string): void {
     this.shared.unsynced.add(file).add(dirname(file));
   }
+}
+
+async function* chunksOf(bytes: Uint8Array): AsyncGenerator<Uint8Array> {
+  for (let at = 0; at < bytes.length; at += CHUNK_BYTES) yield bytes.subarray(at, at + CHUNK_BYTES);
 }
 
 async function* redacted(chunks: AsyncIterable<string | Uint8Array>, redactor: Redactor): AsyncGenerator<Buffer> {

@@ -1,7 +1,11 @@
 import { createHash } from 'node:crypto';
-import { closeSync, openSync, readdirSync, readSync } from 'node:fs';
+import { closeSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { offThread } from '../host/worker-threads.js';
 import type { FileHashes } from '../model/formats.js';
+
+/** About ten milliseconds of hashing. */
+const MAX_INLINE_BYTES = 4 * 2 ** 20;
 
 const block = Buffer.allocUnsafe(2 ** 18);
 
@@ -40,4 +44,10 @@ export function hashFile(path: string): string {
 
 export function hashFolder(dir: string): FileHashes {
   return Object.fromEntries(listFolder(dir).files.map((path) => [path, hashFile(join(dir, path))]));
+}
+
+/** `hashFolder`, on a worker thread where there is much to read. */
+export async function hashFolderAsync(dir: string): Promise<FileHashes> {
+  const bytes = listFolder(dir).files.reduce((sum, path) => sum + statSync(join(dir, path)).size, 0);
+  return bytes <= MAX_INLINE_BYTES ? hashFolder(dir) : offThread('evidence/hashes.js', hashFolder, dir);
 }

@@ -81,7 +81,7 @@ async function examine(context: RunContext, begin: (stage: string) => void): Pro
         {
           topic,
           level: 'problem',
-          message: describeFaults(faults),
+          message: await describeFaults(faults),
           fix: `Stop the tests from writing them, or: ${fix}`,
         },
       ];
@@ -96,9 +96,10 @@ async function examine(context: RunContext, begin: (stage: string) => void): Pro
   const always = (id: string): boolean => failures.every((ids) => ids.has(id));
   const isFlaky = namedIn(policy.flaky);
   const [red, flaky] = [failed.filter(always), failed.filter((id) => !always(id) && !isFlaky(id))];
-  const all = seen.reduce(union);
+  const all = await union(...seen);
   const isKnown = namedIn(policy.known_failing);
-  const unstable = [...new Set(seen.flatMap((ran) => [...beyond(all, ran).keys()]))].filter((id) => !isKnown(id));
+  const absent = await union(...(await Promise.all(seen.map((ran) => beyond(all, ran)))));
+  const unstable = [...absent.keys()].filter((id) => !isKnown(id));
   const warn = (ids: string[], what: string, fix: string): Diagnosis[] =>
     ids.length > 0
       ? [{ topic, level: 'warning', message: `${what}: ${listed(ids.map((id) => oneLine(id)))}.`, fix }]
@@ -123,7 +124,7 @@ async function brokenDown(context: RunContext, faults: Fault[]): Promise<Diagnos
   return {
     topic,
     level: 'warning',
-    message: `On the base: ${describeFaults(faults)}${tail && `\n${tail}`}`,
+    message: `On the base: ${await describeFaults(faults)}${tail && `\n${tail}`}`,
     fix: 'Unless a spec is to mend this, check policy.setup, policy.build, policy.test and policy.report in relay.yaml. Tests have no network.',
   };
 }

@@ -1,4 +1,5 @@
 import { entriesAt } from '../git/objects.js';
+import { flatMapInSlices } from '../host/slices.js';
 import type { JudgeContext } from './context.js';
 import type { Fault } from './faults.js';
 import { beyond, type Inventory, inventoryOf, type Tally, union } from './inventory.js';
@@ -7,14 +8,28 @@ import { basePlan, replacedBy, specPlans } from './plans.js';
 import { SEPARATOR } from './reports/report.js';
 import { textOf } from './test-changes.js';
 
-/** What a candidate's run must hold. */
+/**
+ * What a candidate's run must hold, so that it cannot pass by losing tests.
+ *
+ * Say that the base runs `adds` and `rounds` and skips `slow`, and that the spec adds test/cart.test.js, which imports
+ * a module that the worker is to write. On the base that file does not load, so the names of its cases are unknown:
+ *
+ *     required     adds, rounds        both must run again
+ *     mustDeclare  test/cart.test.js   it may not pass as a bare file, as it would if the module called `exit(0)`
+ *     moreThan     adds, rounds        some other named case must run, and that is the spec's
+ *     maySkip      slow                any other skipped case could be the spec's
+ *
+ * A run of `adds`, `rounds` and `cart > totals` meets this. One without `rounds`, or with `cart > totals` skipped, does
+ * not. Had the file loaded on the base, `cart > totals` would simply be in `required`.
+ */
 export interface Expectation {
+  /** Tests that must run. Whether they pass is judged in faults.ts. */
   required: Tally;
   /** Tests that must pass although `known_failing` fits their names. */
   namesakes: Tally;
   /** Files that declare cases but did not load on the base. */
   mustDeclare: Set<string>;
-  /** Set where a test of the spec did not load on the base: there must be a passing case beyond these. */
+  /** Set where a test of the spec did not load on the base: a named case must run that is not among these. */
   moreThan?: Tally;
   /** With `moreThan`: the only tests that may be skipped, since those of the spec have no names yet. */
   maySkip?: Tally;
@@ -24,22 +39,23 @@ export interface Expectation {
 
 export const NO_EXPECTATION: Expectation = { required: new Map(), namesakes: new Map(), mustDeclare: new Set() };
 
+/** For a run without the hidden tests. */
 export async function visibleExpectation(judging: JudgeContext): Promise<Expectation> {
   if (namesNoTests(judging)) return NO_EXPECTATION;
   const { base, visible } = await baselineInventories(judging);
   // One file that does not load can hide others from its run, so both runs count.
-  const required = union(base.ran, visible.ran);
+  const required = await union(base.ran, visible.ran);
   const mustDeclare = new Set([...base.mustDeclare, ...visible.mustDeclare]);
-  const namesakes = namesakesIn(base, judging.policy.known_failing);
+  const namesakes = await namesakesIn(base, judging.policy.known_failing);
   const expected = { required, mustDeclare, namesakes, ...(!visible.whole && { mayBeBare: base.bareFiles }) };
-  const maySkip = base.whole ? union(base.skipped, visible.skipped) : undefined;
+  const maySkip = base.whole ? await union(base.skipped, visible.skipped) : undefined;
   if (visible === base) return expected;
   if (hasNewUnloaded(visible, base)) return { ...expected, moreThan: required, maySkip };
   // A run that was cut short may still have shown all of the spec's cases.
   return { ...expected, ...(!visible.whole && { moreThan: base.ran, maySkip }) };
 }
 
-/** `shown` is what the same tree passed without the hidden tests. */
+/** For a run with the hidden tests. `shown` is what the same tree passed without the hidden tests. */
 export async function hiddenExpectation(judging: JudgeContext, shown: Inventory): Promise<Expectation> {
   const { visible, hidden } = await baselineInventories(judging);
   if (!hidden || namesNoTests(judging)) return NO_EXPECTATION;
@@ -49,9 +65,9 @@ export async function hiddenExpectation(judging: JudgeContext, shown: Inventory)
   const unseen = hasNewUnloaded(hidden, visible) || !hidden.whole;
   return {
     ...NO_EXPECTATION,
-    required: union(ran, shown.passed),
+    required: await union(ran, shown.passed),
     mustDeclare,
-    ...(unseen && { moreThan: shown.passed, maySkip: union(shown.skipped, hidden.skipped) }),
+    ...(unseen && { moreThan: shown.passed, maySkip: await union(shown.skipped, hidden.skipped) }),
     ...(!hidden.whole && { mayBeBare: shown.bareFiles }),
   };
 }
@@ -60,7 +76,7 @@ export async function hiddenExpectation(judging: JudgeContext, shown: Inventory)
 export async function testsIn(judging: JudgeContext, paths: string[]): Promise<Tally> {
   const { base } = await baselineInventories(judging);
   const trimmed = await inventoryOf(judging, await judging.obtain(await basePlan(judging, paths)));
-  const gone = beyond(base.ran, trimmed.ran);
+  const gone = await beyond(base.ran, trimmed.ran);
   if (trimmed.whole && !hasNewUnloaded(trimmed, base)) return gone;
   // Other tests needed those files. Only what the files name is theirs.
   const entries = await entriesAt(judging.repository, judging.base, paths);
@@ -79,32 +95,43 @@ export async function testsIn(judging: JudgeContext, paths: string[]): Promise<T
   return new Map([...gone].filter(([id]) => isNamed(id)));
 }
 
-export function without({ required, namesakes, moreThan, ...rest }: Expectation, tests: Tally): Expectation {
-  const less = (tally: Tally): Tally => beyond(tally, tests);
-  return { ...rest, required: less(required), namesakes: less(namesakes), moreThan: moreThan && less(moreThan) };
+/** The expectation, less the tests that `may_change` has given up. */
+export async function without(expected: Expectation, tests: Tally): Promise<Expectation> {
+  const { required, namesakes, moreThan } = expected;
+  return {
+    ...expected,
+    required: await beyond(required, tests),
+    namesakes: await beyond(namesakes, tests),
+    moreThan: moreThan && (await beyond(moreThan, tests)),
+  };
 }
 
-export function lossFaults(expected: Expectation, found: Inventory, excused: (id: string) => boolean): Fault[] {
-  const absent = [...beyond(expected.required, found.ran)].filter(([id]) => !excused(id));
+/** Where a run falls short of the expectation. `excused` tests are those of `known_failing`. */
+export async function lossFaults(
+  expected: Expectation,
+  found: Inventory,
+  excused: (id: string) => boolean,
+): Promise<Fault[]> {
+  const absent = await beyond(expected.required, found.ran);
   // A test that failed before it started its subtests is reported as their group once it gets that far.
-  const grown = groupsHolding(
-    absent.map(([id]) => id),
-    found.ran.keys(),
+  const grown = await groupsHolding(absent, found.ran.keys());
+  const faults = await flatMapInSlices(absent, ([id, count]): Fault[] =>
+    excused(id) || (count === 1 && grown.has(id))
+      ? []
+      : [{ kind: found.skipped.has(id) ? 'skipped' : 'missing', subject: id }],
   );
-  const faults = absent
-    .filter(([id, count]) => count > 1 || !grown.has(id))
-    .map(([id]): Fault => ({ kind: found.skipped.has(id) ? 'skipped' : 'missing', subject: id }));
-  for (const id of beyond(expected.namesakes, found.passed).keys()) {
+  for (const id of (await beyond(expected.namesakes, found.passed)).keys()) {
     faults.push({ kind: found.ran.has(id) ? 'failed' : 'missing', subject: id });
   }
   const { moreThan, maySkip, mayBeBare, mustDeclare } = expected;
-  for (const id of maySkip ? beyond(found.skipped, maySkip).keys() : []) {
+  for (const id of maySkip ? (await beyond(found.skipped, maySkip)).keys() : []) {
     if (!excused(id)) faults.push({ kind: 'skipped', subject: id });
   }
   const isUnseen = (id: string): boolean => mayBeBare !== undefined && found.cutShort.has(id) && !mayBeBare.has(id);
   const bare = [...found.bareFiles].filter((id) => mustDeclare.has(id) || isUnseen(id));
   for (const id of bare) faults.push({ kind: 'other', subject: `${id} ended before it reported any named case.` });
-  if (moreThan && bare.length === 0 && [...beyond(found.ran, moreThan).keys()].every((id) => found.bareFiles.has(id))) {
+  const added = moreThan && (await beyond(found.ran, moreThan));
+  if (added && bare.length === 0 && [...added.keys()].every((id) => found.bareFiles.has(id))) {
     const subject = 'A test file of the spec, which does not load on the base, reported no named case.';
     if ([...found.unloaded].every(excused)) faults.push({ kind: 'other', subject });
   }
@@ -112,11 +139,12 @@ export function lossFaults(expected: Expectation, found: Inventory, excused: (id
 }
 
 /** An entry of `known_failing` that fits several tests was written for those that fail, not for their namesakes. */
-function namesakesIn({ ran, passed }: Inventory, knownFailing: string[]): Tally {
+async function namesakesIn({ ran, passed }: Inventory, knownFailing: string[]): Promise<Tally> {
+  if (knownFailing.length === 0) return new Map();
   const naming = entriesNaming(knownFailing);
-  const used = new Set([...beyond(ran, passed).keys()].flatMap(naming));
+  const used = new Set(await flatMapInSlices((await beyond(ran, passed)).keys(), naming));
   const isNamesake = (entries: string[]): boolean => entries.length > 0 && entries.every((entry) => used.has(entry));
-  return new Map([...passed].filter(([id]) => isNamesake(naming(id))));
+  return new Map(await flatMapInSlices(passed, (entry) => (isNamesake(naming(entry[0])) ? [entry] : [])));
 }
 
 function hasNewUnloaded(after: Inventory, before: Inventory): boolean {

@@ -1,3 +1,4 @@
+import { flatMapInSlices, slices } from '../host/slices.js';
 import { sha256 } from '../model/digest.js';
 import type { CheckRun, CommandRun, Policy, SpecCheck, TestRun } from '../model/formats.js';
 import { listed, oneLine } from '../model/text.js';
@@ -32,10 +33,9 @@ export async function faultsIn(
   if (!whole) return [{ kind: 'other', subject: 'Not every command was run.' }];
   const isKnown = namedIn(policy.known_failing);
   const suites = await suiteResults(run, read);
-  return [
-    ...suites.flatMap((suite) => suiteFaults(suite, suites.length > 1, isKnown)),
-    ...run.checks.flatMap((check) => checkFaults(check, checks[check.index] as SpecCheck)),
-  ];
+  const inSuites = await Promise.all(suites.map((suite) => suiteFaults(suite, suites.length > 1, isKnown)));
+  const inChecks = run.checks.map((check) => checkFaults(check, checks[check.index] as SpecCheck));
+  return ([] as Fault[]).concat(...inSuites, ...inChecks);
 }
 
 export function checkFaults(run: CheckRun, check: SpecCheck): Fault[] {
@@ -56,19 +56,19 @@ function commandFaults(name: string, { exit_code, stopped, log }: CommandRun): F
   return exit_code === 0 ? [] : [{ kind: 'other', subject: `${name} exited with status ${exit_code}.`, log }];
 }
 
-function suiteFaults(
+async function suiteFaults(
   { run, cases, problem }: SuiteResult,
   several: boolean,
   isKnown: (id: string) => boolean,
-): Fault[] {
+): Promise<Fault[]> {
   const { log, exit_code, stopped } = run;
   const name = several ? `The suite ${oneLine(run.name)}` : 'The test command';
   if (run.format === 'exit-code' || (stopped && stopped !== 'outputs')) return commandFaults(name, run);
   const report = several ? `The report of ${oneLine(run.name)}` : 'The report';
   const failed = cases.filter(({ status }) => status === 'failed');
-  const faults = failed
-    .filter(({ id }) => !isKnown(id))
-    .map(({ id, detail }): Fault => ({ kind: 'failed', subject: id, detail, log }));
+  const faults = await flatMapInSlices(failed, ({ id, detail }): Fault[] =>
+    isKnown(id) ? [] : [{ kind: 'failed', subject: id, detail, log }],
+  );
   const other = (subject: string): Fault[] => [...faults, { kind: 'other', subject, log }];
   if (problem) return other(`${report} ${problem}; the command exited with status ${exit_code}.`);
   if (cases.every(({ status }) => status === 'skipped')) return other(`${report} holds no test that ran.`);
@@ -87,13 +87,17 @@ const LEADS = {
   skipped: 'Newly skipped',
 } as const;
 
-export function describeFaults(faults: Fault[], most = 5): string {
-  const subjects = (wanted: string): string[] => [
-    ...new Set(faults.filter(({ kind }) => kind === wanted).map(({ subject }) => oneLine(subject, 400))),
-  ];
+export async function describeFaults(faults: Fault[], most = 5): Promise<string> {
+  const byKind = new Map<string, Set<string>>();
+  for await (const slice of slices(faults)) {
+    for (const { kind, subject } of slice) byKind.set(kind, (byKind.get(kind) ?? new Set<string>()).add(subject));
+  }
+  // Only those that are shown are made printable, since there may be half a million.
+  const subjects = (kind: string): string[] =>
+    [...(byKind.get(kind) ?? [])].map((subject, index) => (index < most ? oneLine(subject, 400) : subject));
   const lists = Object.entries(LEADS).flatMap(([kind, lead]) =>
-    subjects(kind).length > 0 ? [`${lead}: ${listed(subjects(kind), most)}.`] : [],
+    byKind.has(kind) ? [`${lead}: ${listed(subjects(kind), most)}.`] : [],
   );
-  const hint = subjects('drift').length > 0 ? ['A file that a build may rewrite belongs in policy.generated.'] : [];
+  const hint = byKind.has('drift') ? ['A file that a build may rewrite belongs in policy.generated.'] : [];
   return [...lists, ...subjects('other').slice(0, most), ...hint].join(' ');
 }

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { entriesAt } from '../git/objects.js';
+import { slices } from '../host/slices.js';
 import type { TestRun } from '../model/formats.js';
 import type { JudgeContext } from './context.js';
 import { within } from './paths.js';
@@ -30,7 +31,16 @@ export interface Inventory {
 
 export type Reader = Pick<JudgeContext, 'repository' | 'policy' | 'read'>;
 
-export async function inventoryOf({ repository, policy, read }: Reader, run: TestRun): Promise<Inventory> {
+const taken = new WeakMap<TestRun, Promise<Inventory>>();
+
+/** Taken once for each run, and shared: do not change it. */
+export function inventoryOf(reader: Reader, run: TestRun): Promise<Inventory> {
+  const inventory = taken.get(run) ?? takeInventory(reader, run);
+  taken.set(run, inventory);
+  return inventory;
+}
+
+async function takeInventory({ repository, policy, read }: Reader, run: TestRun): Promise<Inventory> {
   const results = await suiteResults(run, read);
   const inventory: Inventory = {
     ran: new Map(),
@@ -43,8 +53,8 @@ export async function inventoryOf({ repository, policy, read }: Reader, run: Tes
     whole: results.length === policy.suites.length && results.every(({ problem }) => !problem),
   };
   const isTest = within(policy, policy.tests);
-  const declaresCases = async (file: string | undefined): Promise<boolean> => {
-    const text = file ? await textOf(repository, (await entriesAt(repository, run.commit, [file])).get(file)) : '';
+  const declaresCases = async (file: string): Promise<boolean> => {
+    const text = await textOf(repository, (await entriesAt(repository, run.commit, [file])).get(file));
     return /['"]node:test['"]/.test(text) && /(?:\b(?:test|it|describe|suite)|['"]\))(?:\.\w+)?\(/.test(text);
   };
   for (const [index, { cases }] of results.entries()) {
@@ -53,17 +63,19 @@ export async function inventoryOf({ repository, policy, read }: Reader, run: Tes
       const path = posix.join(policy.folder, policy.suites[index]?.folder ?? '', file);
       return isTest(path) ? path : undefined;
     };
-    for (const one of cases) {
-      const { id, status, standIn } = one;
-      const file = fileOf(one);
-      if (status === 'failed' && (file || standIn === 'load')) {
-        inventory.unloaded.add(id);
-        if (await declaresCases(file)) inventory.mustDeclare.add(id);
-      } else if (!standIn) {
-        add(status === 'skipped' ? inventory.skipped : inventory.ran, id);
-        if (status === 'passed') add(inventory.passed, id);
-        if (file) inventory.bareFiles.add(id);
-        if (await declaresCases(file)) inventory.cutShort.add(id);
+    for await (const slice of slices(cases)) {
+      for (const one of slice) {
+        const { id, status, standIn } = one;
+        const file = fileOf(one);
+        if (status === 'failed' && (file || standIn === 'load')) {
+          inventory.unloaded.add(id);
+          if (file && (await declaresCases(file))) inventory.mustDeclare.add(id);
+        } else if (!standIn) {
+          add(status === 'skipped' ? inventory.skipped : inventory.ran, id);
+          if (status === 'passed') add(inventory.passed, id);
+          if (file) inventory.bareFiles.add(id);
+          if (file && (await declaresCases(file))) inventory.cutShort.add(id);
+        }
       }
     }
   }
@@ -75,14 +87,20 @@ export function add(tally: Tally, id: string, count = 1): void {
 }
 
 /** What `a` has beyond `b`. */
-export function beyond(a: Tally, b: Tally): Tally {
-  const more = [...a].map(([id, count]) => [id, count - (b.get(id) ?? 0)] as const);
-  return new Map(more.filter(([, count]) => count > 0));
+export async function beyond(a: Tally, b: Tally): Promise<Tally> {
+  const more: Tally = new Map();
+  for await (const slice of slices(a)) {
+    for (const [id, count] of slice) if (count > (b.get(id) ?? 0)) more.set(id, count - (b.get(id) ?? 0));
+  }
+  return more;
 }
 
 /** The larger count of each id. */
-export function union(a: Tally, b: Tally): Tally {
-  const all = new Map(a);
-  for (const [id, count] of beyond(b, a)) add(all, id, count);
+export async function union(...tallies: Tally[]): Promise<Tally> {
+  const all: Tally = new Map();
+  for (const tally of new Set(tallies)) {
+    for await (const slice of slices(tally))
+      for (const [id, count] of slice) all.set(id, Math.max(count, all.get(id) ?? 0));
+  }
   return all;
 }

@@ -6,9 +6,7 @@ import { pathRules } from './paths.js';
 import { judgeScope } from './scope.js';
 import { testChanges } from './test-changes.js';
 import { tryCandidate } from './trial.js';
-import { failedSummary, type GradeSummary, obstacleAdvice, passedSummary } from './wording.js';
-
-const MAX_FAILURES = 1000;
+import { failedSummary, type GradeSummary, MAX_FAILURES, obstacleAdvice, passedSummary } from './wording.js';
 
 export type Judgement = Omit<Grade, 'runs' | 'obstacle'> & { obstacle?: Allowance };
 

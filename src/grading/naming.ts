@@ -1,3 +1,4 @@
+import { slices } from '../host/slices.js';
 import { SEPARATOR, stableName } from './reports/report.js';
 
 /** The entries of a policy's list that name a test, by its whole id or by its last parts. */
@@ -16,14 +17,21 @@ export function namedIn(entries: readonly string[]): (id: string) => boolean {
   return (id) => naming(id).length > 0;
 }
 
+/** The ids of the groups that a test lies in: `a` and `a > b` for `a > b > c`. */
+export function groupsOf(id: string): string[] {
+  const groups: string[] = [];
+  for (let end = id.indexOf(SEPARATOR); end > 0; end = id.indexOf(SEPARATOR, end + 1)) groups.push(id.slice(0, end));
+  return groups;
+}
+
 /** Those of `groups` that hold one of `ids`. */
-export function groupsHolding(groups: readonly string[], ids: Iterable<string>): Set<string> {
-  const [wanted, found] = [new Set(groups), new Set<string>()];
-  const lengths = new Set(groups.map(({ length }) => length));
-  for (const id of wanted.size > 0 ? ids : []) {
-    for (let end = id.indexOf(SEPARATOR); end > 0; end = id.indexOf(SEPARATOR, end + 1)) {
-      if (lengths.has(end) && wanted.has(id.slice(0, end))) found.add(id.slice(0, end));
-    }
+export async function groupsHolding(groups: ReadonlyMap<string, unknown>, ids: Iterable<string>): Promise<Set<string>> {
+  const found = new Set<string>();
+  // Hashing every group of every id would take long where tests nest deeply; most are ruled out by their length.
+  const lengths = new Set<number>();
+  for (const group of groups.keys()) lengths.add(group.length);
+  for await (const slice of slices(groups.size > 0 ? ids : [])) {
+    for (const group of slice.flatMap(groupsOf)) if (lengths.has(group.length) && groups.has(group)) found.add(group);
   }
   return found;
 }

@@ -1,3 +1,4 @@
+import { slices } from '../host/slices.js';
 import type { Baseline, TestRun } from '../model/formats.js';
 import type { JudgeContext } from './context.js';
 import { checkFaults, type Fault, faultsIn } from './faults.js';
@@ -37,13 +38,14 @@ async function isRed(judging: JudgeContext, base: TestRun, run: TestRun): Promis
     ...(await replacedBy(judging, 'visible')),
     ...(run.hidden ? await replacedBy(judging, 'hidden') : []),
   ];
-  if (replaced.length > 0 || beyond(tally(faults), tally(await faultsOf(base))).size > 0) return true;
+  if (replaced.length > 0 || (await beyond(await tally(faults), await tally(await faultsOf(base)))).size > 0)
+    return true;
   const [before, after] = await Promise.all([inventoryOf(judging, base), inventoryOf(judging, run)]);
-  return !after.whole || beyond(after.passed, before.passed).size === 0;
+  return !after.whole || (await beyond(after.passed, before.passed)).size === 0;
 }
 
-function tally(faults: Fault[]): Tally {
+async function tally(faults: Fault[]): Promise<Tally> {
   const counts: Tally = new Map();
-  for (const { subject } of faults) add(counts, subject);
+  for await (const slice of slices(faults)) for (const { subject } of slice) add(counts, subject);
   return counts;
 }

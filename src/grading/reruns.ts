@@ -1,7 +1,7 @@
 import type { Policy, TestRun } from '../model/formats.js';
 import type { RunPlan } from './context.js';
 import type { Fault } from './faults.js';
-import { groupsHolding, namedIn } from './naming.js';
+import { groupsOf, namedIn } from './naming.js';
 
 export interface Judged {
   run: TestRun;
@@ -33,5 +33,7 @@ export async function withReruns(
 function flakesAmong(faults: Fault[], isFlaky: (id: string) => boolean): (fault: Fault) => boolean {
   const failed = new Set(faults.flatMap(({ kind, subject }) => (kind === 'failed' && isFlaky(subject) ? subject : [])));
   return ({ kind, subject }) =>
-    kind === 'failed' ? failed.has(subject) : kind === 'missing' && groupsHolding([...failed], [subject]).size > 0;
+    kind === 'failed'
+      ? failed.has(subject)
+      : kind === 'missing' && groupsOf(subject).some((group) => failed.has(group));
 }

@@ -1,11 +1,13 @@
 import type { Change } from '../git/diff.js';
-import type { Repository } from '../git/repository.js';
+import { readBlobs } from '../git/objects.js';
+import type { Entry, Repository } from '../git/repository.js';
+import { offThread } from '../host/worker-threads.js';
 import type { SecretFinding } from '../model/formats.js';
-import { textOf } from './test-changes.js';
 
 /** The scanner's cost grows faster than its input, so it is given pieces. They overlap by more than a private key. */
 const PIECE = 256 * 1024;
 const OVERLAP = 16 * 1024;
+const MAX_INLINE_BYTES = 32 * 1024;
 const MAX_FINDINGS = 100;
 const RULE_PREFIX = '@secretlint/secretlint-rule-';
 /** A password in the address of a test's own server opens nothing. */
@@ -13,10 +15,18 @@ const HARMLESS_LOGIN =
   /^[\w+:]+:\/\/[^@\s]*@(?:localhost|127\.0\.0\.1|\[::1\]|(?:[\w-]+\.)*example\.(?:com|org|net))(?![\w.@-])/;
 
 type Scan = (text: string) => Promise<{ ruleId: string; range: readonly [number, number] }[]>;
+
+/** A file, and what it held before. */
+export interface Revision {
+  path: string;
+  newer: Uint8Array;
+  older: Uint8Array;
+}
+
 let scanner: Promise<Scan> | undefined;
 
 export async function findSecrets(path: string, text: string): Promise<SecretFinding[]> {
-  return newSecrets(path, text, '');
+  return scanRevision({ path, newer: Buffer.from(text), older: Buffer.alloc(0) });
 }
 
 /** Loads the scanner ahead of need, as while a worker runs. A failure is met by the scan itself. */
@@ -28,16 +38,24 @@ export function preloadScanner(): void {
 /** A secret that a file already held on the base is not the candidate's doing. */
 export async function addedSecrets(repository: Repository, changes: Change[]): Promise<SecretFinding[]> {
   const known = new Set(changes.map(({ before }) => before?.id));
+  const bytesOf = async (entry: Entry | undefined): Promise<Buffer> =>
+    (entry?.mode.startsWith('100') && (await readBlobs(repository, [entry.id]))[0]) || Buffer.alloc(0);
   const findings: SecretFinding[] = [];
   for (const { path, before, after } of changes) {
     if (!after || known.has(after.id) || findings.length >= MAX_FINDINGS) continue;
-    const [older, newer] = await Promise.all([textOf(repository, before), textOf(repository, after)]);
-    findings.push(...(await newSecrets(path, newer, older)));
+    const [older, newer] = await Promise.all([bytesOf(before), bytesOf(after)]);
+    findings.push(...(await scanRevision({ path, newer, older })));
   }
   return findings;
 }
 
-async function newSecrets(path: string, text: string, older: string): Promise<SecretFinding[]> {
+function scanRevision(revision: Revision): Promise<SecretFinding[]> {
+  const isSmall = Math.max(revision.newer.length, revision.older.length) <= MAX_INLINE_BYTES;
+  return isSmall ? newSecrets(revision) : offThread('grading/secrets.js', newSecrets, revision);
+}
+
+export async function newSecrets({ path, ...contents }: Revision): Promise<SecretFinding[]> {
+  const [text, older] = [String(Buffer.from(contents.newer)), String(Buffer.from(contents.older))];
   const findings = new Map<number, SecretFinding>();
   for (let start = 0; start < text.length && findings.size < MAX_FINDINGS; start += PIECE) {
     scanner ??= loadScanner();

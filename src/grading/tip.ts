@@ -17,7 +17,7 @@ export async function testCommit(context: RunContext): Promise<{ passed: boolean
     runs.push(tried);
     return { run: tried, faults: await faultsIn(tried, { policy, read }) };
   });
-  if (faults.length > 0) return { passed: false, reason: describeFaults(faults), runs };
+  if (faults.length > 0) return { passed: false, reason: await describeFaults(faults), runs };
   const passed = (await testResults(run, read)).filter(({ status }) => status === 'passed').length;
   return { passed: true, reason: passed > 0 ? `${counted(passed, 'test')} passed.` : 'Passed by exit status.', runs };
 }

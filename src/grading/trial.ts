@@ -68,9 +68,9 @@ function judgeRun(judging: JudgeContext, first: RunPlan, expected: Expectation, 
     const faults = await faultsIn(run, { policy, read, checks: spec.checks });
     if (run.suites.length === 0 || run.drift.length > 0) return { run, faults };
     const found = await inventoryOf(judging, run);
-    let lost = lossFaults(expected, found, isKnown);
+    let lost = await lossFaults(expected, found, isKnown);
     if (lost.length > 0 && givenUp.length > 0) {
-      lost = lossFaults(without(expected, await testsIn(judging, givenUp)), found, isKnown);
+      lost = await lossFaults(await without(expected, await testsIn(judging, givenUp)), found, isKnown);
     }
     return { run, faults: [...faults, ...lost] };
   });

@@ -1,3 +1,4 @@
+import { flatMapInSlices } from '../host/slices.js';
 import type { Grade } from '../model/formats.js';
 import { paragraphs } from '../model/spec-text.js';
 import { counted, listed, oneLine, printable } from '../model/text.js';
@@ -9,6 +10,9 @@ import type { Trial } from './trial.js';
 
 export type GradeSummary = Pick<Grade, 'outcome' | 'reason' | 'feedback' | 'failures'>;
 
+/** How many a grade lists. */
+export const MAX_FAILURES = 1000;
+
 const LOG_TAIL = 4000;
 const HIDDEN_FAILED = 'The visible tests and checks pass, but a hidden one does not.';
 
@@ -19,14 +23,14 @@ export async function failedSummary(
   const outcome = run.drift.length > 0 ? 'drift' : 'tests_failed';
   const tree = restored ? 'With the installed tests restored: ' : '';
   if (run.hidden) {
-    const reason = `${HIDDEN_FAILED} ${tree}${describeFaults(faults)}`;
+    const reason = `${HIDDEN_FAILED} ${tree}${await describeFaults(faults)}`;
     return { outcome, reason, feedback: HIDDEN_FAILED, failures: ['hidden'] };
   }
   return {
     outcome,
-    reason: tree + describeFaults(faults),
-    feedback: paragraphs(tree + describeFaults(faults, 50), ...(await outputOf(judging, faults))),
-    failures: [...new Set(faults.map(({ kind, subject }) => `${kind}: ${subject}`))],
+    reason: tree + (await describeFaults(faults)),
+    feedback: paragraphs(tree + (await describeFaults(faults, 50)), ...(await outputOf(judging, faults))),
+    failures: firstFailures(faults),
   };
 }
 
@@ -60,9 +64,15 @@ export function obstacleAdvice({ paths, may_change }: Allowance): string {
   return `The candidate passes as it stands; only its change to ${files} is in the way. If that change is right, approve the spec with this line, and it is graded again without a worker: ${line}`;
 }
 
+function firstFailures(faults: Fault[]): string[] {
+  const failures = new Set<string>();
+  for (const { kind, subject } of faults) if (failures.add(`${kind}: ${subject}`).size === MAX_FAILURES) break;
+  return [...failures];
+}
+
 async function outputOf({ read }: JudgeContext, faults: Fault[]): Promise<string[]> {
   const details = faults.filter(({ detail }) => detail).slice(0, 5);
-  const logs = [...new Set(faults.flatMap(({ log }) => log ?? []))].slice(0, 3);
+  const logs = [...new Set(await flatMapInSlices(faults, ({ log }) => log ?? []))].slice(0, 3);
   const tails = await Promise.all(logs.map(async (log) => String((await read(log)).subarray(-LOG_TAIL)).trim()));
   return [
     ...details.map(({ subject, detail }) => `${oneLine(subject)}\n${detail}`),

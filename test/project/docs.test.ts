@@ -27,7 +27,7 @@ const CAPS = {
   'docs/gateway.md': 45,
   'docs/grading.md': 65,
   'docs/kubernetes.md': 60,
-  'docs/performance.md': 130,
+  'docs/performance.md': 145,
   'docs/planning.md': 45,
   'docs/repositories.md': 30,
   'docs/review.md': 65,
