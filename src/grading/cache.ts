@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { copyFile, mkdir, mkdtemp, readdir, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
+import { hashFolderAsync } from '../evidence/hashes.js';
 import { sha256 } from '../model/digest.js';
 import { hasCode } from '../model/errors.js';
 import type { SpecCheck, TestRun } from '../model/formats.js';
@@ -8,12 +9,15 @@ import { type RunContext, type RunPlan, readerOf } from './context.js';
 import { suiteResults } from './results.js';
 import { runTests } from './run.js';
 
-const VERSION = 1;
+const VERSION = 2;
+const RECORD = 'entry.json';
 const MAX_ENTRIES = 64;
 
+/** `entry.json`, beside the run's logs and reports. */
 interface Entry {
   run: TestRun;
-  sha256: Record<string, string>;
+  /** Of the run, the key and every other file of the entry, so that no damage goes unseen. */
+  sha256: string;
 }
 
 /** By cache folder, so that attempts which start together on one base run it once. */
@@ -54,24 +58,30 @@ async function isRepeatable(context: RunContext, run: TestRun): Promise<boolean>
   return (await suiteResults(run, readerOf(context))).every(({ problem }) => !problem);
 }
 
-/** An entry that is absent, half removed or damaged is a miss. */
-async function load({ evidence }: RunContext, dir: string, { name, hidden }: RunPlan): Promise<TestRun | undefined> {
-  const files = new Map<string, Buffer>();
-  let entry: Entry;
+async function digestOf(run: TestRun, key: string, dir: string): Promise<string> {
+  const { [RECORD]: _record, ...files } = await hashFolderAsync(dir);
+  return sha256(JSON.stringify([run, key, files]));
+}
+
+/** Whatever keeps an entry from being read whole makes it a miss. */
+async function readEntry(dir: string): Promise<{ run: TestRun; files: Map<string, Buffer> } | undefined> {
   try {
-    entry = JSON.parse(await readFile(join(dir, 'entry.json'), 'utf8'));
-    for (const [file, hash] of Object.entries(entry.sha256)) {
-      const content = await readFile(join(dir, file));
-      if (sha256(content) !== hash) return undefined;
-      files.set(file, content);
-    }
+    const { run, sha256: stored }: Entry = JSON.parse(await readFile(join(dir, RECORD), 'utf8'));
+    if (stored !== (await digestOf(run, basename(dir), dir))) return undefined;
+    const files = new Map<string, Buffer>();
+    for (const name of pathsOf(run).map((path) => basename(path))) files.set(name, await readFile(join(dir, name)));
     await utimes(dir, new Date(), new Date());
-  } catch (error) {
-    if (error instanceof SyntaxError || hasCode(error, 'ENOENT')) return undefined;
-    throw error;
+    return { run, files };
+  } catch {
+    return undefined;
   }
+}
+
+async function load({ evidence }: RunContext, dir: string, { name, hidden }: RunPlan): Promise<TestRun | undefined> {
+  const entry = await readEntry(dir);
+  if (!entry) return undefined;
   const paths = new Map<string, string>();
-  for (const [file, content] of files) paths.set(file, await evidence.within(name).write(file, content));
+  for (const [file, content] of entry.files) paths.set(file, await evidence.within(name).write(file, content));
   return { ...mapPaths(entry.run, (path) => paths.get(basename(path)) as string), name, hidden };
 }
 
@@ -79,15 +89,10 @@ async function store({ evidence }: RunContext, dir: string, run: TestRun): Promi
   const cache = dirname(dir);
   await mkdir(cache, { recursive: true });
   const draft = await mkdtemp(join(cache, 'draft-'));
-  const paths: string[] = [];
-  const entry: Entry = { run: mapPaths(run, (path) => paths[paths.push(path) - 1] as string), sha256: {} };
   try {
-    for (const path of paths) {
-      const copy = join(draft, basename(path));
-      await copyFile(join(evidence.root.dir, path), copy);
-      entry.sha256[basename(path)] = sha256(await readFile(copy));
-    }
-    await writeFile(join(draft, 'entry.json'), JSON.stringify(entry));
+    for (const path of pathsOf(run)) await copyFile(join(evidence.root.dir, path), join(draft, basename(path)));
+    const entry: Entry = { run, sha256: await digestOf(run, basename(dir), draft) };
+    await writeFile(join(draft, RECORD), JSON.stringify(entry));
     await rm(dir, { recursive: true, force: true });
     await rename(draft, dir);
   } catch (error) {
@@ -104,6 +109,14 @@ async function evict(cache: string): Promise<void> {
   const aged = await Promise.all(dirs.map(async (dir) => ({ dir, at: await used(dir) })));
   const oldest = aged.sort((a, b) => b.at - a.at).slice(MAX_ENTRIES);
   await Promise.all(oldest.map(({ dir }) => rm(dir, { recursive: true, force: true })));
+}
+
+function pathsOf({ build, suites, checks }: TestRun): string[] {
+  return [
+    ...(build ? [build.log] : []),
+    ...suites.flatMap(({ log, reports }) => [log, ...reports]),
+    ...checks.flatMap(({ log, stdout }) => [log, stdout]),
+  ];
 }
 
 function mapPaths(run: TestRun, to: (path: string) => string): TestRun {

@@ -23,6 +23,11 @@ export interface Layer {
   readonly key: string;
 }
 
+export interface FoundLayer extends Layer {
+  /** Differs once the layer, or one below it, has been made again. */
+  readonly fingerprint: string;
+}
+
 export interface SandboxLabel {
   /** Unique within the home; letters, digits, `.`, `_` and `-`. */
   id: string;
@@ -82,7 +87,7 @@ export interface Runner {
 export interface Sandbox extends Runner {
   /** Between runs: equal stamps mean that nothing was written to the working tree. Undefined where that is not known. */
   stamp?(): string | undefined;
-  /** Turns the workspace into a layer, atomically, and ends the sandbox. An existing layer of that key wins. */
+  /** Turns the workspace into a layer, atomically, and ends the sandbox. A whole layer that has the key already wins. */
   freeze(key: string): Promise<Layer>;
   /** Lets go of the sandbox but keeps its workspace for `adopt`. */
   release(): Promise<void>;
@@ -95,8 +100,8 @@ export interface SandboxDriver {
   facts(): Promise<SandboxFacts>;
   /** Probes afresh each time. */
   diagnose(): Promise<Diagnosis[]>;
-  /** Keys are hex digests. */
-  findLayer(key: string): Promise<Layer | undefined>;
+  /** Keys are hex digests. A layer is found only while it and those below it are as they were frozen. */
+  findLayer(key: string): Promise<FoundLayer | undefined>;
   /** Replaces any sandbox of that id. */
   open(request: OpenRequest): Promise<Sandbox>;
   /** Takes over the workspace of a released sandbox or a dead holder's, with its processes ended. */

@@ -12,6 +12,7 @@ import type { Workbench } from './bench.js';
 import { checkOut } from './checkout.js';
 import type { Checkout } from './drift.js';
 import { KeyedMutex } from './keyed-mutex.js';
+import { guardLayer } from './layer-guard.js';
 import { runSetup, SetupFailure, type SetupResult } from './setup.js';
 import { MAX_MOVES, StageList } from './stages.js';
 
@@ -117,6 +118,8 @@ async function nearestStage(bench: Workbench, stages: Stage[], base: string): Pr
   let unrelated: Stage | undefined;
   for (const stage of stages) {
     if (stage.moves >= MAX_MOVES || !(await bench.driver.findLayer(stage.layer))) continue;
+    // The mirror may have been restored or made again since.
+    if (!(await bench.repository.reader.read(stage.commit))) continue;
     if (await changesSetup(bench, stage.commit, base, setupOutputs(stage))) continue;
     if (await isAncestor(bench.repository, stage.commit, base)) return stage;
     unrelated ??= stage;
@@ -174,9 +177,13 @@ async function makeLayer<T>(
   { id, signal }: PrepareRequest,
   fill: (checkout: Checkout) => Promise<T>,
 ): Promise<T> {
-  const sandbox = await driver.open({ id, holder, layer: below && { key: below.layer }, signal });
+  const layer = below && { key: below.layer };
+  const checkLayer = layer && (await guardLayer(driver, layer));
+  const sandbox = await driver.open({ id, holder, layer, signal });
   try {
-    const result = await fill({ runner: sandbox, repository, commit, layerCommit: below?.commit, signal });
+    const result = await fill({ runner: sandbox, repository, commit, layerCommit: below?.commit, signal }).finally(
+      checkLayer,
+    );
     await sandbox.freeze(key);
     return result;
   } catch (error) {

@@ -1,8 +1,8 @@
 import { mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { readIfPresent, writeDurably } from '../host/files.js';
+import { writeDurably } from '../host/files.js';
 import type { Stage } from '../model/formats.js';
-import { parseFormat } from '../model/validate.js';
+import { readIfValid } from '../sandbox/records.js';
 
 /** Overlays allow only so many layers, and each one slows a lookup. */
 export const MAX_MOVES = 12;
@@ -18,9 +18,7 @@ export class StageList {
   }
 
   async read(): Promise<Stage[]> {
-    const text = await readIfPresent(this.file);
-    const parsed = text && parseFormat('stages', text.toString());
-    return parsed?.ok ? parsed.value.stages : [];
+    return (await readIfValid('stages', this.file))?.stages ?? [];
   }
 
   async add(stage: Stage): Promise<void> {

@@ -1,10 +1,11 @@
 import { posix } from 'node:path';
 import { textPath } from '../git/tree.js';
-import { INSIDE, type OpenRequest, type Runner, type Sandbox } from '../sandbox/sandbox.js';
+import { INSIDE, type OpenRequest, type Runner, type RunResult, type Sandbox } from '../sandbox/sandbox.js';
 import type { Workbench } from './bench.js';
 import { captureTree } from './capture.js';
 import { checkOut, READY_MARK } from './checkout.js';
 import { type Checkout, findDrift } from './drift.js';
+import { guardLayer } from './layer-guard.js';
 import { type Prepared, setupOutputs } from './prepare.js';
 import { withServices } from './services.js';
 
@@ -35,15 +36,17 @@ export async function openWorkspace(
   prepared: Prepared,
   request: WorkspaceRequest,
 ): Promise<Workspace> {
+  const checkLayer = await guardLayer(bench.driver, prepared.layer);
   const sandbox = await bench.driver.open(sandboxRequest(bench, prepared, request));
   try {
     // The layer itself was checked before it was frozen.
     if (request.commit !== prepared.commit) await checkOut(checkoutOf(bench, prepared, request, sandbox));
   } catch (error) {
     await sandbox.destroy();
+    await checkLayer();
     throw error;
   }
-  const workspace = workspaceIn(bench, prepared, request, sandbox);
+  const workspace = workspaceIn(bench, prepared, request, sandbox, checkLayer);
   const checked = sandbox.stamp?.();
   // What has not been written to since it was checked has not drifted.
   return { ...workspace, drift: async () => (checked && sandbox.stamp?.() === checked ? [] : workspace.drift()) };
@@ -55,6 +58,7 @@ export async function adoptWorkspace(
   prepared: Prepared,
   request: WorkspaceRequest,
 ): Promise<Workspace | undefined> {
+  const checkLayer = await guardLayer(bench.driver, prepared.layer);
   const sandbox = await bench.driver.adopt(sandboxRequest(bench, prepared, request));
   if (!sandbox) return undefined;
   // Opening a named pipe would wait for ever.
@@ -64,7 +68,7 @@ export async function adoptWorkspace(
     await sandbox.release();
     throw request.signal.reason;
   }
-  if (exitCode === 0) return workspaceIn(bench, prepared, request, sandbox);
+  if (exitCode === 0) return workspaceIn(bench, prepared, request, sandbox, checkLayer);
   await sandbox.destroy();
   return undefined;
 }
@@ -86,16 +90,27 @@ function checkoutOf(
   return { runner, repository: bench.repository, commit, layerCommit: prepared.commit, signal };
 }
 
-function workspaceIn(bench: Workbench, prepared: Prepared, request: WorkspaceRequest, sandbox: Sandbox): Workspace {
+function workspaceIn(
+  bench: Workbench,
+  prepared: Prepared,
+  request: WorkspaceRequest,
+  sandbox: Sandbox,
+  checkLayer: () => Promise<void>,
+): Workspace {
   const folder = posix.resolve(INSIDE.repo, bench.policy.folder);
   const services = request.services ? bench.policy.services : [];
   const checkout = checkoutOf(bench, prepared, request, sandbox);
   return {
     folder,
-    run: (run) => sandbox.run({ ...run, cwd: run.cwd ?? folder, command: withServices(services, folder, run.command) }),
+    async run(run): Promise<RunResult> {
+      const command = withServices(services, folder, run.command);
+      const result = await sandbox.run({ ...run, cwd: run.cwd ?? folder, command });
+      if (result.stopped !== 'aborted') await checkLayer();
+      return result;
+    },
     cpuMs: () => sandbox.cpuMs(),
-    capture: () => captureTree(checkout, setupOutputs(prepared)),
-    drift: async () => (await findDrift(checkout)).map(textPath),
+    capture: () => captureTree(checkout, setupOutputs(prepared)).finally(checkLayer),
+    drift: async () => (await findDrift(checkout).finally(checkLayer)).map(textPath),
     release: () => sandbox.release(),
     destroy: () => sandbox.destroy(),
   };

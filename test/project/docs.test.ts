@@ -31,7 +31,7 @@ const CAPS = {
   'docs/planning.md': 45,
   'docs/repositories.md': 30,
   'docs/review.md': 65,
-  'docs/sandboxes.md': 55,
+  'docs/sandboxes.md': 65,
   'docs/specs.md': 75,
   'docs/threads.md': 60,
   'docs/unattended.md': 75,

@@ -2,7 +2,7 @@ import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { SandboxConfig } from '../../model/config.js';
 import type { SandboxFacts } from '../../model/formats.js';
-import type { DriverPlace, Layer, SandboxDriver, SandboxLabel } from '../sandbox.js';
+import type { DriverPlace, FoundLayer, SandboxDriver, SandboxLabel } from '../sandbox.js';
 import { describeProbe, explainFailure } from './diagnose.js';
 import { Layers } from './layers.js';
 import { type DisabledFeatures, factsOf, type Probed, probe } from './probe.js';
@@ -44,11 +44,11 @@ export async function openBwrapDriver(
     open: async (request) => openSandbox((await probed()).host, request),
     adopt: async (request) => adoptSandbox((await probed()).host, request),
 
-    async findLayer(key): Promise<Layer | undefined> {
+    async findLayer(key): Promise<FoundLayer | undefined> {
       const { layers, overlay } = (await probed()).host;
-      const stack = await layers.stackOf(checkName(key));
-      if (stack && stack.length > 1 && overlay === 'none') await state.discard(join(state.layers, key));
-      else if (stack) return { key };
+      const found = await layers.find(checkName(key));
+      if (found && found.stack.length > 1 && overlay === 'none') await state.discard(join(state.layers, key));
+      else if (found) return { key, fingerprint: found.fingerprint };
       return undefined;
     },
 

@@ -2,21 +2,16 @@ import { rename, stat, utimes } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { packagePath } from '../../host/package.js';
 import { hasCode } from '../../model/errors.js';
+import type { BwrapLayer } from '../../model/formats.js';
+import { fingerprintOf } from '../fingerprint.js';
+import { readIfValid } from '../records.js';
 import { OWNER_IS_ROOT } from './root-helper.js';
-import { BOOT_ID, namesIn, readRecord, type State, writeRecord } from './state.js';
+import { BOOT_ID, namesIn, type State, writeRecord } from './state.js';
 
 export const LAUNCH_SCRIPT = packagePath('sandbox/bwrap/launch.sh');
 
 /** A mount's options must fit in one page of memory. */
 const MAX_DEPTH = 24;
-
-interface LayerRecord {
-  /** The layers below, nearest first. */
-  below: string[];
-  /** Until its files are known to be on disk, a layer is good only in the boot that made it. */
-  unsynced_in?: string;
-  bytes?: number;
-}
 
 /** Frozen workspaces: `layers/<key>/files` holds what one was written over the layers below it. */
 export class Layers {
@@ -26,14 +21,14 @@ export class Layers {
     return join(this.state.layers, key, 'files');
   }
 
-  /** The layer and those below it, if all are whole. Counts as a use. */
-  async stackOf(key: string): Promise<string[] | undefined> {
-    const record = await this.#read(key);
-    if (!record) return undefined;
-    if ((await Promise.all(record.below.map((lower) => this.#read(lower)))).includes(undefined)) return undefined;
+  /** The layer and those below it, if all are as they were frozen. Counts as a use. */
+  async find(key: string): Promise<{ stack: string[]; fingerprint: string } | undefined> {
+    const stack = [key, ...((await this.#read(key))?.below ?? [])];
+    const fingerprints = await Promise.all(stack.map((one) => this.#verify(one)));
+    if (fingerprints.includes(undefined)) return undefined;
     const now = new Date();
     await utimes(join(this.state.layers, key), now, now).catch(() => undefined);
-    return [key, ...record.below];
+    return { stack, fingerprint: fingerprints.join() };
   }
 
   /** Paths are relative to the state folder, whose own path may hold the commas and colons that separate options. */
@@ -54,11 +49,12 @@ export class Layers {
   async add(key: string, folder: string, below: string[]): Promise<void> {
     const { state } = this;
     const target = join(state.layers, key);
-    if (await this.stackOf(key)) return state.discard(folder);
+    if (await this.find(key)) return state.discard(folder);
     const flat = below.length >= MAX_DEPTH;
     if (flat) await this.#flatten(folder, below);
-    writeRecord(join(folder, 'layer.json'), { below: flat ? [] : below, unsynced_in: BOOT_ID });
-    if (!(await this.stackOf(key))) await state.discard(target);
+    const fingerprint = await fingerprintOf(join(folder, 'files'));
+    writeRecord(join(folder, 'layer.json'), { below: flat ? [] : below, fingerprint, unsynced_in: BOOT_ID });
+    if (!(await this.find(key))) await state.discard(target);
     try {
       await rename(folder, target);
     } catch (error) {
@@ -110,13 +106,19 @@ export class Layers {
     await state.rootHelper.run(['sh', '-c', 'rm -rf files && mv flat files'], { cwd: folder });
   }
 
-  async #read(key: string): Promise<LayerRecord | undefined> {
-    const record = await readRecord<LayerRecord>(join(this.state.layers, key, 'layer.json'));
+  /** The fingerprint of a layer's own files, unless they have changed. */
+  async #verify(key: string): Promise<string | undefined> {
+    const frozen = (await this.#read(key))?.fingerprint;
+    return frozen && frozen === (await fingerprintOf(this.filesOf(key))) ? frozen : undefined;
+  }
+
+  async #read(key: string): Promise<BwrapLayer | undefined> {
+    const record = await readIfValid('bwrap-layer', join(this.state.layers, key, 'layer.json'));
     return (record?.unsynced_in ?? BOOT_ID) === BOOT_ID ? record : undefined;
   }
 
   /** Keeps the folder's time, which is that of the layer's last use. */
-  async #amend(key: string, change: Partial<LayerRecord>): Promise<void> {
+  async #amend(key: string, change: Partial<BwrapLayer>): Promise<void> {
     const folder = join(this.state.layers, key);
     const record = await this.#read(key);
     if (!record) return;

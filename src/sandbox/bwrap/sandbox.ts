@@ -1,27 +1,21 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { EnvironmentError, InputError } from '../../model/errors.js';
-import type { Layer, OpenRequest, RunRequest, RunResult, Sandbox, SandboxLabel } from '../sandbox.js';
+import type { BwrapWorkspace } from '../../model/formats.js';
+import { LostLayer } from '../lost-layer.js';
+import { readIfValid } from '../records.js';
+import type { Layer, OpenRequest, RunRequest, RunResult, Sandbox } from '../sandbox.js';
 import { stampOf } from '../stamp.js';
 import { DiskMeter } from './disk-meter.js';
 import { endRuns, type Host, Run, type RunPlace } from './run.js';
 import { makeFolder } from './run-folder.js';
-import { BOOT_ID, readRecord, type State, writeRecord } from './state.js';
+import { BOOT_ID, type State, writeRecord } from './state.js';
 
 /** `live/<id>/label.json`. */
-export interface LabelRecord extends SandboxLabel {
-  /** The layers that `files` lies over, nearest first. */
-  stack: string[];
-  /** The layer that `files` began as a copy of. */
-  copied?: string;
-  /** False until `files` is ready. */
-  whole: boolean;
-  /** Unless its files are known to be on disk, a workspace is good only in the boot that wrote it. */
-  unsynced_in?: string;
-}
+export type LabelRecord = Omit<BwrapWorkspace, 'version'>;
 
 export function readLabel(state: State, id: string): Promise<LabelRecord | undefined> {
-  return readRecord(join(folderOf(state, id), 'label.json'));
+  return readIfValid('bwrap-workspace', join(folderOf(state, id), 'label.json'));
 }
 
 export async function removeSandbox(state: State, id: string): Promise<void> {
@@ -38,13 +32,11 @@ export async function openSandbox(
   const files = join(dir, 'files');
   const [viewArgs, stack] = await Promise.all([
     host.view.argsFor(programs),
-    layer ? layers.stackOf(layer.key) : [],
+    layer ? layers.find(layer.key).then((found) => found?.stack) : [],
     removeSandbox(state, id),
   ]);
   const copied = host.overlay === 'none' ? layer?.key : undefined;
-  if (!stack || (copied && stack.length > 1)) {
-    throw new EnvironmentError('The prepared base is no longer in the cache.', { fix: 'Raise `limits.cache`.' });
-  }
+  if (!stack || (copied && stack.length > 1)) throw new LostLayer();
   const label: LabelRecord = { id, holder, stack: copied ? [] : stack, copied, whole: true, unsynced_in: BOOT_ID };
   await mkdir(dir);
   if (copied) {
@@ -64,7 +56,7 @@ export async function adoptSandbox(host: Host, request: OpenRequest): Promise<Bw
   const found = await readLabel(state, request.id);
   if (!found?.whole || (found.unsynced_in ?? BOOT_ID) !== BOOT_ID) return undefined;
   const [top] = found.stack;
-  if (top && (host.overlay === 'none' || !(await layers.stackOf(top)))) return undefined;
+  if (top && (host.overlay === 'none' || !(await layers.find(top)))) return undefined;
   const label = { ...found, holder: request.holder, unsynced_in: BOOT_ID };
   await endRuns(state, folderOf(state, request.id));
   writeRecord(join(folderOf(state, request.id), 'label.json'), label);

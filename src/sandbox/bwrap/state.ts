@@ -86,7 +86,7 @@ export function writeRecord(path: string, record: object): void {
   renameSync(draft, path);
 }
 
-/** Records describe what can be made again, so one that a power cut tore, or of another version, counts as absent. */
+/** For a run's notes of its processes. One that a power cut tore counts as absent, as those processes are gone. */
 export async function readRecord<T>(path: string): Promise<T | undefined> {
   const bytes = await readIfPresent(path);
   try {

@@ -1,10 +1,12 @@
 import { mkdir, readdir, rename, stat, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
-import { readIfPresent, writeDurably } from '../../host/files.js';
-import { EnvironmentError, hasCode } from '../../model/errors.js';
+import { writeDurably } from '../../host/files.js';
+import { hasCode } from '../../model/errors.js';
 import type { ContainerLayer } from '../../model/formats.js';
-import { parseFormat } from '../../model/validate.js';
-import type { Layer } from '../sandbox.js';
+import { fingerprintOf } from '../fingerprint.js';
+import { LostLayer } from '../lost-layer.js';
+import { readIfValid } from '../records.js';
+import type { FoundLayer, Layer } from '../sandbox.js';
 import { checkLayerKey } from './names.js';
 
 const RECORD = 'layer.json';
@@ -13,6 +15,8 @@ const RECORD = 'layer.json';
 export class LayerStore {
   constructor(
     private readonly dir: string,
+    /** The file or folder, within a layer's own, that holds its content. */
+    private readonly content: string,
     private readonly discard: (folder: string) => Promise<void>,
   ) {}
 
@@ -20,32 +24,32 @@ export class LayerStore {
     return join(this.dir, checkLayerKey(key));
   }
 
-  /** Counts as a use. */
-  async find(key: string): Promise<Layer | undefined> {
-    return (await this.#use(key)) && { key };
+  /** Only if it and those below it are as they were frozen. Counts as a use. */
+  async find(key: string): Promise<(FoundLayer & { record: ContainerLayer }) | undefined> {
+    const record = await this.#read(key);
+    if (!record) return undefined;
+    const fingerprints = await Promise.all([key, ...record.below].map((one) => this.#verify(one)));
+    if (fingerprints.includes(undefined)) return undefined;
+    await utimes(this.folder(key), new Date(), new Date()).catch(() => undefined);
+    return { key, fingerprint: fingerprints.join(), record };
   }
 
   async require(key: string): Promise<ContainerLayer> {
-    const record = await this.#use(key);
-    if (!record) throw new EnvironmentError(`The layer ${key} is no longer in the cache.`);
-    return record;
+    const found = await this.find(key);
+    if (!found) throw new LostLayer();
+    return found.record;
   }
 
-  async #use(key: string): Promise<ContainerLayer | undefined> {
-    const record = await this.#read(key);
-    if (record) await utimes(this.folder(key), new Date(), new Date());
-    return record;
-  }
-
-  /** Moves `draft` into place, unless the key is taken. Its content must be on disk already. */
-  async add(key: string, draft: string, record: Omit<ContainerLayer, 'version'>): Promise<Layer> {
-    await writeDurably(join(draft, RECORD), JSON.stringify({ version: 1, ...record }));
+  /** Moves `draft` into place, unless a whole layer has the key. Its content must be on disk already. */
+  async add(key: string, draft: string, record: Omit<ContainerLayer, 'version' | 'fingerprint'>): Promise<Layer> {
+    const fingerprint = await fingerprintOf(join(draft, this.content));
+    await writeDurably(join(draft, RECORD), JSON.stringify({ version: 1, ...record, fingerprint }));
     await mkdir(this.dir, { recursive: true });
     try {
       await rename(draft, this.folder(key));
     } catch (error) {
       if (!hasCode(error, 'ENOTEMPTY', 'EEXIST')) throw error;
-      if (await this.#read(key)) {
+      if (await this.find(key)) {
         await this.discard(draft);
       } else {
         await this.discard(this.folder(key));
@@ -65,7 +69,10 @@ export class LayerStore {
         ...((await this.#read(key)) ?? { bytes: 0, below: [] as string[] }),
       })),
     );
-    let kept = all.sort((a, b) => a.usedAt - b.usedAt);
+    // A layer with no valid record has no size to count, so nothing else would ever remove it.
+    const useless = all.filter((layer) => !('version' in layer) && !inUse.includes(layer.key));
+    for (const { key } of useless) await this.discard(this.folder(key));
+    let kept = all.filter((layer) => !useless.includes(layer)).sort((a, b) => a.usedAt - b.usedAt);
     while (kept.reduce((sum, { bytes }) => sum + bytes, 0) > maxBytes) {
       const needed = new Set([...inUse, ...kept.flatMap(({ below }) => below)]);
       const oldest = kept.find(({ key }) => !needed.has(key));
@@ -75,9 +82,13 @@ export class LayerStore {
     }
   }
 
-  async #read(key: string): Promise<ContainerLayer | undefined> {
-    const json = await readIfPresent(join(this.folder(key), RECORD));
-    const parsed = json && parseFormat('container-layer', json.toString());
-    return parsed?.ok ? parsed.value : undefined;
+  /** The fingerprint of a layer's own content, unless that has changed. */
+  async #verify(key: string): Promise<string | undefined> {
+    const frozen = (await this.#read(key))?.fingerprint;
+    return frozen && frozen === (await fingerprintOf(join(this.folder(key), this.content))) ? frozen : undefined;
+  }
+
+  #read(key: string): Promise<ContainerLayer | undefined> {
+    return readIfValid('container-layer', join(this.folder(key), RECORD));
   }
 }

@@ -9,7 +9,7 @@ import { messageOf } from '../../model/errors.js';
 import type { DockerWorkspace, SandboxFacts } from '../../model/formats.js';
 import { LayerStore } from '../container/layers.js';
 import { checkImage, containerFacts, diagnoseWith, probeId } from '../container/probe.js';
-import type { DriverPlace, Layer, OpenRequest, Sandbox, SandboxDriver, SandboxLabel } from '../sandbox.js';
+import type { DriverPlace, FoundLayer, OpenRequest, Sandbox, SandboxDriver, SandboxLabel } from '../sandbox.js';
 import { type Abilities, claimedAbilities } from './abilities.js';
 import { Engine } from './engine.js';
 import { findImage, type Image } from './image.js';
@@ -17,7 +17,7 @@ import { LABEL, labelsFor } from './labels.js';
 import { DockerSandbox } from './sandbox.js';
 import { DockerStorage } from './storage.js';
 import { ToolMounts } from './tool-mounts.js';
-import { makeOpenFolder, treeIn, Workspaces } from './workspaces.js';
+import { makeOpenFolder, TREE, treeIn, Workspaces } from './workspaces.js';
 
 const EMPTY_LAYER = sha256('');
 
@@ -43,7 +43,7 @@ class DockerDriver implements SandboxDriver {
   ) {
     this.#dir = join(place.stateDir, 'docker');
     this.#storage = new DockerStorage(this.#engine, this.#dir, place.homeId, () => this.#image());
-    this.#layers = new LayerStore(join(this.#dir, 'layers'), (folder) => this.#storage.discard(folder));
+    this.#layers = new LayerStore(join(this.#dir, 'layers'), TREE, (folder) => this.#storage.discard(folder));
     this.#workspaces = new Workspaces(join(this.#dir, 'workspaces'));
     this.#tools = new ToolMounts(join(this.#dir, 'tools'), config.mounts, place.secluded);
   }
@@ -59,7 +59,7 @@ class DockerDriver implements SandboxDriver {
     return diagnoseWith(() => this.facts());
   }
 
-  findLayer(key: string): Promise<Layer | undefined> {
+  findLayer(key: string): Promise<FoundLayer | undefined> {
     return this.#layers.find(key);
   }
 
@@ -69,7 +69,8 @@ class DockerDriver implements SandboxDriver {
 
   async adopt(request: OpenRequest): Promise<Sandbox | undefined> {
     const record = await this.#workspaces.read(request.id);
-    if (!record) return undefined;
+    const top = record?.below[0];
+    if (!record || (top && !(await this.#layers.find(top)))) return undefined;
     await this.#stop(request.id);
     return this.#start({ ...record, holder: request.holder }, request, await this.#platform());
   }

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync } from 'node:fs';
-import { chmod, mkdir, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { chmodSync, existsSync, mkdirSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { realpath } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import type { MountSettings } from 'dockerode';
 import { sha256 } from '../../model/digest.js';
-import { EnvironmentError, hasCode } from '../../model/errors.js';
+import { EnvironmentError } from '../../model/errors.js';
 import { realFolders } from '../container/programs.js';
 import type { Provision } from '../container/provision.js';
 import { isWithin, outermost } from '../programs.js';
@@ -17,37 +17,39 @@ export function bind(source: string, target: string, access: 'ro' | 'rw' = 'ro')
 }
 
 /** Like `mkdir -p`, but readable whatever the owner's umask. */
-export async function makeReadableFolder(path: string): Promise<void> {
-  const first = await mkdir(path, { recursive: true });
-  for (let dir = path; first && dir.length >= first.length; dir = dirname(dir)) await chmod(dir, 0o755);
+export function makeReadableFolder(path: string): void {
+  const first = mkdirSync(path, { recursive: true });
+  for (let dir = path; first && dir.length >= first.length; dir = dirname(dir)) chmodSync(dir, 0o755);
 }
 
-/** Writes a tree once, under `cacheDir`, with an empty place for each host file or folder, and mounts it at `top`. */
-export async function provisionMounts(
-  cacheDir: string,
-  top: string,
-  provisions: Provision[],
-): Promise<MountSettings[]> {
+/** Keeps a tree under `cacheDir`, with an empty place for each host file or folder, and mounts it at `top`. */
+export function provisionMounts(cacheDir: string, top: string, provisions: Provision[]): MountSettings[] {
   const recipe = provisions.map((it) => [it.path, 'source' in it ? it.source : sha256(it.content)]);
   const root = join(cacheDir, sha256(JSON.stringify(recipe)));
-  if (!existsSync(root)) {
-    const draft = `${root}.${randomUUID()}`;
-    await makeReadableFolder(draft);
-    for (const provision of provisions) await place(join(draft, relative(top, provision.path)), provision);
-    await rename(draft, root).catch(async (error) => {
-      if (!hasCode(error, 'ENOTEMPTY', 'EEXIST')) throw error;
-      await rm(draft, { recursive: true });
-    });
+  for (const provision of provisions) {
+    const path = join(root, relative(top, provision.path));
+    if (!isInPlace(path, provision)) place(path, provision);
   }
   return [bind(root, top), ...provisions.flatMap((it) => ('source' in it ? [bind(it.source, it.path)] : []))];
 }
 
-async function place(path: string, provision: Provision): Promise<void> {
-  if ('source' in provision && (await stat(provision.source)).isDirectory()) return makeReadableFolder(path);
-  const { content = '', mode = 0o644 } = 'content' in provision ? provision : {};
-  await makeReadableFolder(dirname(path));
-  await writeFile(path, content, { flush: true });
-  await chmod(path, mode);
+/** Goes by size and mode, since not even the owner may read the loader. */
+function isInPlace(path: string, provision: Provision): boolean {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats || 'source' in provision) return Boolean(stats);
+  return stats.size === Buffer.byteLength(provision.content) && (stats.mode & 0o777) === (provision.mode ?? 0o644);
+}
+
+/** Another container may have the tree mounted. So a mount's place is never replaced, and a file appears whole. */
+function place(path: string, provision: Provision): void {
+  makeReadableFolder(dirname(path));
+  if ('content' in provision) {
+    const draft = `${path}.${randomUUID()}`;
+    writeFileSync(draft, provision.content, { flush: true });
+    chmodSync(draft, provision.mode ?? 0o644);
+    renameSync(draft, path);
+  } else if (statSync(provision.source).isDirectory()) makeReadableFolder(path);
+  else writeFileSync(path, '');
 }
 
 /** `sandbox.mounts`, with an empty folder over each secluded one that lies within. */

@@ -73,7 +73,7 @@ export class DockerSandbox extends ContainerSandbox {
     for (const name of await readdir(dir)) await rm(join(dir, name), { recursive: true });
     for (const [name, content] of Object.entries(inputs)) {
       const path = join(dir, checkRelativePath(name));
-      await makeReadableFolder(dirname(path));
+      makeReadableFolder(dirname(path));
       await writeFile(path, content);
       await chmod(path, 0o644);
     }

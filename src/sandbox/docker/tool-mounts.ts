@@ -19,7 +19,7 @@ export class ToolMounts {
     const provisions = [...this.#runtime, ...(await programFiles(programs, this.secluded))];
     return [
       ...(await ownerMounts(this.ownerPaths, this.secluded)),
-      ...(await provisionMounts(this.cacheDir, TOOLS, provisions)),
+      ...provisionMounts(this.cacheDir, TOOLS, provisions),
     ];
   }
 }

@@ -1,10 +1,9 @@
 import { chmod, mkdir, readdir, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { readIfPresent } from '../../host/files.js';
 import { sha256 } from '../../model/digest.js';
 import type { DockerWorkspace } from '../../model/formats.js';
-import { parseFormat } from '../../model/validate.js';
 import { checkSandboxId } from '../container/names.js';
+import { readIfValid } from '../records.js';
 
 const RECORD = 'workspace.json';
 
@@ -14,8 +13,11 @@ export async function makeOpenFolder(path: string, mode = 0o777): Promise<void> 
   await chmod(path, mode);
 }
 
+/** The files of a workspace or a layer, within its folder. */
+export const TREE = 'tree';
+
 export function treeIn(folder: string): string {
-  return join(folder, 'tree');
+  return join(folder, TREE);
 }
 
 /** One folder for each sandbox: its record, and the tree that it has written. */
@@ -43,9 +45,7 @@ export class Workspaces {
     return records.filter((record) => record !== undefined);
   }
 
-  async #readIn(folder: string): Promise<DockerWorkspace | undefined> {
-    const json = await readIfPresent(join(folder, RECORD));
-    const parsed = json && parseFormat('docker-workspace', json.toString());
-    return parsed?.ok ? parsed.value : undefined;
+  #readIn(folder: string): Promise<DockerWorkspace | undefined> {
+    return readIfValid('docker-workspace', join(folder, RECORD));
   }
 }

@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { ownIdentity } from '../../host/process-identity.js';
 import { sha256 } from '../../model/digest.js';
-import { EnvironmentError } from '../../model/errors.js';
 import { LayerStore } from '../container/layers.js';
 import { type Provision, TOOLS } from '../container/provision.js';
+import { LostLayer } from '../lost-layer.js';
 import type { Layer } from '../sandbox.js';
 import { type Archive, packProvisions, readArchive } from './archive.js';
 
@@ -25,7 +25,7 @@ export class ArchiveStore {
   readonly #drafts: string;
 
   constructor(dir: string) {
-    this.layers = new LayerStore(join(dir, 'layers'), discard);
+    this.layers = new LayerStore(join(dir, 'layers'), FILE, discard);
     this.#drafts = join(dir, 'drafts');
   }
 
@@ -34,7 +34,7 @@ export class ArchiveStore {
     const folder = this.layers.folder(key);
     const onDamage = async (): Promise<Error> => {
       await discard(folder);
-      return new EnvironmentError(`The layer ${key} was damaged on disk, and has been dropped from the cache.`);
+      return new LostLayer();
     };
     const read = (): Readable => readArchive({ path: join(folder, FILE), bytes, sha256 }, onDamage);
     return { bytes, sha256, unpackedBytes: unpacked_bytes, read };

@@ -5,7 +5,7 @@ import type { Diagnosis } from '../../model/diagnosis.js';
 import { EnvironmentError } from '../../model/errors.js';
 import type { SandboxFacts } from '../../model/formats.js';
 import { checkImage, containerFacts, diagnoseWith, isProbe, probeId } from '../container/probe.js';
-import type { DriverPlace, Layer, OpenRequest, Sandbox, SandboxDriver, SandboxLabel } from '../sandbox.js';
+import type { DriverPlace, FoundLayer, OpenRequest, Sandbox, SandboxDriver, SandboxLabel } from '../sandbox.js';
 import { ArchiveStore } from './archive-store.js';
 import { annotationOf, nameOf } from './labels.js';
 import { type Launched, Launcher } from './launcher.js';
@@ -50,7 +50,7 @@ class KubernetesDriver implements SandboxDriver {
     return diagnoseWith(() => this.facts());
   }
 
-  findLayer(key: string): Promise<Layer | undefined> {
+  findLayer(key: string): Promise<FoundLayer | undefined> {
     return this.#archives.layers.find(key);
   }
 

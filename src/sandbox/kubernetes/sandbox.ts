@@ -42,10 +42,9 @@ export class PodSandbox extends ContainerSandbox {
   async freeze(key: string): Promise<Layer> {
     const { archives } = this.plan;
     checkLayerKey(key);
-    const layer =
-      (await archives.layers.find(key)) ?? (await archives.put(key, (path) => this.#pack(path), await this.measure()));
+    if (!(await archives.layers.find(key))) await archives.put(key, (path) => this.#pack(path), await this.measure());
     await this.destroy();
-    return layer;
+    return { key };
   }
 
   protected async connect(): Promise<Duplex> {

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { damageInLayers } from '../../support/damage.js';
 import { processesWith, until } from '../../support/watch.js';
 import { begin, MB, markedSleep, newKey, type OpenDriver, type Rig, rigsFor, sh } from '../rig.js';
 
@@ -10,12 +11,16 @@ export function workspaces(rig: () => Rig, open: OpenDriver): void {
     expect(await rig().driver.findLayer(key)).toBeUndefined();
     const make = 'mkdir d; echo old >d/f; echo base >a; echo x >gone; chmod 700 a; ln -s a link; echo cached >~/c';
     const layer = await rig().layer(make, {}, key);
-    expect(await rig().driver.findLayer(key)).toEqual(layer);
+    expect(await rig().driver.findLayer(key)).toMatchObject(layer);
 
     const upper = await rig().layer('echo changed >a; rm -r gone d; mkdir d; echo new >d/g', { layer });
     const look = 'echo $(ls . d; cat link ~/c; stat -c %a a)';
     expect(await sh(await rig().open({ layer: upper }), look)).toBe('.: a d link d: g changed cached 700');
     expect(await sh(await rig().open({ layer }), look)).toBe('.: a d gone link d: f base cached 700');
+    // Clearing away what made a layer must not look like damage to it.
+    await rig().driver.reap(() => 'destroy');
+    await rig().driver.collectLayers(2 ** 40);
+    expect(await rig().driver.findLayer(upper.key)).toMatchObject(upper);
   });
 
   test('shows what was written over a layer, where it can', async () => {
@@ -84,6 +89,24 @@ export function workspaces(rig: () => Rig, open: OpenDriver): void {
     for (const run of all) run.abort();
     await Promise.allSettled(all.map(({ result }) => result));
     await next.close();
+  });
+
+  test('a layer that has lost a file or its record is not found, and can be made again', async () => {
+    const own = await freshRig();
+    const key = newKey();
+    await own.layer('mkdir d; echo kept >d/precious', {}, key);
+    // A driver keeps a layer as files, or as one archive.
+    const content = (await own.driver.facts()).driver === 'kubernetes' ? 'content.tar' : 'precious';
+    for (const [name, command] of [
+      [content, 'rm "$1"'],
+      ['layer.json', `echo '{"version":1}' >"$1"`],
+    ]) {
+      expect(await own.driver.findLayer(key)).toBeDefined();
+      damageInLayers(own.place.stateDir, name, command);
+      expect(await own.driver.findLayer(key)).toBeUndefined();
+      const layer = await own.layer('mkdir d; echo kept >d/precious', {}, key);
+      expect(await sh(await own.open({ layer }), 'cat d/precious')).toBe('kept');
+    }
   });
 
   test('collects the least recently used layers down to a size, but none that is in use', async () => {
