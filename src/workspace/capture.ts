@@ -3,10 +3,13 @@ import { ignoredPaths } from '../git/ignored.js';
 import { type Edit, editTree, treeOf } from '../git/objects.js';
 import { exactPath, MODE, type RawPath, textPath } from '../git/tree.js';
 import { Refusal } from '../model/errors.js';
-import { type Checkout, COMPARE, expecting } from './drift.js';
+import { type Checkout, expecting } from './drift.js';
 import { handOver, type Listing } from './handover.js';
-import { END_SECTION, ScriptFailure, scratchGit } from './script.js';
-import { CommitView, filesOf, LIST_WRITTEN, takeWritten, WRITTEN_LEAVES, WRITTEN_SECTIONS } from './written.js';
+import { ScriptFailure } from './script.js';
+import { CommitView, filesOf, takeWritten, WRITTEN_SECTIONS } from './written.js';
+
+/** On an overlay, only what was written is looked at. */
+const WRITTEN_LISTING: Listing = { scope: 'written', sections: WRITTEN_SECTIONS + 2 };
 
 interface ChangedPaths {
   /** Tracked paths that may have changed or gone. */
@@ -31,7 +34,7 @@ export async function captureTree(checkout: Checkout, isSetupOutput: (path: stri
     return paths;
   };
   try {
-    let work = await handOver(checkout, writtenListing(checkout), async (sections) => {
+    let work = await handOver(checkout, WRITTEN_LISTING, async (sections) => {
       const changed = await changedOnOverlay(checkout, view, sections);
       return changed ? choose(changed) : [];
     });
@@ -67,20 +70,6 @@ export async function captureTree(checkout: Checkout, isSetupOutput: (path: stri
   }
 }
 
-function listStaged(commit: string): string {
-  return `git --git-dir=.git diff-index --cached --name-only --diff-filter=A -z ${commit} 2>/dev/null || :`;
-}
-
-/** On an overlay, only what was written is looked at. */
-function writtenListing({ repository, commit }: Checkout): Listing {
-  const command = `${LIST_WRITTEN}
-if [ "$complete" ] && [ -e "$upper/.git/index" ]; then ${listStaged(commit)}; fi; ${END_SECTION}
-${scratchGit(repository.objectFormat)}
-if [ -s ${WRITTEN_LEAVES} ]; then git check-ignore --no-index -z --stdin <${WRITTEN_LEAVES} || [ $? = 1 ]; fi
-${END_SECTION}`;
-  return { command, sections: WRITTEN_SECTIONS + 2 };
-}
-
 async function changedOnOverlay(
   checkout: Checkout,
   view: CommitView,
@@ -94,17 +83,9 @@ async function changedOnOverlay(
   return { tracked, unignored: written.leaves.filter((path) => !ignored.has(path)), staged };
 }
 
-/** Git lists a repository inside the workspace as a folder, so its files are found apart. Then come those ignored. */
-const LIST_OTHERS = `git ls-files -z --others --exclude-standard >$GIT_DIR/others
-grep -z '/$' $GIT_DIR/others | xargs -0 sh -c 'for dir; do find "./$dir" -name .git -prune -o ! -type d -print0; done' sh >$GIT_DIR/nested
-cat $GIT_DIR/others $GIT_DIR/nested; ${END_SECTION}
-if [ -s $GIT_DIR/nested ]; then git check-ignore --no-index -z --stdin <$GIT_DIR/nested || [ $? = 1 ]; fi; ${END_SECTION}`;
-
-/** Without one, every file is read. */
+/** Without an overlay, every file is read. */
 async function fullListing({ repository, commit }: Checkout): Promise<Listing> {
-  const command = `${listStaged(commit)}; ${END_SECTION}
-${scratchGit(repository.objectFormat)}${COMPARE}${LIST_OTHERS}`;
-  return { command, inputs: expecting(await filesOf(repository, commit)), sections: 4 };
+  return { scope: 'all', inputs: expecting(await filesOf(repository, commit)), sections: 4 };
 }
 
 /** Those of `paths` that the commit lacks, less what the owner's own excludes ignore. */

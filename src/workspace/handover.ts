@@ -4,36 +4,27 @@ import { MODE, type RawPath } from '../git/tree.js';
 import { Refusal } from '../model/errors.js';
 import type { RunRequest } from '../sandbox/sandbox.js';
 import type { Checkout } from './drift.js';
-import { MAX_LISTING_BYTES, nulSeparated, readSections, runScript } from './script.js';
+import { MAX_LISTING_BYTES, nulSeparated, readSections, runScript, type Script } from './script.js';
 
 export const MAX_BUNDLE_BYTES = 256 * 2 ** 20;
 
-/** A script that prints this many sections, and leaves git pointed at a scratch directory. */
-export interface Listing extends Pick<RunRequest, 'command' | 'inputs'> {
+/** How capture.sh is to look for changes, and how many sections it then prints. */
+export interface Listing extends Pick<RunRequest, 'inputs'> {
+  scope: 'written' | 'all';
   sections: number;
 }
 
 /**
- * One run, with a turn for each side: the sandbox prints a listing, the host chooses paths from it, and the sandbox
+ * One run of capture.sh, with a turn for each side: the sandbox prints a listing, the host chooses paths from it, and the sandbox
  * sends a bundle. Gives the imported commit, which holds those of the paths that are files or links in the workspace.
  */
 export async function handOver(
-  { runner, repository, signal }: Checkout,
+  checkout: Checkout,
   listing: Listing,
   choose: (sections: string[][]) => Promise<RawPath[]>,
 ): Promise<string | undefined> {
-  const { objectFormat } = repository;
-  const placeholder = `${MODE.file} ${'1'.repeat(objectFormat === 'sha1' ? 40 : 64)}`;
-  // Entered first as if tracked, each path is then updated or dropped by git's own rules for links and folders.
-  const command = `${listing.command}
-export GIT_INDEX_FILE=$GIT_DIR/chosen
-git update-index -z --index-info
-[ -e $GIT_INDEX_FILE ] || exit 0
-git add --update
-git commit-tree -m Work $(git write-tree) >$GIT_DIR/work
-read -r work <$GIT_DIR/work
-printf '# v3 git bundle\\n@object-format=${objectFormat}\\n%s HEAD\\n\\n' $work
-git pack-objects --revs --stdout --quiet --window=0 --threads=1 <$GIT_DIR/work`;
+  const { repository, commit, signal } = checkout;
+  const placeholder = `${MODE.file} ${'1'.repeat(repository.objectFormat === 'sha1' ? 40 : 64)}`;
   const [stdin, stdout, stopped] = [new PassThrough(), new PassThrough(), new AbortController()];
   const output = (): AsyncIterable<Buffer> => stdout.iterator({ destroyOnReturn: false });
 
@@ -45,9 +36,9 @@ git pack-objects --revs --stdout --quiet --window=0 --threads=1 <$GIT_DIR/work`;
   const passOnAbort = (): void => stopped.abort(signal?.reason);
   signal?.throwIfAborted();
   signal?.addEventListener('abort', passOnAbort);
-  const request = { command, inputs: listing.inputs, stdin, stdout, signal: stopped.signal };
+  const script: Script = { name: 'capture.sh', args: [listing.scope, commit], inputs: listing.inputs, stdin, stdout };
   const [sent, received] = await Promise.allSettled([
-    runScript(runner, "read the worker's tree", request).finally(() => stdout.end()),
+    runScript({ ...checkout, signal: stopped.signal }, "read the worker's tree", script).finally(() => stdout.end()),
     receive()
       .catch((error: unknown) => {
         if (!stdout.writableEnded) stopped.abort(error);

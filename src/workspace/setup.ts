@@ -8,7 +8,6 @@ import type { HostContact, Policy } from '../model/formats.js';
 import { listed, oneLine, printable } from '../model/text.js';
 import { INSIDE, type RunResult } from '../sandbox/sandbox.js';
 import { StallWatch } from '../sandbox/stall.js';
-import { configureGit, READY_MARK } from './checkout.js';
 import { type Checkout, findDrift } from './drift.js';
 import { readSections, runScript, ScriptFailure } from './script.js';
 
@@ -82,17 +81,13 @@ function failure(command: string, { exitCode, stopped }: RunResult, output: stri
 
 /** Hooks and settings that setup gave the git directory go. Its outputs are excluded, so `git add -A` passes them by. */
 async function tidy(checkout: Checkout): Promise<string[]> {
-  const { runner, commit, signal } = checkout;
-  const command = `rm -rf .git/hooks .git/info .git/refs .git/packed-refs .git/logs .git/config .git/HEAD
-${configureGit(checkout)}
-echo ${commit} >.git/refs/heads/work
-echo ${commit} >${READY_MARK}
-git read-tree --reset -u ${commit}
-git ls-files -z --others --directory --no-empty-directory`;
-  const [untracked = []] = readSections(await runScript(runner, 'tidy up after setup', { command, signal }));
+  const [untracked = []] = readSections(
+    await runScript(checkout, 'tidy up after setup', { name: 'undo-setup.sh', args: [checkout.commit] }),
+  );
   const outputs = untracked.map(textPath);
   const drifted = await findDrift(checkout, {
-    command: `cat ${INSIDE.input}/exclude >.git/info/exclude`,
+    name: 'exclude.sh',
+    args: [],
     inputs: { exclude: outputs.map((path) => `/${path.replace(/[\\*?[ ]/g, '\\$&').replace(/\n/g, '?')}\n`).join('') },
   });
   if (drifted.length === 0) return outputs;

@@ -3,10 +3,11 @@ import { textPath } from '../git/tree.js';
 import { INSIDE, type OpenRequest, type Runner, type RunResult, type Sandbox } from '../sandbox/sandbox.js';
 import type { Workbench } from './bench.js';
 import { captureTree } from './capture.js';
-import { checkOut, READY_MARK } from './checkout.js';
+import { checkOut } from './checkout.js';
 import { type Checkout, findDrift } from './drift.js';
 import { guardLayer } from './layer-guard.js';
 import { type Prepared, setupOutputs } from './prepare.js';
+import { scriptCommand } from './script.js';
 import { withServices } from './services.js';
 
 /** One commit, checked out over a prepared base in a sandbox of its own. */
@@ -61,8 +62,7 @@ export async function adoptWorkspace(
   const checkLayer = await guardLayer(bench.driver, prepared.layer);
   const sandbox = await bench.driver.adopt(sandboxRequest(bench, prepared, request));
   if (!sandbox) return undefined;
-  // Opening a named pipe would wait for ever.
-  const command = `[ -f ${READY_MARK} ] && read -r commit <${READY_MARK} && [ "$commit" = ${request.commit} ]`;
+  const command = scriptCommand('is-checked-out.sh', [request.commit]);
   const { exitCode, stopped } = await sandbox.run({ command, signal: request.signal });
   if (stopped === 'aborted') {
     await sandbox.release();

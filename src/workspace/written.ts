@@ -1,8 +1,6 @@
 import { rawChanges } from '../git/diff.js';
 import type { Repository } from '../git/repository.js';
 import { below, childrenOf, type Entry, MODE, type RawPath, readTree, type Tree } from '../git/tree.js';
-import { INSIDE } from '../sandbox/sandbox.js';
-import { END_SECTION } from './script.js';
 
 /** What an overlay holds above its layers. Nothing else can differ from them. */
 export interface Written {
@@ -13,27 +11,9 @@ export interface Written {
   present: RawPath[];
 }
 
-export const WRITTEN_LEAVES = '/tmp/relay-leaves';
-
 export const WRITTEN_SECTIONS = 3;
 
-/** The last section says whether the others are complete. Git has no place for pipes and sockets: they count as absent. */
-export const LIST_WRITTEN = `complete=; : >${WRITTEN_LEAVES}
-if [ -n "\${RELAY_WRITTEN-}" ] && [ ! -L ${INSIDE.repo} ]; then
-  complete=yes; upper=$RELAY_WRITTEN${INSIDE.repo.slice(INSIDE.workspace.length)}
-  if [ -e "$upper" ]; then
-    cd "$upper"
-    find . -name .git -prune -o -type d -printf '%p/\\0' -fprint0 /tmp/relay-folders \\
-      -o ! -type p ! -type s -print0 -fprint0 ${WRITTEN_LEAVES} || { complete=; : >/tmp/relay-folders; }; ${END_SECTION}
-    cd ${INSIDE.repo}
-    xargs -0 sh -c 'exec find "$@" -mindepth 1 -maxdepth 1 ! -type p ! -type s -print0' sh </tmp/relay-folders || complete=
-    ${END_SECTION}
-  else printf '\\0\\0'; fi
-else printf '\\0\\0'; fi 2>/dev/null
-if [ "$complete" ]; then printf 'complete\\0'; fi; ${END_SECTION}
-`;
-
-/** Takes the sections that LIST_WRITTEN printed. Undefined without an overlay, or where it could not all be read. */
+/** Takes the sections that `list_written` in changes.sh printed. Undefined without an overlay, or where it could not all be read. */
 export function takeWritten(sections: string[][]): Written | undefined {
   const [paths = [], present = [], complete = []] = sections.splice(0, WRITTEN_SECTIONS);
   if (complete.length === 0) return undefined;

@@ -1,7 +1,6 @@
 import { expect, type MockInstance, test, vi } from 'vitest';
 import { commitTree, editTree, treeOf } from '../../src/git/objects.js';
 import { TailSink } from '../../src/host/streams.js';
-import { READY_MARK } from '../../src/workspace/checkout.js';
 import { SERVICE_FAILED } from '../../src/workspace/services.js';
 import { adoptWorkspace, openWorkspace } from '../../src/workspace/workspace.js';
 import { makeRepo } from '../support/repo.js';
@@ -73,7 +72,7 @@ test('an aborted adoption keeps the work, and a named pipe does not hold one up'
   await expect(adoptWorkspace(at.bench, prepared, { ...request, signal })).rejects.toBe(signal.reason);
 
   const adopted = await adoptWorkspace(at.bench, prepared, request);
-  expect(await sh(adopted, `cat a.txt; rm ${READY_MARK}; mkfifo ${READY_MARK}`)).toBe('half');
+  expect(await sh(adopted, 'cat a.txt; rm .git/relay-commit; mkfifo .git/relay-commit')).toBe('half');
   await adopted.release();
   expect(await adoptWorkspace(at.bench, prepared, request)).toBeUndefined();
 });
