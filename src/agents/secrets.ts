@@ -1,10 +1,8 @@
+import { MIN_SECRET_LENGTH } from '../evidence/redactor.js';
 import { readOwnerSettings } from '../gateway/settings/read.js';
 import type { Config } from '../model/config.js';
 import { keyVariableOf } from './access.js';
 import { VENDORS } from './vendors/index.js';
-
-/** Redacting anything shorter would garble ordinary text. */
-const MIN_SECRET_LENGTH = 8;
 
 /** Every credential that Relay handles on the host, for redaction from evidence. */
 export async function knownSecrets(config: Config): Promise<string[]> {
@@ -17,17 +15,20 @@ export async function knownSecrets(config: Config): Promise<string[]> {
     config.forge.kind === 'none' ? undefined : config.forge.tokenEnv,
     config.notify.webhookEnv,
   ];
-  // A test database's password may be a word such as `postgres`, which the policy needs whole.
-  const isInPolicy = (value: string): boolean => JSON.stringify(config.policy).includes(value);
   const secrets = [
     ...variables.map((name) => (name && process.env[name]?.trim()) ?? ''),
     ...agents.flatMap(({ agent, auth }) => (auth === 'staged-login' && VENDORS[agent].login.read()?.secrets) || []),
-    ...Object.entries(config.sandbox.env).flatMap(([name, value]) =>
-      looksSecret(name) && !isInPolicy(value) ? [value] : [],
-    ),
+    ...Object.values(secretVariables(config.sandbox.env)),
     ...readOwnerSettings().secrets,
   ];
   return [...new Set(secrets)].filter(({ length }) => length >= MIN_SECRET_LENGTH);
+}
+
+/** The part of `sandbox.env` that is masked. */
+export function secretVariables(env: Readonly<Record<string, string>>): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(env).filter(([name, value]) => looksSecret(name) && value.length >= MIN_SECRET_LENGTH),
+  );
 }
 
 function looksSecret(name: string): boolean {

@@ -1,6 +1,7 @@
 import { knownSecrets } from '../agents/secrets.js';
 import { parseLaunchedSpec } from '../config/spec.js';
 import { attemptDir, type EvidenceFolder, openEvidence } from '../evidence/folder.js';
+import { secretsUnder, unmaskPolicy } from '../evidence/masked-policy.js';
 import { benchOf, type Runtime } from '../jobs/runtime.js';
 import { sha256 } from '../model/digest.js';
 import { EnvironmentError } from '../model/errors.js';
@@ -29,10 +30,10 @@ export async function loadAttempt(runtime: Runtime, id: string, signal: AbortSig
   const { home, store, config } = runtime;
   const started = store.last({ subject: specSubject(id), type: 'attempt_started' });
   const { attempt, launch_sha256 } = (started as JournalEntry<EventOf<'attempt_started'>>).data;
-  const evidence = openEvidence(attemptDir(home, id, attempt), await knownSecrets(config));
+  const folder = openEvidence(attemptDir(home, id, attempt), []);
   const intact = async (name: string, hash: string | undefined): Promise<Buffer> => {
-    const content = await evidence.read(name);
-    if (sha256(content) !== hash) throw new EnvironmentError(`${evidence.dir}/${name} has changed since the launch.`);
+    const content = await folder.read(name);
+    if (sha256(content) !== hash) throw new EnvironmentError(`${folder.dir}/${name} has changed since the launch.`);
     return content;
   };
   const launch = orThrow(parseFormat('launch', String(await intact('launch.json', launch_sha256))), 'launch.json');
@@ -40,11 +41,17 @@ export async function loadAttempt(runtime: Runtime, id: string, signal: AbortSig
     intact('spec', launch.spec_sha256),
     intact('policy.json', launch.files['policy.json']),
   ]);
+  const stored = orThrow(parseFormat('policy', String(policy)), 'policy.json');
+  const evidence = openEvidence(folder.dir, secretsUnder(stored, await knownSecrets(config)));
+  // An attempt that is being cancelled runs no command, so a missing variable must not hold it up.
+  const toRun = store.spec(id)?.open?.cancelling
+    ? stored
+    : unmaskPolicy(stored, config.sandbox.env, (name) => `Put ${name} back in \`sandbox.env\`, or cancel ${id}.`);
   return {
     runtime,
     launch,
     spec: parseLaunchedSpec(bytes, launch),
-    bench: benchOf(runtime, orThrow(parseFormat('policy', String(policy)), 'policy.json')),
+    bench: benchOf(runtime, toRun),
     evidence,
     steps: new Steps(store, id, attempt, evidence, signal),
     signal,

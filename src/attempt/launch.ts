@@ -1,8 +1,9 @@
 import { readWaivers } from '../admission/waivers.js';
-import { knownSecrets } from '../agents/secrets.js';
+import { knownSecrets, secretVariables } from '../agents/secrets.js';
 import { SPEC_RULES } from '../config/spec.js';
 import { currentBase } from '../delivery/base.js';
-import { attemptDir, openEvidence } from '../evidence/folder.js';
+import { attemptDir, type EvidenceFolder, openEvidence } from '../evidence/folder.js';
+import { maskPolicy } from '../evidence/masked-policy.js';
 import { RELAY_VERSION } from '../host/package.js';
 import type { Runtime } from '../jobs/runtime.js';
 import type { AgentConfig } from '../model/config.js';
@@ -23,12 +24,13 @@ export async function launch(runtime: Runtime, record: SpecRecord): Promise<bool
 
   const attempt = record.attempts + 1;
   const evidence = openEvidence(attemptDir(home, record.id, attempt), secrets);
-  const policy = pretty(config.policy);
-  if (evidence.redact(policy) !== policy) {
-    throw new EnvironmentError('The policy holds one of your keys or tokens, and would put it in the evidence.', {
-      fix: "Take it out of `policy` in relay.yaml. The gateway adds a registry's token by itself.",
-    });
-  }
+  const masked = maskPolicy(config.policy, secretVariables(config.sandbox.env), (text) => evidence.redact(text));
+  const policy = pretty(masked);
+  demandNoSecret(evidence, {
+    ...Object.fromEntries(Object.entries(masked).map(([key, value]) => [`policy.${key}`, value])),
+    "The spec's id": record.id,
+    "The base branch's name": base.branch,
+  });
   // A crash may have left the files of a launch that the journal never saw.
   await evidence.clear();
   const keep = (name: string, content: string | Uint8Array): Promise<string> =>
@@ -79,6 +81,15 @@ export async function launch(runtime: Runtime, record: SpecRecord): Promise<bool
   await evidence.sync();
   store.apply(record.id, { type: 'attempt_started', attempt, sha256: admitted.sha256, launch_sha256: sha256(text) });
   return true;
+}
+
+/** Evidence could not be verified with a mask in one of these. */
+function demandNoSecret(evidence: EvidenceFolder, parts: Record<string, unknown>): void {
+  const [what] = Object.entries(parts).find(([, part]) => evidence.redact(pretty(part)) !== pretty(part)) ?? [];
+  if (!what) return;
+  throw new EnvironmentError(`${what} holds a secret, and would put it in the evidence.`, {
+    fix: "Take it out, or give that secret in `sandbox.env` another value. The gateway adds a registry's token by itself.",
+  });
 }
 
 /** Work that only a restored or locked file held up is graded again, once the spec lets that file change. */

@@ -1,7 +1,9 @@
 import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { secretVariables } from '../agents/secrets.js';
 import type { Home } from '../config/home.js';
 import { loadConfig } from '../config/load.js';
+import { unmaskPolicy } from '../evidence/masked-policy.js';
 import { openRepository } from '../git/repository.js';
 import { ownIdentity } from '../host/process-identity.js';
 import type { SandboxConfig } from '../model/config.js';
@@ -21,7 +23,10 @@ export async function replayInHome(home: Home, spec: string, number: number, opt
   const repository = await openRepository({ mirror: home.mirror });
   const driver = await openHomeDriver(home, config);
   try {
-    const bench = { driver, repository, policy: attempt.policy, holder: ownIdentity(), cacheDir: home.cache };
+    const { env } = config.sandbox;
+    const policy = unmaskPolicy(attempt.policy, env, (name) => `Put ${name} in \`sandbox.env\` in relay.yaml.`);
+    const secrets = Object.values(secretVariables(env));
+    const bench = { driver, repository, policy, secrets, holder: ownIdentity(), cacheDir: home.cache };
     return await replayAttempt(attempt, bench, options);
   } finally {
     await driver.close();
@@ -44,6 +49,10 @@ export function replayExport(
     if (!contents) throw unverified(file, verification.problems);
     const { attempt, repository } = contents;
     const withheld = attempt.policy.allow_hosts.filter((host) => !allowed.hosts.includes(host));
+    const { env } = allowed.sandbox;
+    const permitted = { ...attempt.policy, allow_hosts: allowed.hosts };
+    const policy = unmaskPolicy(permitted, env, (name) => `Add: --env ${name}=VALUE`);
+    const secrets = Object.values(secretVariables(env));
     return withScratch(async (scratch) => {
       const stateDir = join(scratch, 'sandboxes');
       mkdirSync(stateDir);
@@ -54,8 +63,7 @@ export function replayExport(
         secluded: [scratch, dirname(repository.mirror)],
       });
       try {
-        const policy = { ...attempt.policy, allow_hosts: allowed.hosts };
-        const bench = { driver, repository, policy, holder: ownIdentity(), cacheDir: join(scratch, 'cache') };
+        const bench = { driver, repository, policy, secrets, holder: ownIdentity(), cacheDir: join(scratch, 'cache') };
         const replay = await replayAttempt(attempt, bench, options);
         if (withheld.length > 0) {
           const [recorded, now] = [attempt.policy.allow_hosts.join(', '), allowed.hosts.join(', ') || 'none'];

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { openEvidence } from '../evidence/folder.js';
+import { secretsUnder } from '../evidence/masked-policy.js';
 import { takeBaseline } from '../grading/baseline.js';
 import { gradeCandidate } from '../grading/grade.js';
 import { TailSink } from '../host/streams.js';
@@ -39,8 +40,15 @@ export interface ReplayOptions {
   progress?(done: number, total: number): void;
 }
 
+/** The recorded reports had their secrets masked, so the new ones must too, or a test's name could differ. */
+type ReplayBench = Workbench & { secrets: string[] };
+
 /** Grades an attempt's last candidate again, and the base too. No agent runs, and the evidence is only read. */
-export async function replayAttempt(attempt: SealedAttempt, bench: Workbench, options: ReplayOptions): Promise<Replay> {
+export async function replayAttempt(
+  attempt: SealedAttempt,
+  bench: ReplayBench,
+  options: ReplayOptions,
+): Promise<Replay> {
   const { launch, result, spec, read } = attempt;
   const grade = result.rounds.findLast((round) => round.grade)?.grade;
   if (!grade || !result.baseline) {
@@ -74,8 +82,8 @@ export async function replayAttempt(attempt: SealedAttempt, bench: Workbench, op
 }
 
 function gradeAgain(
-  { launch, spec }: SealedAttempt,
-  bench: Workbench,
+  { launch, spec, policy }: SealedAttempt,
+  bench: ReplayBench,
   candidate: string,
   options: ReplayOptions,
 ): Promise<{ grade: Grade; statuses: Statuses }> {
@@ -83,7 +91,7 @@ function gradeAgain(
     const deadline = AbortSignal.timeout(options.timeoutMs);
     const signal = AbortSignal.any([options.signal, deadline]);
     const id = `replay-${randomUUID().slice(0, 8)}`;
-    const evidence = openEvidence(join(scratch, 'evidence'), []);
+    const evidence = openEvidence(join(scratch, 'evidence'), secretsUnder(policy, bench.secrets));
     try {
       const prepared = await prepareBase(bench, {
         id: `${id}-setup`,

@@ -3,16 +3,18 @@ const MASK = Buffer.from('[redacted]');
 /** Anything shorter would match ordinary words and numbers, and wreck the records that it is cut from. */
 export const MIN_SECRET_LENGTH = 8;
 
-/** Each secret as it is, and as JSON, a URL and base64 carry it. */
+/** A secret as it is, and as JSON, a URL and base64 carry it. */
+export const SECRET_FORMS = {
+  plain: (secret: string): string => secret,
+  json: (secret: string): string => JSON.stringify(secret).slice(1, -1),
+  url: (secret: string): string => encodeURIComponent(secret),
+  base64: (secret: string): string => Buffer.from(secret).toString('base64').replace(/=+$/, ''),
+};
+
 export function secretPatterns(secrets: readonly string[]): Buffer[] {
   const forms = secrets
     .filter((secret) => secret.length >= MIN_SECRET_LENGTH)
-    .flatMap((secret) => [
-      secret,
-      JSON.stringify(secret).slice(1, -1),
-      encodeURIComponent(secret),
-      Buffer.from(secret).toString('base64').replace(/=+$/, ''),
-    ]);
+    .flatMap((secret) => Object.values(SECRET_FORMS).map((encode) => encode(secret)));
   return [...new Set(forms)].map((form) => Buffer.from(form));
 }
 
@@ -62,6 +64,24 @@ export class Redactor {
 export function redactBytes(patterns: readonly Buffer[], bytes: Uint8Array): Buffer {
   const redactor = new Redactor(patterns);
   return Buffer.concat([redactor.push(bytes), redactor.end()]);
+}
+
+/** Whether JSON that was stored could be `found` with secrets masked in its strings. */
+export function equalsMasked(stored: unknown, found: unknown): boolean {
+  if (typeof stored === 'string' && typeof found === 'string') {
+    const [head = '', ...parts] = stored.split(String(MASK));
+    const tail = parts.pop();
+    if (tail === undefined) return stored === found;
+    let at = found.startsWith(head) ? head.length : Number.POSITIVE_INFINITY;
+    for (const part of parts) {
+      const next = found.indexOf(part, at + MIN_SECRET_LENGTH);
+      at = next < 0 ? Number.POSITIVE_INFINITY : Math.max(at, next + part.length);
+    }
+    return found.endsWith(tail) && at + MIN_SECRET_LENGTH + tail.length <= found.length;
+  }
+  if (!stored || !found || typeof stored !== 'object' || typeof found !== 'object') return stored === found;
+  const keys = new Set([...Object.keys(stored), ...Object.keys(found)]);
+  return [...keys].every((key) => equalsMasked(Reflect.get(stored, key), Reflect.get(found, key)));
 }
 
 /** Where `bytes` ends in the first part of `pattern`, or its length if it does not. */

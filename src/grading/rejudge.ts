@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { equalsMasked } from '../evidence/redactor.js';
 import { readCommit } from '../git/objects.js';
 import { Refusal } from '../model/errors.js';
 import type { Baseline, Grade, TestRun } from '../model/formats.js';
@@ -25,8 +26,8 @@ export async function rejudge(
   };
   const judging = { ...record, obtain };
   const problems: string[] = [];
-  const compare = (what: string, recorded: unknown, found: unknown): void => {
-    if (isDeepStrictEqual(recorded, found)) return;
+  const compare = (what: string, recorded: unknown, found: unknown, same = isDeepStrictEqual): void => {
+    if (same(recorded, found)) return;
     problems.push(
       `${what} is recorded as ${JSON.stringify(recorded)}, but the evidence gives ${JSON.stringify(found)}.`,
     );
@@ -41,8 +42,9 @@ export async function rejudge(
     compare('What the baseline proves', baseline.proves, await judgeBaseline(judging));
     const again = await judgeCandidate(judging, grade.candidate, grade.intrusions);
     compare('The outcome of grading', grade.outcome, again.outcome);
-    compare('The change to tests', grade.test_changes, again.test_changes);
-    compare('What is in the way', grade.obstacle?.paths ?? [], again.obstacle?.paths ?? []);
+    // A path may hold a secret, which the record masks and git does not.
+    compare('The change to tests', grade.test_changes, again.test_changes, equalsMasked);
+    compare('What is in the way', grade.obstacle?.paths ?? [], again.obstacle?.paths ?? [], equalsMasked);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     problems.push(error.message);

@@ -1,6 +1,7 @@
 import { whileWanted } from '../attempt/errand-watch.js';
 import { dailyCapReached, spendingOn } from '../attempt/spending.js';
 import type { EvidenceFolder, LogStream } from '../evidence/folder.js';
+import { maskTestNames } from '../evidence/masked-policy.js';
 import { diffText } from '../git/diff.js';
 import { testCommit } from '../grading/tip.js';
 import { benchOf } from '../jobs/runtime.js';
@@ -90,7 +91,10 @@ async function inspect(
   const found: Findings = { verdict: 'passed', reason: 'Nothing was reviewed.', runs: [] };
   if (!test && unreviewed) return found;
 
-  const bench = benchOf(landing);
+  const bench = benchOf(
+    landing,
+    maskTestNames(config.policy, (text) => folder.redact(text)),
+  );
   const id = `${kind}-${number}`;
   await folder.write('policy.json', JSON.stringify(config.policy, null, 2));
   const prepared = await prepare(landing, `${id}-setup`, commit, folder);
