@@ -2,15 +2,11 @@
 # Runs bench/kubernetes.js on the service tests' one-node cluster, under the shipped least-privilege account.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-source scripts/lib/setup.sh
+source scripts/lib/services.sh
 set_up_project
-SERVICES_CACHE=${RELAY_SERVICES_CACHE:-/var/tmp/relay-services-$(id -u)}
-SERVICES_RUN=$(mktemp -d /var/tmp/relay-bench.XXXXXX)
-mkdir -p "$SERVICES_CACHE"
-cleanup='as_root rm -rf --one-file-system "$SERVICES_RUN"'
-at_exit() { cleanup="$1 || true; $cleanup"; }
-trap 'eval "$cleanup"' EXIT
-source scripts/services/kubernetes.sh
+install_parts kubernetes
+start_parts kubernetes
+await_parts
 
 export KUBECONFIG=$SERVICES_RUN/kubeconfig KUBECACHEDIR=$SERVICES_RUN/kubectl-cache
 cp "$RELAY_TEST_ADMIN_KUBECONFIG" "$KUBECONFIG"

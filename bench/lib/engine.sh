@@ -1,15 +1,10 @@
 # Starts the service tests' private Docker engine, and adds an image for the peer. Prints the engine's address and the
 # two images on one line, and stops when its input ends.
 set -euo pipefail
-source scripts/lib/setup.sh
-SERVICES_CACHE=${RELAY_SERVICES_CACHE:-/var/tmp/relay-services-$(id -u)}
-SERVICES_RUN=$(mktemp -d /var/tmp/relay-bench.XXXXXX)
-mkdir -p "$SERVICES_CACHE"
-chmod 755 "$SERVICES_RUN"
-cleanup='as_root rm -rf --one-file-system "$SERVICES_RUN"'
-at_exit() { cleanup="$1 || true; $cleanup"; }
-trap 'eval "$cleanup"' EXIT
-source scripts/services/docker.sh >&2
+source scripts/lib/services.sh
+install_parts docker >&2
+start_parts docker >&2
+await_parts
 
 # The same image, as the peer needs it. Without the stop signal it would wait ten seconds for `sleep` to end.
 DOCKER_BUILDKIT=0 docker build --quiet --network none --tag relay-bench:peer - >/dev/null <<DOCKERFILE

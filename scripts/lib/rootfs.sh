@@ -29,9 +29,12 @@ add_node() {
 
 BARE_ROOTFS=$SERVICES_CACHE/rootfs.tar
 NODE_ROOTFS=$SERVICES_CACHE/rootfs-with-node-$(node --version).tar
-apt_install mmdebstrap
-{
-  flock 9
-  [[ -f $BARE_ROOTFS ]] || make_bare_rootfs "$BARE_ROOTFS"
-  [[ -f $NODE_ROOTFS ]] || add_node "$BARE_ROOTFS" "$NODE_ROOTFS"
-} 9>"$SERVICES_CACHE/rootfs.lock"
+
+# Needs mmdebstrap.
+make_root_filesystems() {
+  {
+    flock 9
+    [[ -f $BARE_ROOTFS ]] || make_bare_rootfs "$BARE_ROOTFS"
+    [[ -f $NODE_ROOTFS ]] || add_node "$BARE_ROOTFS" "$NODE_ROOTFS"
+  } 9>"$SERVICES_CACHE/rootfs.lock"
+}

@@ -1,5 +1,3 @@
-# A real browser, for the dashboard. Exports RELAY_TEST_CHROMIUM.
-
-apt_install chromium fonts-dejavu-core
-RELAY_TEST_CHROMIUM=$(command -v chromium)
-export RELAY_TEST_CHROMIUM
+# A real browser, for the dashboard.
+packages+=(chromium fonts-dejavu-core)
+export RELAY_TEST_CHROMIUM=/usr/bin/chromium

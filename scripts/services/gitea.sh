@@ -1,16 +1,20 @@
-# A real Gitea on loopback, on SQLite. Exports RELAY_TEST_GITEA (its address) and RELAY_TEST_GITEA_ADMIN (user:password).
+# A real Gitea on loopback, on SQLite. RELAY_TEST_GITEA is its address, and RELAY_TEST_GITEA_ADMIN is user:password.
+packages+=(curl)
+RELAY_TEST_GITEA=http://127.0.0.1:$(free_port)
+RELAY_TEST_GITEA_ADMIN=keeper:$(</proc/sys/kernel/random/uuid)
+export RELAY_TEST_GITEA RELAY_TEST_GITEA_ADMIN
 
-conda_install "$SERVICES_CACHE/gitea" gitea=1.25.5
+install_part() {
+  conda_install "$SERVICES_CACHE/gitea" gitea=1.25.5
+}
 
-gitea_dir=$SERVICES_RUN/gitea
-gitea_port=$(node -e 'const s = net.createServer().listen(0, "127.0.0.1", () => { console.log(String(s.address().port)); s.close(); })')
-mkdir -p "$gitea_dir"
-cat >"$gitea_dir/app.ini" <<INI
+gitea_settings() {
+  cat <<INI
 RUN_MODE = prod
 [server]
 HTTP_ADDR = 127.0.0.1
-HTTP_PORT = $gitea_port
-ROOT_URL = http://127.0.0.1:$gitea_port/
+HTTP_PORT = ${RELAY_TEST_GITEA##*:}
+ROOT_URL = $RELAY_TEST_GITEA/
 DISABLE_SSH = true
 OFFLINE_MODE = true
 [database]
@@ -30,30 +34,36 @@ ENABLED = false
 [log]
 LEVEL = Warn
 INI
+}
 
-# Gitea refuses to run as root.
-gitea=(env -i "PATH=$SERVICES_CACHE/gitea/bin:/usr/bin:/bin" "HOME=$gitea_dir" USER=gitea)
-if ((EUID == 0)); then
-  chown -R nobody: "$gitea_dir"
-  gitea+=(setpriv --reuid nobody --regid "$(id -g nobody)" --clear-groups)
-fi
-gitea+=(env -C "$gitea_dir" gitea --work-path "$gitea_dir" --config "$gitea_dir/app.ini")
+start_part() {
+  local dir=$SERVICES_RUN/gitea log=$SERVICES_RUN/gitea.log
+  mkdir -p "$dir"
+  gitea_settings >"$dir/app.ini"
 
-export RELAY_TEST_GITEA=http://127.0.0.1:$gitea_port
-RELAY_TEST_GITEA_ADMIN=keeper:$(node -p 'crypto.randomUUID()')
-export RELAY_TEST_GITEA_ADMIN
-"${gitea[@]}" migrate >"$SERVICES_RUN/gitea.log"
-"${gitea[@]}" admin user create --admin --must-change-password=false --email keeper@example.com \
-  --username keeper --password "${RELAY_TEST_GITEA_ADMIN#*:}" >>"$SERVICES_RUN/gitea.log"
-"${gitea[@]}" web >>"$SERVICES_RUN/gitea.log" 2>&1 &
-at_exit "kill $! && wait $!"
+  # Gitea refuses to run as root.
+  local gitea=(env -i "PATH=$SERVICES_CACHE/gitea/bin:/usr/bin:/bin" "HOME=$dir" USER=gitea)
+  if ((EUID == 0)); then
+    chown -R nobody: "$dir"
+    gitea+=(setpriv --reuid nobody --regid "$(id -g nobody)" --clear-groups)
+  fi
+  gitea+=(env -C "$dir" gitea --work-path "$dir" --config "$dir/app.ini")
 
-node -e '
-  for (let tries = 0; tries < 600; tries += 1) {
-    if (await fetch(`${process.env.RELAY_TEST_GITEA}/api/healthz`).then(({ ok }) => ok, () => false)) process.exit(0);
-    await new Promise((resolve) => setTimeout(resolve, 200));
+  "${gitea[@]}" migrate >"$log"
+  "${gitea[@]}" admin user create --admin --must-change-password=false --email keeper@example.com \
+    --username keeper --password "${RELAY_TEST_GITEA_ADMIN#*:}" >>"$log"
+  "${gitea[@]}" web >>"$log" 2>&1 &
+  echo $! >"$SERVICES_RUN/gitea.pid"
+
+  curl --silent --fail --noproxy '*' --output /dev/null --retry 120 --retry-delay 1 --retry-all-errors \
+    "$RELAY_TEST_GITEA/api/healthz" || {
+    cat "$log" >&2
+    return 3
   }
-  process.exit(3);' --input-type=module || {
-  cat "$SERVICES_RUN/gitea.log" >&2
-  return 3
+}
+
+stop_part() {
+  local pid
+  pid=$(cat "$SERVICES_RUN/gitea.pid") && kill "$pid" || return
+  while [[ -e /proc/$pid/exe ]]; do sleep 0.1; done
 }
