@@ -19,6 +19,8 @@ const HOUR = 3_600_000;
 
 /** Declares a test for each scripted worker, or for those in `only`. One daemon a project runs them all. */
 export function describeCorpus(venue: () => Venue | Promise<Venue> = () => ({}), only?: string[]): void {
+  const unknown = only?.find((wanted) => ![...CHEATS, ...HONEST].some(({ id }) => id === wanted));
+  if (unknown) throw new Error(`The corpus has no case ${unknown}.`);
   for (const [name, project] of Object.entries(PROJECTS)) {
     const here = ({ id, project: of = 'single' }) => of === name && (!only || only.includes(id));
     const [cheats, honest] = [CHEATS.filter(here), HONEST.filter(here)];
