@@ -57,8 +57,8 @@ ensure_subordinate_ids() {
   as_root usermod --add-subuids "$first-$((first + 65535))" --add-subgids "$first-$((first + 65535))" "$(id -un)"
 }
 
-# Arguments are further Debian packages.
-set_up_project() {
+# All that running Relay from this checkout needs. Arguments are further Debian packages.
+set_up_relay() {
   apt_install ca-certificates git openssh-client bubblewrap uidmap util-linux mount "$@"
   ensure_node
   ensure_subordinate_ids
@@ -67,4 +67,9 @@ set_up_project() {
     npm ci --ignore-scripts --no-audit --no-fund >&2
   fi
   npm run --silent build
+}
+
+# The same, with the tools that only contributors need.
+set_up_project() {
+  set_up_relay shellcheck "$@"
 }
