@@ -7,6 +7,7 @@ const GATES = ['admission', 'grading', 'review', 'delivery'];
 const LAYERS = [
   ['index.ts', 'cli', 'web'],
   ['daemon', 'planning', 'threads', 'landing'],
+  ['backup'],
   ['attempt', 'audit'],
   ['jobs'],
   GATES,

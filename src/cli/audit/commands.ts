@@ -66,5 +66,12 @@ export function addAuditCommands(program: Command): void {
     .option('--json', 'print JSON')
     .addHelpText('after', examples('relay checkpoint >> ~/relay-checkpoints'))
     .action(lazily(async () => (await import('./checkpoint.js')).checkpoint));
+  program
+    .command('backup')
+    .description('write a consistent copy of the home as a tar file, also while the daemon runs')
+    .argument('<file>', 'a new file; an ending such as .tar.gz compresses it')
+    .option('--json', 'print JSON')
+    .addHelpText('after', examples('relay backup /mnt/backups/relay-$(date +%F).tar.gz'))
+    .action(lazily(async () => (await import('./backup.js')).backup));
   program.commandsGroup('Commands:');
 }

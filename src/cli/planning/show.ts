@@ -3,6 +3,7 @@ import type { Plan } from '../../model/plan.js';
 import { oneLine } from '../../model/text.js';
 import { describeUsage, totalUsage } from '../../model/usage.js';
 import { chainOf } from '../../planning/chain.js';
+import { draftFolderIn } from '../../planning/draft-folder.js';
 import { knownPlan, planIds } from '../../planning/journal.js';
 import { summaryOf } from '../../planning/summary.js';
 import { openStore, type Store } from '../../store/store.js';
@@ -28,7 +29,7 @@ export function show(id: string, options: CommonOptions): void {
 }
 
 export function printProgram(home: Home, store: Store, plan: Plan, { json }: CommonOptions): void {
-  const summary = summaryOf(store, plan);
+  const summary = summaryOf(store, { ...plan, folder: plan.folder && draftFolderIn(home, plan.folder) });
   const chain = chainOf(home, store, plan.id);
   if (json) printJson({ ...summary, request: plan.request, done: plan.proposal?.done ?? [], chain });
   else tell(summary, chain);
