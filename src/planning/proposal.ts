@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Document, isScalar, isSeq } from 'yaml';
 import { parseSpec } from '../config/spec.js';
+import { unambiguousText } from '../config/typed/write.js';
 import { sha256 } from '../model/digest.js';
 import { messageOf } from '../model/errors.js';
 import type { Disposition, PlanAnswer, Slice, Spec } from '../model/formats.js';
@@ -41,7 +42,7 @@ export function draftText(spec: Spec): string {
   // Without quotes, a glob that holds a space is refused as two.
   const globs = [document.get('scope'), document.get('may_change')].filter(isSeq).flatMap(({ items }) => items);
   for (const glob of globs.filter(isScalar)) if (/\s/.test(String(glob.value))) glob.type = 'QUOTE_DOUBLE';
-  return document.toString({ lineWidth: 0 });
+  return unambiguousText(document);
 }
 
 /** A slice that names no dependencies follows the one before it. */

@@ -4,6 +4,7 @@ import { parse, stringify } from 'yaml';
 import { parseLaunchedSpec, parseSpec } from '../../src/config/spec.js';
 import { readTyped } from '../../src/config/typed/read.js';
 import { explain, InputError } from '../../src/model/errors.js';
+import { draftText } from '../../src/planning/proposal.js';
 
 const CLEAN = `id: "007"
 goal: Crème becomes creme.
@@ -105,6 +106,10 @@ describe('what is wrong or ambiguous is refused with the file, the line and the 
     ['risk: low', '\u00a0risk: low', 's.yaml:5: risk is indented with no-break spaces'],
     ['  - It', '\t- It', 's.yaml:4: This is not valid YAML: indent with spaces, not tabs.'],
     ['id:', '```yaml\nid:', 's.yaml:1: This is not valid YAML: remove the Markdown fence'],
+    ['- It is so', '* It is so', 's.yaml:4: This is not valid YAML: start each item with "- "'],
+    ['risk:', '  -So is this\nrisk:', 'This is not valid YAML: start each item with "- "'],
+    ['risk: low', 'risk:low', 's.yaml:5: This is not valid YAML: a key is followed by ": "'],
+    ['risk: low', 'risk：low', 's.yaml:5: This is not valid YAML: a key is followed by ": "'],
     ['id:', '// why\nid:', 'a comment starts with "#"'],
     ['risk:', '---\nrisk:', 's.yaml:5: A second document starts here.'],
     ['["src/**"]', '**/*.js', 's.yaml:6: scope starts with "*"'],
@@ -174,10 +179,38 @@ describe('what YAML would drop, cut short or join is refused', () => {
     ['make lint', `make ${'target '.repeat(14)}all\n      make lint`, 'checks[0].run goes on in the next line'],
     ['make lint', "grep 'a # b' file", 's.yaml:14: checks[0].run stops at "# b'],
     ['|\n      one', '\n      one', 'tests[0].content goes on in the next line'],
+    ['Crème becomes', 'Close issue # 12 so it becomes', 's.yaml:2: goal stops at "# 12'],
+    ['risk:', '  - # of items is shown\nrisk:', 's.yaml:5: done[1] stops at "# of items'],
+    ['- It is so', '• It adds\n  • It subtracts', 's.yaml:3: done is one item to YAML'],
+    ['- It is so', '1. It adds\n  2. It subtracts', 's.yaml:3: done is one item to YAML'],
+    ['- It is so', '-It adds\n  -It subtracts', 's.yaml:3: done is one item to YAML'],
+    [...locked('\n  -docs/**'), 's.yaml:13: may_change is one item to YAML'],
+    ['- run: make lint', '– make lint', 's.yaml:13: checks is one item to YAML'],
+    ['run: make', 'run:make', 's.yaml:14: checks[0] starts with "run:", which needs a space'],
+    ['make lint', '|\n      make lint\n      stdout: 5', 's.yaml:14: checks[0].run takes in "stdout:"'],
+    [...stdout('|\n      5\n      hidden: true'), 's.yaml:15: checks[0].stdout takes in "hidden:"'],
+    ['two();', 'two();\n      hidden: true', 's.yaml:10: tests[0].content takes in "hidden:"'],
+    ['checks:', 'context: |\n  Mind this.\n  checks:', 's.yaml:13: context takes in "checks:"'],
+    [...locked(' [a.json\u200b]'), 's.yaml:13: may_change[0] holds an invisible character, U+200B'],
+    ['test/a.test.js', '\u202atest/a.test.js', 's.yaml:8: tests[0].path holds an invisible character, U+202A'],
+    [...locked(' [a.json，b.json]'), 's.yaml:13: may_change[0] holds a full-width separator'],
+    ['make lint', 'make —quiet', 's.yaml:14: checks[0].run holds a curly quote or a long dash'],
+    ['make lint', 'grep “a b” file', 's.yaml:14: checks[0].run holds a curly quote or a long dash'],
+    [...stdout('“5”'), 's.yaml:15: checks[0].stdout is in curly quotes'],
+    [...stdout("'5\\n'"), 's.yaml:15: checks[0].stdout ends in \\n'],
   ];
 
   test.for(MISREADINGS)('%j typed as %j', ([from, to, message]) => {
     expect(refusal(edited(from, to))).toContain(message);
+  });
+
+  test("a planner's draft is never refused as a slip of the hand", () => {
+    const checks = [
+      { run: 'echo “a”', stdout: '“a”' },
+      { run: 'cat <<E\nstdout: 5\nE\n', stdout: 'a\\n' },
+    ];
+    expect(read(draftText({ ...EXPECTED, checks }))).toEqual({ ...EXPECTED, checks });
+    expect(draftText(EXPECTED)).toContain('content: |');
   });
 
   test('but a spec that was launched is read as it was then', () => {
@@ -202,6 +235,16 @@ describe('what YAML would drop, cut short or join is refused', () => {
     ['Crème becomes', "It's C#, and it\n  becomes", { goal: "It's C#, and it becomes creme." }],
     ['Crème becomes creme.', "It's so # why", { goal: "It's so" }],
     ['done:\n  - It is so', 'done: [It adds, It subtracts]', { done: ['It adds', 'It subtracts'] }],
+    ['done:\n  - It is so', 'done: -1 is refused, also with\n  --json', { done: ['-1 is refused, also with --json'] }],
+    ['done:', 'done: # 3 at most', { done: ['It is so'] }],
+    ['make lint', 'slug "a —b “c”" it’s', { checks: [{ run: 'slug "a —b “c”" it’s' }] }],
+    [...stdout('"“5”"'), { checks: [{ stdout: '“5”' }] }],
+    [
+      'two();',
+      'two({\n        hidden: true\n      });',
+      { tests: [{ content: 'one();\ntwo({\n  hidden: true\n});\n' }] },
+    ],
+    ['["src/**"]', '["甲、乙.md", "-a"]', { scope: ['甲、乙.md', '-a'] }],
     ['["src/**"]', 'src/** #why', { scope: ['src/**'] }],
     ['["src/**"]', '[a,b, "My Notes/**"]', { scope: ['a', 'b', 'My Notes/**'] }],
     ['checks:', 'context: ~\ndepends_on: [1,2]\nchecks:', { depends_on: ['1', '2'] }],

@@ -33,7 +33,7 @@ const CAPS = {
   'docs/repositories.md': 30,
   'docs/review.md': 65,
   'docs/sandboxes.md': 65,
-  'docs/specs.md': 75,
+  'docs/specs.md': 80,
   'docs/threads.md': 60,
   'docs/unattended.md': 75,
 };

@@ -3,6 +3,7 @@ import { findHome, type Home } from '../../config/home.js';
 import { Refusal } from '../../model/errors.js';
 import { listed, shellQuote } from '../../model/text.js';
 import { draftFolderIn } from '../../planning/draft-folder.js';
+import { editedBriefWarning } from '../../planning/edited-brief.js';
 import { isCancelled, knownPlan } from '../../planning/journal.js';
 import { approveWithoutDrafts, refuseLateApproval } from '../../planning/program.js';
 import { summaryOf } from '../../planning/summary.js';
@@ -28,6 +29,8 @@ export async function approve(id: string, options: Options): Promise<void> {
   // A lone spec is merged like any other; slices must merge for the next to start.
   const merges = options.merge && Boolean(plan.frozen?.brief);
   if (merges) note('Each of these will be merged once it has passed. --no-merge leaves that to you.');
+  const edited = await editedBriefWarning(home, plan);
+  if (edited) note(`Warning: ${edited}`);
   const files = plan.drafts.map(({ file }) => join(draftFolderIn(home, dirname(file)), basename(file)));
   const approved = files.length > 0 ? await approveAll(home, files, options) : [];
   if (isCancelled(store, id)) {

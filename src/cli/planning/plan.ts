@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { findHome } from '../../config/home.js';
-import { decodeText } from '../../config/typed/source.js';
 import { reapOrphans } from '../../daemon/sweep.js';
 import { type Runtime, withRuntime } from '../../jobs/runtime.js';
 import { describeDelay, pendingDelay } from '../../model/delay.js';
@@ -13,15 +12,15 @@ import { refuseSecrets } from '../../threads/turn.js';
 import type { CommonOptions } from '../command.js';
 import { note, styled } from '../output.js';
 import { onSignals } from '../signals.js';
-import { readInput } from '../threads/input.js';
 import { catchUp } from '../work/current.js';
+import { readRequest } from './request.js';
 import { printProgram } from './show.js';
 
 const POLL_MS = 200;
 
 export async function plan(given: string, options: CommonOptions): Promise<void> {
   const home = findHome(options.home);
-  const request = given === '-' ? decodeText((await readInput(given)).bytes, 'standard input') : given;
+  const request = await readRequest(given);
   await withRuntime(home, async (runtime) => {
     await refuseSecrets(runtime, request);
     const { id } = await requestPlan(runtime, request);

@@ -29,6 +29,16 @@ const KEYS: Record<Exclude<Kind, 'name'>, string[]> = {
   id: ['depends_on'],
 };
 
+const BULLET = /^\s*([•◦▪‣●·–—]|-(?!-)|(\+|\d+[.)])\s)/;
+const SHELL_QUOTATIONS = /\\.|"(\\.|[^"\\])*"|'[^']*'/g;
+
+/** Lines of a `|` block that are more likely the keys that follow it. */
+const SWALLOWED: Partial<Record<Kind, RegExp>> = {
+  command: /\n ?((?:stdout|hidden|exact|report|ready|- run):)\s/,
+  literal: /\n *((?:hidden|exact):) +(?:true|yes|on)\s*$/i,
+  prose: /\n ?(checks:(?=\s+-[ {]+run:)|tests:(?=\s+-[ {]+path:))/,
+};
+
 const QUOTE_IT = 'Put the text in quotes.';
 /** Programs that write YAML wrap their lines at 80 columns, give or take how they count. */
 const WRAP = { from: 78, to: 84 };
@@ -65,7 +75,28 @@ export function blankAmbiguity(node: Scalar | undefined, text: string, path: Pat
 }
 
 export function textAmbiguity(node: Scalar, text: string, path: Path): string | undefined {
-  return commentAmbiguity(node, text, path) ?? foldAmbiguity(node, text, path) ?? spaceAmbiguity(node, path);
+  return (
+    commentAmbiguity(node, text, path) ??
+    foldAmbiguity(node, text, path) ??
+    spaceAmbiguity(node, path) ??
+    blockAmbiguity(node, path) ??
+    characterAmbiguity(node, path)
+  );
+}
+
+/** One string may stand for a list, so lines that start with `•`, `1.` or `-src` would be a single item. */
+export function bulletAmbiguity({ type, range }: Scalar, text: string, path: Path): string | undefined {
+  const [first = '', ...rest] = text.slice(range?.[0], range?.[1]).split('\n');
+  if (type !== 'PLAIN' || !BULLET.test(first)) return undefined;
+  const isSentence = ['prose', 'literal'].includes(kindOf(path));
+  if (isSentence && !rest.some((line) => BULLET.test(line))) return undefined;
+  return 'is one item to YAML, which knows no such bullet. Start each item with "- ", or put the text in quotes.';
+}
+
+/** Where one value may stand for a mapping, `run:make` would be that value. */
+export function colonAmbiguity({ type, value }: Scalar, keys: string[]): string | undefined {
+  const key = keys.find((one) => String(value).toLowerCase().startsWith(`${one}:`));
+  return type === 'PLAIN' && key ? `starts with "${key}:", which needs a space after it to be a key.` : undefined;
 }
 
 /** `[Prints 1,000 as is]` and `[Trims spaces, tabs and dots]` are two items each to YAML. */
@@ -89,9 +120,12 @@ function commentAmbiguity(node: Scalar, text: string, path: Path): string | unde
   // `setup: #npm ci` and `flaky: #later` lose nothing that was meant.
   if (node.value === '' && (kind === 'command' || /^(known_failing|flaky)$/.test(String(path.at(-1)))))
     return undefined;
-  const quotations = kind === 'command' ? /\\.|"(\\.|[^"\\])*"|'[^']*'/g : /"[^"]*"/g;
+  const quotations = kind === 'command' ? SHELL_QUOTATIONS : /"[^"]*"/g;
   const isOpen = (kind === 'command' ? /["']/ : /"/).test(String(node.value).replace(quotations, ''));
-  if (!isOpen && /^#(\s|$)/.test(comment)) return undefined;
+  // "Fix issue # 12" and "- # of items is shown" are sentences too.
+  const isItem = typeof path.at(-1) === 'number';
+  const inSentence = kind === 'prose' && (node.value === '' ? isItem : /^#\s+\d/.test(comment));
+  if (!isOpen && !inSentence && /^#(\s|$)/.test(comment)) return undefined;
   // A variable may hold a secret.
   return `stops at "${isVariable(path) ? '#' : oneLine(comment, 20)}", which YAML takes for a comment. ${QUOTE_IT}`;
 }
@@ -136,6 +170,42 @@ function spaceAmbiguity({ type, value }: Scalar, path: Path): string | undefined
   const isQuoted = type === 'QUOTE_DOUBLE' || type === 'QUOTE_SINGLE';
   if (!(isQuoted ? /(\.\p{L}\w{0,9}|\/)\s/u : /\s/).test(text.replaceAll('[ ]', '_'))) return undefined;
   return `holds a space. Give one glob an item, or, if the space is part of a name, ${isQuoted ? 'write it as [ ]' : 'use quotes'}.`;
+}
+
+/** A `hidden: true` that is indented like the text above it hides nothing, and such a `stdout` expects nothing. */
+function blockAmbiguity({ type, value }: Scalar, path: Path): string | undefined {
+  if (type !== 'BLOCK_LITERAL' || isVariable(path)) return undefined;
+  // A thread's turn has no such keys, and may well quote a spec.
+  if (kindOf(path) === 'prose' && !['goal', 'done', 'context'].includes(String(path[0]))) return undefined;
+  const key = SWALLOWED[kindOf(path)]?.exec(String(value))?.[1];
+  return (
+    key && `takes in "${key}", which is indented too far. Move it left, or, if it is part of the text, use quotes.`
+  );
+}
+
+/** What a word processor, a web page or another keyboard leaves behind. In double quotes, it is taken as meant. */
+function characterAmbiguity({ type, value }: Scalar, path: Path): string | undefined {
+  const [kind, text] = [kindOf(path), String(value)];
+  if (type !== 'PLAIN' && type !== 'QUOTE_SINGLE') return undefined;
+  const keep = 'If it is meant, put the value in double quotes.';
+  if (kind === 'glob' || kind === 'id' || path.at(-1) === 'path') {
+    // Joiners are part of words in some scripts, and of emoji.
+    const unseen = /(?![\u200c\u200d])\p{Cf}/u.exec(text)?.[0].codePointAt(0);
+    if (unseen)
+      return `holds an invisible character, U+${unseen.toString(16).toUpperCase().padStart(4, '0')}. Type it again.`;
+    if (/[，、；]/.test(text))
+      return `holds a full-width separator, which YAML does not split at. Give one path an item. ${keep}`;
+  }
+  if (kind === 'command' && /(^|[\s=])([“‘]|[–—]-?\p{L})/u.test(text.replace(SHELL_QUOTATIONS, '_'))) {
+    return `holds a curly quote or a long dash, which a shell does not know. Type straight quotes and hyphens. ${keep}`;
+  }
+  if (kind === 'literal' && type === 'PLAIN' && /^(“.*”|‘.*’)$/.test(text)) {
+    return `is in curly quotes, which YAML keeps as part of it. Use straight quotes. ${keep}`;
+  }
+  if (path.at(-1) === 'stdout' && text.endsWith('\\n')) {
+    return 'ends in \\n, which is a newline only in double quotes. Use those, with \\\\n for a backslash and an n.';
+  }
+  return undefined;
 }
 
 function restOfLine({ range }: Scalar, text: string): string {

@@ -2,7 +2,16 @@ import { isAlias, isMap, isNode, isScalar, isSeq, type Node, visit, type YAMLMap
 import { InputError } from '../../model/errors.js';
 import { schemas } from '../../model/generated/schemas.js';
 import { oneLine } from '../../model/text.js';
-import { blankAmbiguity, commaAmbiguity, endsAtComma, markedAmbiguity, type Path, textAmbiguity } from './ambiguity.js';
+import {
+  blankAmbiguity,
+  bulletAmbiguity,
+  colonAmbiguity,
+  commaAmbiguity,
+  endsAtComma,
+  markedAmbiguity,
+  type Path,
+  textAmbiguity,
+} from './ambiguity.js';
 import { isBlank, readScalar, type Shape, splitMidPhrase } from './scalars.js';
 import { MAX_DEPTH, MAX_FILE_BYTES, NO_BREAK_SPACE, type Source } from './source.js';
 import { folded, suggest } from './suggest.js';
@@ -92,6 +101,7 @@ export class Reader {
 
   #list(node: Node, shape: Shape, path: Path): unknown[] {
     const values: unknown[] = [];
+    if (isScalar(node)) this.#doubt(path, bulletAmbiguity(node, this.source.text, path));
     for (const item of isSeq(node) ? node.items : [node]) {
       const here = [...path, values.length];
       this.#mark(here, item);
@@ -111,6 +121,7 @@ export class Reader {
       // `worker: claude` and `checks: [make lint]` give just the one key that is needed.
       const [only, ...others] = shape.required ?? [];
       if (only && others.length === 0 && isScalar(node)) {
+        this.#doubt(path, colonAmbiguity(node, known));
         return { [only]: this.#value(node, shape.properties?.[only] as Shape, [...path, only]) };
       }
       throw this.problem(path, `must be "key: value" lines${known.length > 0 ? ` (${known.join(', ')})` : ''}.`);

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { Composer, type Document, Lexer, LineCounter, Parser, type YAMLError } from 'yaml';
 import { InputError } from '../../model/errors.js';
 
@@ -16,11 +17,11 @@ export interface Source {
 }
 
 export function decodeText(bytes: Uint8Array, fileName: string): string {
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes).replace(/\r\n?/g, '\n');
-  } catch (cause) {
-    throw new InputError(`${fileName} is not UTF-8 text.`, { fix: 'Save it as UTF-8.', cause });
+  // UTF-16 with no byte-order mark is valid UTF-8, but for its NULs.
+  if (!isUtf8(bytes) || bytes.includes(0)) {
+    throw new InputError(`${fileName} is not UTF-8 text.`, { fix: 'Save it as UTF-8.' });
   }
+  return new TextDecoder().decode(bytes).replace(/\r\n?/g, '\n');
 }
 
 /** Parses YAML or JSON with every scalar left as text: only the schema knows whether `007` is a number. */
@@ -31,7 +32,6 @@ export function parseSource(bytes: Uint8Array, fileName: string): Source {
   lines.addNewLine(0);
   const problemAt = (offset: number, message: string): InputError =>
     new InputError(`${fileName}:${lines.linePos(offset).line}: ${message}`);
-  if (text.includes('\0')) throw new InputError(`${fileName} is not UTF-8 text.`, { fix: 'Save it as UTF-8.' });
 
   const parser = new Parser(lines.addNewLine);
   const tokens = [];
@@ -69,6 +69,8 @@ function describe({ code, message, pos }: YAMLError, rest: string): string {
   if (/^\s*\/[/*]/.test(span)) return 'a comment starts with "#".';
   if (span.includes(NO_BREAK_SPACE)) return PASTED_SPACE;
   if (code === 'TAB_AS_INDENT') return 'indent with spaces, not tabs.';
+  if (/^\s*([*•–]\s|-[^\s-])/.test(span)) return 'start each item with "- ", a hyphen and a space.';
+  if (/^\s*[\w-]+(:[^\s/]|：)/.test(span)) return 'a key is followed by ": ", a colon and a space.';
   if (code === 'BLOCK_AS_IMPLICIT_KEY') return 'text that holds ": " needs quotes, or this line is indented wrongly.';
   return `${message}. Check the indentation, and put text with special characters in quotes.`;
 }
