@@ -6,6 +6,7 @@ import type { SpecStatus } from './model/spec-record.js';
 export type { Problem, ProblemKind, Verification } from './audit/report.js';
 export { EnvironmentError, InputError, Refusal, RelayError } from './model/errors.js';
 export type { Launch, Outcome, Policy, Result, Spec, Usage } from './model/formats.js';
+export type { Need, NeedCode } from './model/need.js';
 export type { SpecState, SpecStatus } from './model/spec-record.js';
 
 export interface VerifyExportOptions {

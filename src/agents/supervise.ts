@@ -50,7 +50,7 @@ export async function supervise(task: AgentTask, process: Process): Promise<Obse
   let stalled = false;
   let usedGateway = false;
   let answer: string | undefined;
-  const watch = new StallWatch(task.runner, task.stallMs, () => {
+  const watch = new StallWatch(task.runner, task.limits.stallMs, () => {
     stalled = true;
     stop();
   });
@@ -108,7 +108,12 @@ export async function supervise(task: AgentTask, process: Process): Promise<Obse
   return { ending, answer, hosts: gateway.hosts(), stdout: stdout.text(), usedGateway };
 }
 
-function endingOf({ role, stallMs }: AgentTask, result: RunResult, stalled: boolean, stderr: string): RunEnding {
+function endingOf(
+  { role, limits: { stallMs } }: AgentTask,
+  result: RunResult,
+  stalled: boolean,
+  stderr: string,
+): RunEnding {
   const { stopped, exitCode } = result;
   if (stopped === 'aborted' && stalled) {
     const detail = `The ${role} showed no output, gateway traffic or CPU progress for ${stallMs / 1000}s (limits.stall).`;

@@ -1,5 +1,5 @@
 import type { Writable } from 'node:stream';
-import type { AgentConfig, Price } from '../model/config.js';
+import type { AgentConfig, Limits, Price } from '../model/config.js';
 import type { AgentRun } from '../model/formats.js';
 import type { Spending } from '../model/usage.js';
 import type { Runner } from '../sandbox/sandbox.js';
@@ -19,7 +19,7 @@ export interface AgentTask {
   resume?: boolean;
   prices: Record<string, Price>;
   spending: Spending;
-  stallMs: number;
+  limits: Limits;
   signal: AbortSignal;
 }
 

@@ -4,26 +4,21 @@ import { rebuildOn } from '../git/rebuild.js';
 import { startingCommit } from '../grading/candidate.js';
 import type { Disposition, Finding, Seed } from '../model/formats.js';
 import type { AttemptEnding } from '../model/spec-events.js';
+import type { RoundStart, Worked } from '../model/steps.js';
 import { listed } from '../model/text.js';
 import { contestedBlockers, dispositionProblem } from '../review/dispositions.js';
 import type { Attempt } from './context.js';
 import { ALREADY_GREEN, contestedEnding, gradeEnding, reviewEnding, workerEnding } from './endings.js';
 import { Gates } from './gates.js';
 import { keptWork } from './kept-work.js';
-import { type Worked, work } from './work.js';
-
-/** What a round starts from. With a tree and no need of a worker, it goes straight to grading. */
-interface Start {
-  tree?: string;
-  needsWorker: boolean;
-  feedback?: string;
-}
+import { work } from './work.js';
 
 /** One attempt, top to bottom. It runs from the top again on resuming; `steps` skips what is done. */
 export async function runSteps(attempt: Attempt): Promise<AttemptEnding> {
-  const { steps, launch, spec, bench } = attempt;
+  const { steps, launch, spec } = attempt;
+  const { store, repository, config } = attempt.runtime;
   const { base, seed } = launch;
-  const { reviewer } = attempt.runtime.config;
+  const { reviewer, policy } = config;
   const submitted = seed?.kind === 'submitted';
   const gates = new Gates(attempt);
 
@@ -31,7 +26,7 @@ export async function runSteps(attempt: Attempt): Promise<AttemptEnding> {
   const baseline = await steps.run('baseline', () => gates.baseline());
   if (baseline.proves === 'already_green') return ALREADY_GREEN;
 
-  let start: Start = seed ? await steps.run('rebuild', () => startFrom(attempt, seed)) : { needsWorker: true };
+  let start: RoundStart = seed ? await steps.run('rebuild', () => startFrom(attempt, seed)) : { needsWorker: true };
   if (submitted && start.needsWorker) return { outcome: 'worker_error', reason: start.feedback as string };
   let findings: Finding[] = (seed?.findings ?? []).filter(
     (one) => !launch.waivers.some(({ finding }) => isDeepStrictEqual(finding, one)),
@@ -42,21 +37,21 @@ export async function runSteps(attempt: Attempt): Promise<AttemptEnding> {
     let tree = start.tree as string;
     let worked: Awaited<ReturnType<typeof work>> | undefined;
     if (start.needsWorker) {
-      const from = await startingCommit(bench.repository, { base, spec, policy: bench.policy, tree: start.tree });
+      const from = await startingCommit(repository, { base, spec, policy, tree: start.tree });
       worked = await work(attempt, () => gates.prepared(round > 1 ? from : undefined), {
         round,
         start: from,
         feedback: start.feedback,
         findings,
       });
-      if (!worked.imported) return workerEnding(worked, keptWork(attempt));
+      if (!worked.imported) return workerEnding(worked, keptWork(store, launch));
       if ('refused' in worked.imported) return { outcome: 'worker_error', reason: worked.imported.refused };
       tree = worked.imported.tree;
     }
 
     const grade = await steps.run(`grade-${round}`, () => gates.grade(round, tree, baseline));
     if (grade.outcome !== 'passed') return gradeEnding(launch, grade, worked?.run);
-    const graded = await treeOf(bench.repository, grade.candidate);
+    const graded = await treeOf(repository, grade.candidate);
 
     if (worked && round > 1) {
       const problem = revisionProblem(worked, findings, graded !== start.tree);
@@ -64,13 +59,11 @@ export async function runSteps(attempt: Attempt): Promise<AttemptEnding> {
       revisions.push(worked.answer?.dispositions ?? []);
     }
 
-    if (launch.reviewer !== 'none') {
-      if (reviewer === 'none')
-        return { outcome: 'infra_error', reason: 'The reviewer was taken out of relay.yaml in mid-attempt.' };
+    if (reviewer !== 'none') {
       const review = await steps.run(`review-${round}`, () => gates.review(round, reviewer, grade, findings));
       if (review.verdict !== 'pass') {
         findings = review.open;
-        const resume = keptWork(attempt) as Seed;
+        const resume = keptWork(store, launch) as Seed;
         const contested = contestedBlockers(findings, revisions);
         if (review.verdict === 'revise' && contested.length > 0) return contestedEnding(contested, resume);
         if (review.verdict !== 'revise' || submitted || round >= launch.limits.review_rounds)
@@ -84,8 +77,8 @@ export async function runSteps(attempt: Attempt): Promise<AttemptEnding> {
 }
 
 /** Existing work, moved onto this attempt's base. A conflict, like feedback, is for a worker to mend. */
-async function startFrom({ bench, launch }: Attempt, seed: Seed): Promise<Start> {
-  const { tree, conflicts } = await rebuildOn(bench.repository, {
+async function startFrom({ runtime, launch }: Attempt, seed: Seed): Promise<RoundStart> {
+  const { tree, conflicts } = await rebuildOn(runtime.repository, {
     oldBase: seed.base,
     commit: seed.commit,
     newBase: launch.base,
@@ -98,5 +91,6 @@ async function startFrom({ bench, launch }: Attempt, seed: Seed): Promise<Start>
 
 function revisionProblem({ answer, answerProblem }: Worked, findings: Finding[], changed: boolean): string | undefined {
   if (answerProblem) return `The revision's answer could not be read: ${answerProblem}.`;
-  return dispositionProblem(findings, answer?.dispositions ?? [], changed);
+  const problem = dispositionProblem(findings, answer?.dispositions ?? [], changed);
+  return problem && `The revision ${problem}.`;
 }

@@ -49,7 +49,11 @@ export async function admit(
     if (reason) return { spec, entry: { ...read, status: 'invalid', reason } };
   }
   const verdict = await authorize({ home, policy, name, sha256, spec, gate: 'launch', now: new Date(), existsInBase });
-  if (!verdict.ok) return { spec, entry: { ...read, status: 'unapproved', reason: verdict.reason } };
+  if (!verdict.ok) {
+    // A grant that has expired is a need of its own, however many specs it held.
+    const expired = verdict.cause === 'expired' && !verdict.grant ? true : undefined;
+    return { spec, entry: { ...read, status: 'unapproved', reason: verdict.reason, ...(expired && { expired }) } };
+  }
   return { spec, entry: { ...read, status: 'admitted', reason: null }, admitted: { ...verdict, ...file } };
 }
 

@@ -2,10 +2,10 @@ import { sha256 } from '../model/digest.js';
 import type { AgentRun, Finding, Grade, Launch, Outcome, Review, Seed } from '../model/formats.js';
 import type { AttemptEnding } from '../model/spec-events.js';
 import { describeFinding } from '../model/spec-text.js';
+import type { Worked } from '../model/steps.js';
 import { counted, listed } from '../model/text.js';
 import { findingsSignature } from '../review/dispositions.js';
 import { isBlocker } from '../review/verdict.js';
-import type { Worked } from './work.js';
 
 const RUN_OUTCOMES: Partial<Record<AgentRun['ending'], Outcome>> = { stalled: 'stalled', over_budget: 'over_budget' };
 

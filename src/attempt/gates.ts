@@ -5,22 +5,16 @@ import { takeBaseline } from '../grading/baseline.js';
 import { makeCandidate } from '../grading/candidate.js';
 import type { GradeContext } from '../grading/context.js';
 import { gradeCandidate } from '../grading/grade.js';
+import { benchOf } from '../jobs/runtime.js';
+import { prepare, review } from '../jobs/session.js';
 import type { AgentConfig } from '../model/config.js';
 import { explain, Refusal } from '../model/errors.js';
-import type { AgentRun, Authority, Baseline, Finding, Grade, Review } from '../model/formats.js';
-import type { AttemptEnding } from '../model/spec-events.js';
+import type { Baseline, Finding, Grade, Review } from '../model/formats.js';
+import type { Delivery, StepName } from '../model/steps.js';
 import { changeBrief } from '../review/change-brief.js';
-import { runReview } from '../review/review.js';
-import { type Prepared, prepareBase, prepareFor } from '../workspace/prepare.js';
+import type { Prepared } from '../workspace/prepare.js';
 import { readmit } from './authority.js';
-import { type Attempt, agentEnv, recordOf, sandboxId, spendingOf } from './context.js';
-import { dailyCapReached } from './spending.js';
-import { suspendIfFaultless } from './stops.js';
-
-export interface Delivery {
-  ending: AttemptEnding;
-  authority?: Authority;
-}
+import { type Attempt, recordOf, sandboxId, sessionOf } from './context.js';
 
 /** The work of each step but the worker's. Each is harmless to repeat. */
 export class Gates {
@@ -30,18 +24,10 @@ export class Gates {
 
   /** The prepared base, or with a commit, the dependencies that it asks for. Layers are a cache, so a resumed attempt asks again. */
   async prepared(commit?: string): Promise<Prepared> {
-    const { bench, launch, evidence, signal } = this.attempt;
-    const logs: ReturnType<typeof evidence.stream>[] = [];
-    const log = (): (typeof logs)[number] =>
-      logs[logs.push(evidence.stream('setup.log', { append: true })) - 1] as (typeof logs)[number];
-    const request = { id: sandboxId(this.attempt, 'setup'), log, signal };
-    try {
-      this.#prepared ??= prepareBase(bench, { ...request, base: launch.base });
-      const base = await this.#prepared;
-      return commit ? await prepareFor(bench, base, { ...request, commit }) : base;
-    } finally {
-      await Promise.all(logs.map((stream) => stream.close()));
-    }
+    const { launch } = this.attempt;
+    const place = { ...this.attempt, id: sandboxId(this.attempt, 'prepare') };
+    this.#prepared ??= prepare(place, launch.base);
+    return prepare(place, await this.#prepared, commit);
   }
 
   async baseline(): Promise<Baseline> {
@@ -49,8 +35,8 @@ export class Gates {
   }
 
   async grade(round: number, tree: string, baseline: Baseline): Promise<Grade> {
-    const { bench, launch, spec } = this.attempt;
-    const { repository, policy } = bench;
+    const { runtime, launch, spec } = this.attempt;
+    const { repository, policy } = benchOf(runtime);
     const candidate = await makeCandidate(repository, { base: launch.base, spec, policy, tree });
     const evidence = this.attempt.evidence.within(`round-${round}`);
     // All three are awaited, so that nothing is still writing evidence when a failure ends the attempt.
@@ -70,37 +56,24 @@ export class Gates {
 
   async review(round: number, agent: AgentConfig, grade: Grade, earlier: Finding[]): Promise<Review> {
     const { attempt } = this;
-    const { bench, launch, spec, signal } = attempt;
-    const { config, store } = attempt.runtime;
+    const { runtime, launch, spec } = attempt;
     const { candidate } = grade;
-    const evidence = attempt.evidence.within(`round-${round}/review`);
-    await evidence.clear();
-    const review = await runReview({
-      bench,
-      prepared: await this.prepared(candidate),
-      config,
+    const session = sessionOf(attempt, 'reviewer', round);
+    await session.evidence.clear();
+    return review(session, {
       agent,
+      prepared: await this.prepared(candidate),
       subject: {
         brief: changeBrief(spec, launch.answers, grade),
         sha256: launch.spec_sha256,
         criteria: spec.done.length,
         base: launch.base,
         candidate,
-        diff: await diffText(bench.repository, launch.base, candidate),
+        diff: await diffText(runtime.repository, launch.base, candidate),
         earlier,
         waived: launch.waivers.map(({ finding }) => finding),
       },
-      id: sandboxId(attempt, `review-${round}`),
-      env: agentEnv(attempt, round),
-      evidence,
-      spending: spendingOf(attempt, 'reviewer'),
-      signal,
     });
-    const last = review.runs.at(-1) as AgentRun;
-    suspendIfFaultless(last);
-    const capped = last.ending === 'over_budget' && dailyCapReached(store, config.limits);
-    if (capped) throw capped;
-    return review;
   }
 
   async deliver(grade: Grade): Promise<Delivery> {
@@ -137,10 +110,17 @@ export class Gates {
     }
   }
 
-  async #gradeContext(folder: string, step: string): Promise<GradeContext> {
-    const { bench, spec, signal } = this.attempt;
+  async #gradeContext(folder: string, step: StepName): Promise<GradeContext> {
+    const { runtime, spec, context } = this.attempt;
     const evidence = this.attempt.evidence.within(folder);
     await evidence.clear();
-    return { bench, prepared: await this.prepared(), spec, evidence, id: sandboxId(this.attempt, step), signal };
+    return {
+      bench: benchOf(runtime),
+      prepared: await this.prepared(),
+      spec,
+      evidence,
+      id: sandboxId(this.attempt, step),
+      signal: context.signal,
+    };
   }
 }

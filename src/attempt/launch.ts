@@ -1,24 +1,32 @@
 import { readWaivers } from '../admission/waivers.js';
 import { knownSecrets, secretVariables } from '../agents/secrets.js';
 import { SPEC_RULES } from '../config/spec.js';
-import { currentBase } from '../delivery/base.js';
+import { acceptedBase } from '../delivery/known-tips.js';
 import { attemptDir, type EvidenceFolder, openEvidence } from '../evidence/folder.js';
 import { maskPolicy } from '../evidence/masked-policy.js';
 import { RELAY_VERSION } from '../host/package.js';
 import type { Runtime } from '../jobs/runtime.js';
-import type { AgentConfig } from '../model/config.js';
+import { dependencyWait } from '../model/dependencies.js';
 import { sha256 } from '../model/digest.js';
 import { EnvironmentError } from '../model/errors.js';
-import type { AgentFacts, Launch, Seed, Spec, WaiverUse } from '../model/formats.js';
+import type { Launch, Seed, Spec, WaiverUse } from '../model/formats.js';
 import { matcher } from '../model/globs.js';
 import type { SpecRecord } from '../model/spec-record.js';
 import { checkFormat, orThrow } from '../model/validate.js';
 import { readmit } from './authority.js';
+import { freezeSettings, launchFacts } from './settings.js';
 
 /** Checks the approval once more, stores all that the attempt starts from, and opens it. False if it may not launch. */
 export async function launch(runtime: Runtime, record: SpecRecord): Promise<boolean> {
   const { home, config, store, driver } = runtime;
-  const [sandbox, base, secrets] = await Promise.all([driver.facts(), currentBase(runtime), knownSecrets(config)]);
+  const [sandbox, base, secrets] = await Promise.all([driver.facts(), acceptedBase(runtime), knownSecrets(config)]);
+  // Reading the branches may have shown that a dependency's merge was undone.
+  const wait = dependencyWait(record.id, store.lookup());
+  if (wait) {
+    store.apply(record.id, { type: 'held', by: 'dependencies', reason: wait.reason });
+    return false;
+  }
+  if (!base) return false;
   const admitted = await readmit(runtime, record.id, record.inbox.sha256 as string, base.commit);
   if (!('authority' in admitted)) return false;
 
@@ -52,7 +60,6 @@ export async function launch(runtime: Runtime, record: SpecRecord): Promise<bool
     keep('policy.json', policy),
   ]);
 
-  const { reviewRounds, timeoutMs, stallMs, usd } = config.limits;
   const seed = record.seed ?? regradeSeed(record, admitted.spec);
   const launched: Launch = {
     version: 1,
@@ -68,9 +75,7 @@ export async function launch(runtime: Runtime, record: SpecRecord): Promise<bool
     base: base.commit,
     base_branch: base.branch,
     sandbox,
-    worker: factsOf(config.worker),
-    reviewer: config.reviewer === 'none' ? 'none' : factsOf(config.reviewer),
-    limits: { review_rounds: reviewRounds, timeout_ms: timeoutMs, stall_ms: stallMs, usd },
+    ...launchFacts(config),
     answers: record.answers,
     waivers: waiverUses,
     seed: seed && { author: record.author ?? undefined, ...seed },
@@ -79,6 +84,7 @@ export async function launch(runtime: Runtime, record: SpecRecord): Promise<bool
   const text = evidence.redact(pretty(orThrow(checkFormat('launch', launched), 'launch.json')));
   await keep('launch.json', text);
   await evidence.sync();
+  freezeSettings(home, record.id, attempt, config);
   store.apply(record.id, { type: 'attempt_started', attempt, sha256: admitted.sha256, launch_sha256: sha256(text) });
   return true;
 }
@@ -96,10 +102,6 @@ function demandNoSecret(evidence: EvidenceFolder, parts: Record<string, unknown>
 function regradeSeed({ obstructed }: SpecRecord, spec: Spec): Seed | undefined {
   if (!obstructed?.paths.every(matcher(spec.may_change ?? []))) return undefined;
   return { kind: 'regrade', base: obstructed.base, commit: obstructed.commit };
-}
-
-export function factsOf(agent: AgentConfig): AgentFacts {
-  return agent.agent === 'command' ? agent : { agent: agent.agent, model: agent.model, auth: agent.auth };
 }
 
 function pretty(value: unknown): string {

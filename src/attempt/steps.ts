@@ -1,7 +1,8 @@
 import type { EvidenceFolder } from '../evidence/folder.js';
-import type { StepTiming } from '../model/formats.js';
-import { specSubject } from '../model/journal.js';
-import type { EventOf } from '../model/spec-events.js';
+import type { JobContext } from '../jobs/job.js';
+import type { Launch } from '../model/formats.js';
+import type { AttemptProgress } from '../model/progress.js';
+import type { StepName, StepResult } from '../model/steps.js';
 import type { Store } from '../store/store.js';
 
 /**
@@ -9,53 +10,32 @@ import type { Store } from '../store/store.js';
  * step gives its stored result, and the first unfinished one runs. So a step's work must be harmless to repeat.
  */
 export class Steps {
-  readonly timings: StepTiming[] = [];
-  readonly #results = new Map<string, unknown>();
-  readonly #started = new Map<string, string>();
+  readonly #earlier: AttemptProgress;
 
   constructor(
     private readonly store: Store,
-    private readonly spec: string,
-    private readonly attempt: number,
+    private readonly launch: Launch,
     private readonly evidence: EvidenceFolder,
-    private readonly signal: AbortSignal,
+    private readonly context: JobContext,
   ) {
-    const subject = specSubject(spec);
-    const after = store.last({ subject, type: 'attempt_started' })?.seq;
-    for (const { type, at, data } of store.entries<EventOf<'step_finished'>>({ subject, after })) {
-      if (type === 'step_started') this.#started.set(data.step, at);
-      if (type === 'step_finished') this.#finished(data.step, data.result, at);
-    }
+    this.#earlier = store.progress(launch.spec);
   }
 
   /** `work` is told whether it was begun before. Its result is JSON. */
-  async run<T>(step: string, work: (again: boolean) => Promise<T>): Promise<T> {
-    if (this.#results.has(step)) return this.#results.get(step) as T;
-    this.signal.throwIfAborted();
-    const { store, spec, attempt } = this;
-    const again = this.#started.has(step);
-    this.#started.set(step, store.apply(spec, { type: 'step_started', attempt, step })?.updated_at as string);
-    const result: T = JSON.parse(this.evidence.redact(JSON.stringify(await work(again))));
+  async run<Name extends StepName>(
+    step: Name,
+    work: (again: boolean) => Promise<StepResult<Name>>,
+  ): Promise<StepResult<Name>> {
+    const stored = this.#earlier.resultOf(step);
+    if (stored !== undefined) return stored;
+    const { store, evidence, context } = this;
+    const { spec, attempt } = this.launch;
+    context.signal.throwIfAborted();
+    store.apply(spec, { type: 'step_started', attempt, step, elapsed_ms: context.elapsedMs() });
+    const result = JSON.parse(evidence.redact(JSON.stringify(await work(this.#earlier.hasBegun(step)))));
     // The files that a step leaves are on disk before the journal says that it is done.
-    await this.evidence.sync();
-    this.#finished(
-      step,
-      result,
-      store.apply(spec, { type: 'step_finished', attempt, step, result })?.updated_at as string,
-    );
+    const files = await evidence.sync();
+    store.apply(spec, { type: 'step_finished', attempt, step, result, files, elapsed_ms: context.elapsedMs() });
     return result;
-  }
-
-  get begun(): boolean {
-    return this.#started.size > 0;
-  }
-
-  resultOf<T>(step: string): T | undefined {
-    return this.#results.get(step) as T | undefined;
-  }
-
-  #finished(name: string, result: unknown, finished_at: string): void {
-    this.#results.set(name, result);
-    this.timings.push({ name, started_at: this.#started.get(name) ?? finished_at, finished_at });
   }
 }

@@ -1,4 +1,5 @@
-import { RECORD_SEALED, type RecordSealed } from '../evidence/record.js';
+import { RECORD_SEALED } from '../evidence/record.js';
+import type { Entry, RecordSealed } from '../model/events.js';
 import { entryHash, GENESIS, type JournalHead, type JournalRow, specIdOf } from '../model/journal.js';
 import type { EventOf } from '../model/spec-events.js';
 import { threadSubject } from '../model/thread.js';
@@ -11,6 +12,7 @@ export interface JournalledAttempt {
   attempt: number;
   started?: EventOf<'attempt_started'>;
   finished?: EventOf<'attempt_finished'>;
+  lost?: EventOf<'attempt_lost'>;
 }
 
 export interface JournalledRecord extends RecordSealed {
@@ -29,6 +31,12 @@ export interface JournalScan {
   records: Map<string, JournalledRecord>;
   threads: ThreadEntries;
 }
+
+const ATTEMPT_PARTS = new Map([
+  ['attempt_started', 'started'],
+  ['attempt_finished', 'finished'],
+  ['attempt_lost', 'lost'],
+]);
 
 /** Past these, one cause would only be told again and again. */
 const MAX_COMPLAINTS = 10;
@@ -81,16 +89,16 @@ function collect({ attempts, records, threads }: JournalScan, row: JournalRow): 
   const { seq, subject, type, data } = row;
   if (subject.startsWith(threadSubject(''))) {
     if (!threads.has(subject)) threads.set(subject, []);
-    threads.get(subject)?.push({ ...row, data: { ...JSON.parse(data) } });
+    threads.get(subject)?.push({ ...row, data: { ...JSON.parse(data) } } as Entry);
   }
   if (type === RECORD_SEALED) {
     const sealed: RecordSealed = JSON.parse(data);
     records.set(String(sealed.path), { ...sealed, path: String(sealed.path), seq });
   }
   const spec = specIdOf(subject);
-  if (spec === undefined || (type !== 'attempt_started' && type !== 'attempt_finished')) return;
+  const part = ATTEMPT_PARTS.get(type);
+  if (spec === undefined || !part) return;
   const event = JSON.parse(data);
   const known: JournalledAttempt = { spec, attempt: Number(event.attempt) };
-  const part = type === 'attempt_started' ? { started: event } : { finished: event };
-  attempts.set(nameOf(known), { ...known, ...attempts.get(nameOf(known)), ...part });
+  attempts.set(nameOf(known), { ...known, ...attempts.get(nameOf(known)), [part]: event });
 }

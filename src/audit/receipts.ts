@@ -1,14 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
-import { RECORD_SEALED, type RecordSealed } from '../evidence/record.js';
+import { RECORD_SEALED } from '../evidence/record.js';
+import type { Entry } from '../model/events.js';
 import type { SealedRecord } from '../model/formats.js';
-import type { JournalEntry } from '../model/journal.js';
 import { type Receipt, receiptOf } from '../model/receipt.js';
 import { foldThread, threadSubject } from '../model/thread.js';
 
 export const RECEIPT_KIND = 'receipt';
 
 /** Each thread's entries, by subject. */
-export type ThreadEntries = Map<string, JournalEntry[]>;
+export type ThreadEntries = Map<string, Entry[]>;
 
 /** Where a receipt does not follow from its thread, as the journal had it when entry `sealedAt` sealed the receipt. */
 export function receiptProblems(record: SealedRecord, sealedAt: number, threads: ThreadEntries): string[] {
@@ -33,12 +33,12 @@ export function receiptProblems(record: SealedRecord, sealedAt: number, threads:
 
 /** A thread is approved only with a receipt that was sealed since its last turn. */
 export function unreceiptedThreads(threads: ThreadEntries): string[] {
-  const lacksReceipt = (entries: JournalEntry[]): boolean => {
+  const lacksReceipt = (entries: Entry[]): boolean => {
     let receipted = false;
     return entries.some(({ type, data }) => {
       if (type === 'thread_turn' || type === 'thread_frozen') receipted = false;
-      if (type === RECORD_SEALED && (data as RecordSealed).kind === RECEIPT_KIND) receipted = true;
-      return type === 'thread_closed' && (data as { approved: boolean }).approved && !receipted;
+      if (type === RECORD_SEALED && data.kind === RECEIPT_KIND) receipted = true;
+      return type === 'thread_closed' && data.approved && !receipted;
     });
   };
   return [...threads].flatMap(([subject, entries]) => (lacksReceipt(entries) ? subject : []));

@@ -7,15 +7,17 @@ import { changesBetween } from '../git/diff.js';
 import type { Repository } from '../git/repository.js';
 import { messageOf, Refusal } from '../model/errors.js';
 import type { Launch, Result, Round, Spec, TestRun } from '../model/formats.js';
+import { specSubject } from '../model/journal.js';
 import { totalUsage } from '../model/usage.js';
 import { orThrow, parseFormat } from '../model/validate.js';
 import type { Store } from '../store/store.js';
 import { observationsOf } from './observations.js';
-import { type Progress, progressOf } from './progress.js';
 import type { ReadEvidence } from './sealed-folder.js';
 import type { RoundStory, RunStory, Story } from './story-shape.js';
 
 export type { RoundStory, RunStory, Story };
+
+type Progress = Pick<Result, 'baseline' | 'rounds' | 'hosts' | 'cost'> & Pick<Story, 'steps'>;
 
 export interface StorySource {
   dir: string;
@@ -33,6 +35,10 @@ export async function attemptStory(
   id: string,
   attempt: number,
 ): Promise<Story> {
+  const lost = store
+    .entries({ subject: specSubject(id), type: 'attempt_lost' })
+    .find(({ data }) => data.attempt === attempt);
+  if (lost) throw new Refusal(lost.data.reason, { fix: '`relay status` tells where the spec stands.' });
   const folder = openEvidence(attemptDir(home, id, attempt), []);
   const read: ReadEvidence = (path) => folder.read(path);
   let records: Pick<StorySource, 'launch' | 'spec' | 'result'>;
@@ -49,6 +55,12 @@ export async function attemptStory(
     });
   }
   return storyOf({ ...records, dir: folder.dir, repository, read });
+}
+
+function progressOf(store: Store, id: string): Progress {
+  const progress = store.progress(id);
+  const { steps, rounds, hosts, cost } = progress;
+  return { steps, rounds, hosts, cost, baseline: progress.resultOf('baseline') };
 }
 
 export async function storyOf(source: StorySource): Promise<Story> {

@@ -3,6 +3,7 @@ import { recheckAuthority, recheckWaiver } from '../admission/recheck.js';
 import type { Repository } from '../git/repository.js';
 import { rejudge } from '../grading/rejudge.js';
 import { messageOf } from '../model/errors.js';
+import { agentProblems } from './agents.js';
 import { outcomeProblems } from './outcome.js';
 import type { Complain } from './report.js';
 import { reviewProblems } from './reviews.js';
@@ -30,6 +31,7 @@ export async function verifyAttempt(check: AttemptCheck, complain: Complain): Pr
     if (!attempt) return undefined;
     for (const problem of await authorityProblems(attempt, check)) complain('authority', problem);
     for (const problem of outcomeProblems(attempt.launch, attempt.result)) complain('verdict', problem);
+    for (const problem of agentProblems(attempt.launch, attempt.result)) complain('verdict', problem);
     for (const problem of await reviewProblems(attempt)) complain('verdict', problem);
     for (const problem of await gradeProblems(attempt, check)) complain('verdict', problem);
     return attempt;

@@ -75,6 +75,8 @@ export async function verifyHome(home: Home, options: HomeCheck = {}): Promise<V
           const sealed = await verifyAttempt({ dir, key, signers, sha256, repository }, complain);
           if (sealed) compareWithJournal(home, sealed, entry, complain);
           report.attempts += 1;
+        } else if (entry.lost) {
+          report.notes.push(`${nameOf(entry)} has no verdict. ${entry.lost.reason}`);
         } else {
           checkLaunch(dir, entry, complain);
           report.notes.push(

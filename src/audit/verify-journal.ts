@@ -18,7 +18,9 @@ export async function verifyJournal(
   report: Report,
 ): Promise<JournalScan> {
   const complain = report.about('journal');
-  const sealedBefore = ['attempt_finished', 'record_sealed'].some((type) => !store.rows({ type }).next().done);
+  const sealedBefore = (['attempt_finished', 'record_sealed'] as const).some(
+    (type) => !store.rows({ type }).next().done,
+  );
   const stored = await readIfPresent(checkpointPath(home));
   const own = parseCheckpoint(String(stored ?? ''));
   const [queuedUpTo, specs, statuses] = store.transaction(

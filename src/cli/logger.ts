@@ -1,4 +1,5 @@
 import { destination, type Logger, pino } from 'pino';
+import { titleOf } from '../model/need.js';
 import { oneLine } from '../model/text.js';
 import { note, styled } from './output.js';
 
@@ -17,11 +18,16 @@ function showEntry(entry: {
   time: string;
   level: number;
   msg: string;
+  job?: string;
   spec?: string;
   attempt?: number;
   outcome?: string;
 }): void {
-  const about = entry.spec ? `${entry.spec}${entry.attempt ? `/${entry.attempt}` : ''} ` : '';
+  const about = entry.spec
+    ? `${entry.spec}${entry.attempt ? `/${entry.attempt}` : ''} `
+    : entry.job
+      ? `${titleOf({ subject: entry.job })} `
+      : '';
   const message = oneLine(entry.outcome ? `${entry.outcome}: ${entry.msg}` : entry.msg, 400);
   const time = new Date(entry.time).toTimeString().slice(0, 8);
   note(styled('dim', `${time} `), styled('bold', about), entry.level >= 40 ? styled('yellow', message) : message);

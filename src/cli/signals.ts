@@ -10,5 +10,7 @@ export function onSignals(): { first: AbortSignal; second: AbortSignal } {
     process.off('SIGINT', handle).off('SIGTERM', handle);
   };
   process.on('SIGINT', handle).on('SIGTERM', handle);
+  // `nohup` takes the output off the terminal and ignores SIGHUP, but Node undoes the second.
+  if (!process.stdout.isTTY && !process.stderr.isTTY) process.on('SIGHUP', () => {});
   return { first: first.signal, second: second.signal };
 }

@@ -1,6 +1,8 @@
-import { existsSync, readFileSync, realpathSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync, statfsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { InputError } from '../model/errors.js';
+
+const MIN_FREE_BYTES = 16 * 1024 * 1024;
 
 export interface HomePaths {
   dir: string;
@@ -54,6 +56,13 @@ export function openHome(dir: string): Home {
   }
   const paths = homePaths(realpathSync(dir));
   return { ...paths, id: JSON.parse(readFileSync(paths.identity, 'utf8')).id };
+}
+
+/** Why no work can be done in the home just now, if that is so. */
+export function homeProblem({ dir, inbox }: HomePaths): string | undefined {
+  const { bavail, bsize } = statfsSync(dir);
+  if (bavail * bsize < MIN_FREE_BYTES) return `The disk that holds ${dir} is full. Free some space.`;
+  return existsSync(inbox) ? undefined : `The inbox, ${inbox}, is gone. Put it back.`;
 }
 
 /** By `--home`, then RELAY_HOME, then `.relay` at or above the current folder. */

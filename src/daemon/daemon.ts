@@ -1,29 +1,31 @@
 import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
-import { unfitness } from '../attempt/suspension.js';
 import { loadConfig } from '../config/load.js';
+import { plainUnfitness, unfitness } from '../jobs/fitness.js';
 import { equip, type Runtime } from '../jobs/runtime.js';
+import { EXAMINATION_SUBJECTS } from '../landing/examination-state.js';
 import { EnvironmentError, explain } from '../model/errors.js';
-import { steerPrograms } from '../planning/program.js';
+import type { EventType } from '../model/events.js';
+import type { Setback } from '../model/setback.js';
+import { needsOf } from '../needs/needs.js';
 import type { SandboxDriver } from '../sandbox/sandbox.js';
 import { authorityFingerprint, fingerprint, homeFingerprint, SCAN_MARK } from '../store/fingerprints.js';
 import { lastResumed, pausedByOwner } from '../store/pause.js';
-import { updateDependencyHolds } from './dependencies.js';
 import { FolderWatcher } from './folder-watcher.js';
 import { BEAT_MS, type Heartbeat } from './heartbeat.js';
 import { InboxReader } from './inbox.js';
 import { rememberNotify } from './notify-settings.js';
 import { Pauses } from './pauses.js';
-import { type AttemptEnd, Scheduler } from './scheduler.js';
+import { Scheduler } from './scheduler.js';
+import { settle } from './settle.js';
 import { reapOrphans } from './sweep.js';
-import type { Task } from './task.js';
 import { makeTasks, type Tasks } from './tasks.js';
 
 export interface DaemonOptions {
   untilIdle: boolean;
-  /** Launch nothing more, and return once the running attempts have ended. */
+  /** Start nothing more, and return once the running jobs have ended. */
   drain: AbortSignal;
-  /** Suspend the running attempts. */
+  /** Suspend the running jobs. */
   stop: AbortSignal;
 }
 
@@ -32,13 +34,17 @@ const REPROBE_MS = 2000;
 /** `--until-idle` waits this long for a rate limit or a backoff, and no longer. */
 const IDLE_HORIZON_MS = 15 * 60_000;
 /** Events after which a dependency, a merge, a program or a thread may be able to move. */
-const MILESTONES = [
-  ...['sighted', 'attempt_finished', 'merged', 'retried', 'cancel_requested', 'escalated'],
-  ...['plan_continued', 'plan_hurried', 'plan_drafted', 'plan_cancelled'],
-  ...['thread_opened', 'thread_turn', 'thread_closed'],
+const MILESTONES: EventType[] = [
+  ...(['sighted', 'attempt_finished', 'attempt_lost', 'launch_delayed', 'merged', 'unmerged', 'escalated'] as const),
+  ...(['retried', 'answered', 'waived', 'cancel_requested', 'dismissed', 'history_dropped', 'resumed'] as const),
+  ...(['plan_requested', 'plan_continued', 'plan_drafted', 'plan_approved', 'plan_cancelled'] as const),
+  ...(['thread_opened', 'thread_turn', 'thread_closed'] as const),
 ];
 
-/** One loop, which looks at the world and starts what is due. Nothing in a turn waits for an attempt. */
+/** What `--until-idle` exits 3 for. */
+const FAULTS = ['unfit', 'bad_config', 'cannot_launch', 'cannot_record'];
+
+/** One loop, which looks at the world and starts what is due. Nothing in a turn waits for a job. */
 export class Daemon {
   readonly #inbox = new InboxReader();
   readonly #watcher: FolderWatcher;
@@ -49,6 +55,7 @@ export class Daemon {
   readonly #seen = new Map<string, string | number>();
   #reprobeAt = 0;
   #recovered = false;
+  #toldPauses = '';
   #wake = (): void => {};
 
   constructor(
@@ -62,9 +69,9 @@ export class Daemon {
       wake();
     };
     this.#watcher = new FolderWatcher(runtime.home.inbox, onTouch, wake);
-    this.#scheduler = new Scheduler(options.stop, (end) => this.#attemptEnded(end), wake);
-    this.#pauses = new Pauses(runtime.store, heartbeat, runtime.log);
-    this.#tasks = makeTasks(() => this.runtime, options, wake);
+    this.#scheduler = new Scheduler(options.stop, (setback) => this.#jobEnded(setback));
+    this.#pauses = new Pauses(heartbeat, runtime.log);
+    this.#tasks = makeTasks(() => this.runtime, this.#pauses, options.stop, wake);
     this.#drivers.add(runtime.driver);
     options.drain.addEventListener('abort', wake);
   }
@@ -77,48 +84,61 @@ export class Daemon {
           this.#wake = resolve;
           timer = setTimeout(resolve, BEAT_MS / 2);
         });
-        idle = (await this.#turn().catch((error: unknown) => this.#turnFailed(error))) && this.options.untilIdle;
+        const finished = await this.#turn().catch((error: unknown) => this.#turnFailed(error));
+        this.#tellOwner();
+        idle = finished && this.options.untilIdle && !Object.values(this.#tasks).some(({ busy }) => busy);
         if (!idle) await woken;
         clearTimeout(timer);
       }
     } finally {
       await this.#windDown();
     }
-    const unfit = this.#pauses.reason('machine') ?? this.#pauses.reason('config');
     if (!this.options.untilIdle || this.options.drain.aborted) return;
-    if (unfit) throw new EnvironmentError(unfit);
-    if (this.#scheduler.firstError) throw this.#scheduler.firstError;
+    const needs = needsOf(this.runtime.home, this.runtime.store, { pauses: this.#pauses.all });
+    const fault = needs.find(({ code }) => FAULTS.includes(code));
+    if (fault) throw new EnvironmentError(fault.detail);
   }
 
-  /** True if nothing is running and nothing more can run. */
+  /** True if no job is running and no more can run. */
   async #turn(): Promise<boolean> {
     const { home, store } = this.runtime;
     await this.#reloadConfig();
     await this.#checkMachine();
-    if (this.#changed('resumed', lastResumed(store))) this.#pauses.set('bad_key', undefined);
+    if (this.#changed('resumed', lastResumed(store))) this.#tryAgain();
     if (existsSync(home.inbox)) await this.#readInbox();
     if (this.#changed('milestone', Math.max(...MILESTONES.map((type) => store.last({ type })?.seq ?? 0)))) {
-      steerPrograms(store);
-      updateDependencyHolds(store);
-      for (const task of this.#tasks.tending) task.request();
+      settle(store);
+      this.#scheduler.refresh();
+      this.#tasks.landing.request();
+      this.#tasks.needs.request();
     }
-    this.#pauses.tell();
+    if (this.#changed('examination', store.last({ type: 'examination_requested' })?.seq ?? 0))
+      this.#scheduler.refresh();
+    const examined = EXAMINATION_SUBJECTS.map((subject) => store.last({ subject, type: 'record_sealed' })?.seq);
+    if (this.#changed('examined', examined.join())) this.#tasks.landing.request();
 
-    const halted = this.#pauses.any || pausedByOwner(store);
+    const halted = this.#pauses.all.length > 0 || pausedByOwner(store);
     const canRun = this.#recovered && !this.options.drain.aborted;
-    const soonest = canRun
-      ? this.#scheduler.fill(this.runtime, ({ open }) => !halted || open?.cancelling === true)
-      : undefined;
-    const tasks = halted ? [] : [...this.#tasks.tending, this.#tasks.sweep];
-    if (store.outbox.due(Date.now()).length > 0) this.#tasks.notices.request();
-    for (const task of [...tasks, this.#tasks.notices]) task.startIfDue();
+    const soonest = (canRun ? this.#scheduler.fill(this.runtime, halted) : undefined) ?? Infinity;
+    if (!halted) for (const task of [this.#tasks.landing, this.#tasks.sweep]) task.startIfDue();
 
-    const waiting = [soonest, ...tasks.map(({ dueAt }) => dueAt)].some(
-      (at = Infinity) => at - Date.now() < IDLE_HORIZON_MS,
-    );
     const reading = this.#inbox.pending && existsSync(home.inbox);
     if (reading) this.#wake();
-    return !waiting && !reading && this.#scheduler.active === 0 && !this.#allTasks().some(({ busy }) => busy);
+    return (
+      soonest - Date.now() >= IDLE_HORIZON_MS && !reading && this.#scheduler.active === 0 && !this.#tasks.landing.busy
+    );
+  }
+
+  /** Apart from the turn, whose failure may be the very thing to tell of. */
+  #tellOwner(): void {
+    const { needs, notices } = this.#tasks;
+    const pauses = JSON.stringify(this.#pauses.all);
+    if (pauses !== this.#toldPauses) needs.request();
+    this.#toldPauses = pauses;
+    // A dependency may be among the files that are still to be read.
+    if (!this.#inbox.pending || this.#pauses.all.length > 0) needs.startIfDue();
+    if (this.runtime.store.outbox.due(Date.now()).length > 0) notices.request();
+    notices.startIfDue();
   }
 
   async #turnFailed(error: unknown): Promise<boolean> {
@@ -129,28 +149,39 @@ export class Daemon {
   }
 
   async #reloadConfig(): Promise<void> {
-    const { home, config: before, store } = this.runtime;
+    const { home, config: before } = this.runtime;
     if (!this.#changed('config', fingerprint(home.config))) return;
     try {
       const config = await loadConfig(home);
       const sameGear = config.repo === before.repo && isDeepStrictEqual(config.sandbox, before.sandbox);
-      // Running attempts keep the runtime that they started with.
-      this.runtime = { ...this.runtime, config, ...(sameGear ? {} : await equip(home, config)) };
+      // Running jobs keep the runtime that they started with.
+      this.runtime = {
+        ...this.runtime,
+        config,
+        configuredAt: Date.now(),
+        ...(sameGear ? {} : await equip(home, config)),
+      };
       this.#drivers.add(this.runtime.driver);
     } catch (error) {
-      this.#pauses.set('config', explain(error));
+      this.#pauses.set('bad_config', explain(error));
       return;
     }
     await rememberNotify(home, this.runtime.config.notify);
-    this.#pauses.set('config', undefined);
+    this.#pauses.set('bad_config', undefined);
+    this.#tryAgain();
+  }
+
+  /** The owner has acted, and may have mended whatever held work up. */
+  #tryAgain(): void {
     this.#pauses.set('bad_key', undefined);
-    this.#scheduler.forgive(store);
+    this.#reprobeAt = 0;
+    this.#scheduler.retryAll(this.runtime);
   }
 
   async #checkMachine(): Promise<void> {
-    const paused = this.#pauses.reason('machine') !== undefined;
+    const paused = this.#pauses.detail('unfit') !== undefined;
     if (paused && Date.now() < this.#reprobeAt) return;
-    if (paused || !existsSync(this.runtime.home.inbox)) {
+    if (paused || plainUnfitness(this.runtime)) {
       const unfit = await unfitness(this.runtime);
       this.#pauseForMachine(unfit);
       if (unfit) return;
@@ -168,47 +199,31 @@ export class Daemon {
     if (missedEvents || rescanDue) this.#inbox.scan(runtime);
     if (this.#changed('authority', authorityFingerprint(runtime.home))) {
       this.#inbox.reconsider(runtime);
-      for (const task of this.#tasks.tending) task.request();
+      this.#tasks.landing.request();
+      this.#tasks.needs.request();
     }
     await this.#inbox.read(runtime, FILES_PER_TURN);
     if (!this.#inbox.pending && this.#scheduler.active === 0) runtime.store.setMark(SCAN_MARK, seen);
   }
 
-  async #attemptEnded({ id, error }: AttemptEnd): Promise<void> {
-    const { store, log } = this.runtime;
-    if (error !== undefined) {
-      log.warn({ spec: id, err: error }, explain(error));
-      const unfit = await unfitness(this.runtime);
-      if (unfit) this.#pauseForMachine(unfit);
-      else this.#scheduler.setAside(this.runtime, id, error);
-      return;
-    }
-    const suspension = store.spec(id)?.open?.suspension;
-    if (suspension?.cause === 'unfit') this.#pauseForMachine(suspension.reason);
-    else if (suspension?.cause === 'bad_key')
-      this.#pauses.set('bad_key', `${suspension.reason} Then run \`relay resume\`, or restart the daemon.`);
-    else if (!suspension) this.#pauses.forget();
+  #jobEnded(setback: Setback | undefined): void {
+    if (setback?.kind === 'pause' && setback.cause === 'bad_key') this.#pauses.set('bad_key', setback.reason);
+    else if (setback?.kind === 'pause') this.#pauseForMachine(setback.reason);
+    this.#tasks.needs.request();
+    this.#wake();
   }
 
   #pauseForMachine(reason: string | undefined): void {
-    this.#pauses.set('machine', reason);
+    this.#pauses.set('unfit', reason);
     this.#reprobeAt = Date.now() + REPROBE_MS;
   }
 
   async #windDown(): Promise<void> {
     await this.#watcher.close();
     await this.#scheduler.drained();
-    await Promise.all(this.#allTasks().map((task) => task.settled()));
-    if (!this.options.stop.aborted) {
-      this.#tasks.notices.request();
-      this.#tasks.notices.startIfDue();
-      await this.#tasks.notices.settled();
-    }
+    await Promise.all(Object.values(this.#tasks).map((task) => task.settled()));
+    if (!this.options.stop.aborted) for (const task of [this.#tasks.needs, this.#tasks.notices]) await task.runNow();
     await Promise.allSettled([...this.#drivers].map((driver) => driver.close()));
-  }
-
-  #allTasks(): Task[] {
-    return [...this.#tasks.tending, this.#tasks.sweep, this.#tasks.notices];
   }
 
   #changed(what: string, now: string | number): boolean {

@@ -2,17 +2,18 @@ import { closeSync, futimesSync, mkdirSync, openSync, readFileSync, statSync, wr
 import { join } from 'node:path';
 import type { Home } from '../config/home.js';
 import { visiblePid } from '../host/process-identity.js';
+import { oneLine } from '../model/text.js';
+import type { DaemonPause, DaemonView } from '../needs/needs.js';
 import { pausedByOwner } from '../store/pause.js';
 import type { Store } from '../store/store.js';
 
 export const DAEMON_LEASE = 'daemon';
 export const BEAT_MS = 1000;
-const FILE_BYTES = 4096;
+const FILE_BYTES = 8192;
 
 export interface Pulse {
   holder: string;
-  /** Why the daemon has stopped launching by itself. */
-  paused: string | null;
+  pauses?: DaemonPause[];
 }
 
 export interface DaemonStatus {
@@ -33,11 +34,12 @@ export class Heartbeat {
   ) {
     mkdirSync(home.run, { recursive: true });
     this.#descriptor = openSync(pulsePath(home), 'w');
-    this.say(null);
+    this.say([]);
   }
 
-  say(paused: string | null): void {
-    const text = JSON.stringify({ holder: this.holder, paused: paused?.slice(0, 600) ?? null } satisfies Pulse);
+  say(all: DaemonPause[]): void {
+    const pauses = all.map(({ code, detail }) => ({ code, detail: oneLine(detail, 600) }));
+    const text = JSON.stringify({ holder: this.holder, pauses } satisfies Pulse);
     if (text === this.#written) return;
     const block = Buffer.alloc(FILE_BYTES, ' ');
     block.write(text);
@@ -66,8 +68,15 @@ export function readPulse(home: Home): (Pulse & { beatAt: number }) | undefined 
 export function daemonStatus(home: Home, store: Store): DaemonStatus {
   const holder = store.leases.holder(DAEMON_LEASE);
   const byOwner = pausedByOwner(store) ? 'The owner has paused launching. `relay resume` goes on.' : null;
-  const byItself = holder ? (readPulse(home)?.paused ?? null) : null;
+  const byItself =
+    daemonView(home, store)
+      ?.pauses.map(({ detail }) => detail)
+      .join(' ') || null;
   return { running: holder !== undefined, pid: (holder && visiblePid(holder)) || null, paused: byOwner ?? byItself };
+}
+
+export function daemonView(home: Home, store: Store): DaemonView {
+  return store.leases.holder(DAEMON_LEASE) ? { pauses: readPulse(home)?.pauses ?? [] } : undefined;
 }
 
 function pulsePath(home: Home): string {

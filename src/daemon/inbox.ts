@@ -54,9 +54,13 @@ export class InboxReader {
 
   async #readOne(reading: Reading, name: string): Promise<void> {
     const { home, store } = reading;
-    const fingerprint = specFingerprint(home, name);
+    let fingerprint = specFingerprint(home, name);
     const { entry, spec } = await admit(reading, name, async () => (await currentBase(reading)).commit).catch(
-      (error: unknown) => ({ spec: undefined, entry: unreadable(name, explain(error)) }),
+      (error: unknown) => {
+        // The fault may lie with the repository and not with the file, so the next scan reads it again.
+        fingerprint = '';
+        return { spec: undefined, entry: unreadable(name, explain(error)) };
+      },
     );
     store.transaction(() => {
       const before = store.inbox.get(name)?.spec;

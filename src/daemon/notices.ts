@@ -3,9 +3,10 @@ import { ownIdentity } from '../host/process-identity.js';
 import type { NotifyConfig } from '../model/config.js';
 import { messageOf } from '../model/errors.js';
 import { oneLine } from '../model/text.js';
-import type { PendingNotice } from '../store/outbox.js';
+import type { Notice, PendingNotice } from '../store/outbox.js';
 import type { Store } from '../store/store.js';
 
+export const MAX_MESSAGE = 900;
 const TIMEOUT_MS = 15_000;
 /** Outlasts both channels' timeouts. It also ends by the clock, so that a wedged sender cannot keep a notice back. */
 const CLAIM_MS = 4 * TIMEOUT_MS;
@@ -22,13 +23,11 @@ interface NoticeBody {
   text: string;
 }
 
+type Channels = Map<'webhook' | 'command', (body: NoticeBody) => Promise<void>>;
+
 /** Sends what is due, once to each channel. A failure is tried again later and holds up nothing else. */
 export async function sendNotices(store: Store, config: NotifyConfig, warn: (message: string) => void): Promise<void> {
-  const webhook = config.webhookEnv ? (process.env[config.webhookEnv] ?? '') : config.webhook;
-  const channels = new Map<string, (body: NoticeBody) => Promise<void>>();
-  if (webhook !== undefined) channels.set('webhook', (body) => post(webhook, body));
-  if (config.command) channels.set('command', (body) => run(config.command as string, body));
-
+  const channels = channelsOf(config);
   for (const notice of store.outbox.due(Date.now())) {
     // The watchdog and a living daemon may both be sending.
     if (channels.size > 0 && !store.outbox.claim(notice.seq, ownIdentity(), Date.now(), Date.now() + CLAIM_MS))
@@ -51,9 +50,25 @@ export async function sendNotices(store: Store, config: NotifyConfig, warn: (mes
   }
 }
 
+/** For when the journal cannot be written. False if no channel took it. */
+export async function sendUnrecorded(config: NotifyConfig, notice: Notice): Promise<boolean> {
+  // No journal is this long, so no other notice has this id.
+  const body = bodyOf({ ...notice, seq: Date.now(), tries: 0 });
+  const sent = await Promise.allSettled([...channelsOf(config).values()].map((send) => send(body)));
+  return sent.length === 0 || sent.some(({ status }) => status === 'fulfilled');
+}
+
+function channelsOf({ webhook, webhookEnv, command }: NotifyConfig): Channels {
+  const address = webhookEnv ? (process.env[webhookEnv] ?? '') : webhook;
+  const channels: Channels = new Map();
+  if (address !== undefined) channels.set('webhook', (body) => post(address, body));
+  if (command) channels.set('command', (body) => run(command, body));
+  return channels;
+}
+
 function bodyOf({ seq, event, about, message }: PendingNotice): NoticeBody {
   const title = oneLine(`Relay: ${about ?? 'the daemon'}: ${event}`);
-  const short = oneLine(message, 900);
+  const short = oneLine(message, MAX_MESSAGE);
   // Slack reads <…> as a link or a mention.
   const text = `${title}\n${short}`.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
   return { id: seq, event, about: about ?? null, title, message: short, text };

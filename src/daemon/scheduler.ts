@@ -1,105 +1,111 @@
-import { isDue, runAttempt } from '../attempt/run-spec.js';
+import { attemptJob } from '../attempt/job.js';
+import { unfitness } from '../jobs/fitness.js';
+import type { Job } from '../jobs/job.js';
+import { dueAt, runJob } from '../jobs/run-job.js';
 import type { Runtime } from '../jobs/runtime.js';
+import { examinationJobs } from '../landing/examination-job.js';
 import { explain } from '../model/errors.js';
-import { specSubject } from '../model/journal.js';
-import type { SpecRecord } from '../model/spec-record.js';
-import type { Store } from '../store/store.js';
+import { backoffMs, type Setback } from '../model/setback.js';
+import { isLaunchable } from '../model/spec-state.js';
+import { planJobs } from '../planning/job.js';
+import { threadJobs } from '../threads/job.js';
 
-const RETRY_MS = 10_000;
-const LONGEST_RETRY_MS = 10 * 60_000;
-const LAUNCH_HOLD = 'launch';
-
-export interface AttemptEnd {
-  id: string;
-  /** Why it could not be launched or recorded. */
-  error?: unknown;
-}
-
-/** Starts attempts, up to `concurrency`: those that a dead process left first, then the queue in order of arrival. */
+/** Starts jobs of every kind, up to `concurrency` in all. */
 export class Scheduler {
   readonly #running = new Map<string, Promise<void>>();
-  /** Specs whose last try failed outright. Each is set aside for a while, so that it stops only itself. */
-  readonly #setAside = new Map<string, { until: number; error: unknown }>();
-  readonly #waits = new Map<string, number>();
+  /** Jobs that could not even record a setback. Each is set aside for a while, so that it stops only itself. */
+  readonly #setAside = new Map<string, { until: number; tries: number }>();
+  /** These take long to list, and change seldom. */
+  #listed: { underWay: Job[]; unlaunched: Job[] } | undefined;
 
   constructor(
     private readonly signal: AbortSignal,
-    private readonly ended: (end: AttemptEnd) => Promise<void>,
-    private readonly wake: () => void,
+    private readonly ended: (setback: Setback | undefined) => void,
   ) {}
 
   get active(): number {
     return this.#running.size;
   }
 
-  get firstError(): unknown {
-    return this.#setAside.values().next().value?.error;
+  /** Something has happened that may give a plan, a thread or an examination work to do. */
+  refresh(): void {
+    this.#listed = undefined;
   }
 
-  /** Gives the time at which the first suspended attempt falls due, if any is waiting. */
-  fill(runtime: Runtime, eligible: (record: SpecRecord) => boolean): number | undefined {
-    const { store, config } = runtime;
-    this.#release(store, (until) => until <= Date.now());
+  /** Gives every job that was set aside another try. One that has ended meanwhile needs the owner no more. */
+  retryAll(runtime: Runtime): void {
+    this.#setAside.clear();
+    this.refresh();
+    const unrecorded = runtime.store.foundNeeds().filter(({ code }) => code === 'cannot_record');
+    if (unrecorded.length === 0) return;
+    const live = new Set(Array.from(this.#candidates(runtime, false), ({ subject }) => subject));
+    for (const { subject } of unrecorded) if (!live.has(subject)) runtime.store.setFoundNeed(subject, undefined);
+  }
+
+  /** Gives the time at which the first suspended job falls due. While `halted`, it only ends what is cancelled. */
+  fill(runtime: Runtime, halted: boolean): number | undefined {
     let soonest: number | undefined;
-    for (const state of ['running', 'queued'] as const) {
-      for (const record of store.eachSpec(state)) {
-        if (this.#running.size >= config.concurrency) return soonest;
-        const { id, open } = record;
-        if (this.#running.has(id) || this.#setAside.has(id) || !eligible(record)) continue;
-        if (!isDue(record, Date.now()))
-          soonest = Math.min(soonest ?? Infinity, Date.parse(open?.suspension?.until as string));
-        else if (!store.leases.holder(specSubject(id))) this.#start(runtime, id);
-      }
+    for (const job of this.#candidates(runtime, halted)) {
+      if (this.#running.size >= runtime.config.concurrency) break;
+      if (this.#running.has(job.subject) || (this.#setAside.get(job.subject)?.until ?? 0) > Date.now()) continue;
+      const state = job.state();
+      if (!state || (halted && !state.cancelled)) continue;
+      const due = dueAt(runtime, state);
+      // A launch is tried again without end, so nothing waits for it.
+      if (due > Date.now()) soonest = state.suspension?.cause === 'launch' ? soonest : Math.min(soonest ?? due, due);
+      else if (!runtime.store.leases.holder(job.subject)) this.#start(runtime, job);
     }
     return soonest;
-  }
-
-  /** Gives every spec that was set aside, by this daemon or an earlier one, another try. */
-  forgive(store: Store): void {
-    this.#setAside.clear();
-    this.#waits.clear();
-    for (const { id } of store.specs(['waiting'])) releaseHold(store, id);
-  }
-
-  setAside({ store }: Runtime, id: string, error: unknown): void {
-    const wait = Math.min(2 * (this.#waits.get(id) ?? RETRY_MS / 2), LONGEST_RETRY_MS);
-    this.#waits.set(id, wait);
-    this.#setAside.set(id, { until: Date.now() + wait, error });
-    const reason = `It could not be launched. ${explain(error)}`;
-    if (store.spec(id)?.open === null) store.apply(id, { type: 'held', by: LAUNCH_HOLD, reason });
-    // One cause may hold a thousand specs. It is news again once something has launched.
-    const told = store.last<{ reason: string }>({ subject: 'daemon', type: 'launch_failed' });
-    if (told?.data.reason === reason && told.seq > (store.last({ type: 'attempt_started' })?.seq ?? 0)) return;
-    store.append('daemon', 'launch_failed', { reason }, { event: 'blocked', about: id, message: reason });
   }
 
   async drained(): Promise<void> {
     await Promise.all(this.#running.values());
   }
 
-  #release(store: Store, due: (until: number) => boolean): void {
-    for (const [id, { until }] of this.#setAside) {
-      if (!due(until)) continue;
-      releaseHold(store, id);
-      this.#setAside.delete(id);
-    }
+  /** Work that has begun comes before the queue, which is read in order of arrival and only as far as needed. */
+  *#candidates(runtime: Runtime, halted: boolean): Generator<Job> {
+    const { store } = runtime;
+    this.#listed ??= {
+      underWay: [...examinationJobs(runtime), ...planJobs(runtime), ...threadJobs(runtime)],
+      unlaunched: store
+        .specs(['waiting'])
+        .filter(isLaunchable)
+        .map(({ id }) => attemptJob(runtime, id)),
+    };
+    const { underWay, unlaunched } = this.#listed;
+    for (const { id } of store.eachSpec('running')) yield attemptJob(runtime, id);
+    yield* underWay;
+    for (const { id, open } of store.eachSpec('queued')) if (open || !halted) yield attemptJob(runtime, id);
+    yield* unlaunched;
   }
 
-  #start(runtime: Runtime, id: string): void {
-    const task = runAttempt(runtime, id, this.signal)
-      .then(
-        () => this.ended({ id }),
-        (error: unknown) => this.ended({ id, error }),
-      )
-      .catch((error: unknown) => runtime.log.error({ spec: id, err: error }, explain(error)))
-      .finally(() => {
-        this.#running.delete(id);
-        this.wake();
+  #start(runtime: Runtime, job: Job): void {
+    const { store, log } = runtime;
+    const { subject } = job;
+    const task = runJob(runtime, job, { signal: this.signal })
+      .then((outcome) => {
+        this.#setAside.delete(subject);
+        if (store.foundNeed(subject)) store.setFoundNeed(subject, undefined);
+        return outcome === 'done' ? undefined : outcome;
+      })
+      .catch((error: unknown) => this.#failed(runtime, subject, error))
+      .catch((error: unknown) => void log.error({ job: subject, err: error }, explain(error)))
+      .then((setback) => {
+        this.#running.delete(subject);
+        this.refresh();
+        this.ended(setback);
       });
-    this.#running.set(id, task);
+    this.#running.set(subject, task);
   }
-}
 
-function releaseHold(store: Store, id: string): void {
-  if (store.spec(id)?.holds[LAUNCH_HOLD]) store.apply(id, { type: 'held', by: LAUNCH_HOLD, reason: null });
+  async #failed(runtime: Runtime, subject: string, error: unknown): Promise<Setback | undefined> {
+    runtime.log.warn({ job: subject, err: error }, explain(error));
+    const tries = this.#setAside.get(subject)?.tries ?? 0;
+    this.#setAside.set(subject, { until: Date.now() + backoffMs(tries), tries: tries + 1 });
+    const reason = await unfitness(runtime);
+    if (reason) return { kind: 'pause', cause: 'unfit', reason, until: null };
+    const detail = `Relay cannot record its work. ${explain(error)} It tries again within ten minutes.`;
+    runtime.store.setFoundNeed(subject, { code: 'cannot_record', detail, commands: ['relay resume'] });
+    return undefined;
+  }
 }

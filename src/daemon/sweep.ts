@@ -1,13 +1,11 @@
-import { sandboxPrefix } from '../attempt/context.js';
+import { workerSandboxPrefix } from '../attempt/context.js';
 import { writeCheckpoint } from '../evidence/checkpoint.js';
 import type { Runtime } from '../jobs/runtime.js';
 
 /** Ends whatever dead holders left running. Only the workspace of a worker that can still be resumed is kept. */
 export async function reapOrphans({ store, driver, log }: Runtime): Promise<void> {
   const resumable = (): string[] =>
-    store
-      .specs(['running', 'queued'])
-      .flatMap(({ id, open }) => (open ? [`${sandboxPrefix(id, open.attempt)}work-`] : []));
+    store.specs(['running', 'queued']).flatMap(({ id, open }) => (open ? [workerSandboxPrefix(id, open.attempt)] : []));
   let prefixes: string[] | undefined;
   await driver.reap(({ id, holder }) => {
     if (store.holders.livenessOf(holder) !== 'dead') return 'leave';

@@ -1,46 +1,40 @@
 import type { Runtime } from '../jobs/runtime.js';
 import { tendDeliveries } from '../landing/tend.js';
 import { explain } from '../model/errors.js';
-import { tendPlans } from '../planning/advance.js';
-import { pausedByOwner } from '../store/pause.js';
-import { tendThreads } from '../threads/drive.js';
+import { needsOf } from '../needs/needs.js';
+import { NeedNotices } from './need-notices.js';
 import { sendNotices } from './notices.js';
+import type { Pauses } from './pauses.js';
 import { sweep } from './sweep.js';
-import { Task, type Worked } from './task.js';
+import { Task } from './task.js';
 
-export interface Tasks {
-  /** Work that follows from specs moving on. Each costs next to nothing when it has nothing to do. */
-  tending: Task[];
-  sweep: Task;
-  notices: Task;
-}
+export type Tasks = Record<'landing' | 'sweep' | 'needs' | 'notices', Task>;
 
-const TEND_MS = 30_000;
+const LANDING_MS = 30_000;
 const SWEEP_MS = 5 * 60_000;
+/** Some needs come with time alone, such as an expired grant. */
+const NEEDS_MS = 10_000;
 
-export function makeTasks(
-  current: () => Runtime,
-  { stop: signal, drain }: { stop: AbortSignal; drain: AbortSignal },
-  wake: () => void,
-): Tasks {
-  const halted = (): boolean => drain.aborted || pausedByOwner(current().store);
-  const task = (
-    everyMs: number,
-    work: (runtime: Runtime, signal: AbortSignal, halted: () => boolean) => Worked,
-  ): Task =>
+export function makeTasks(current: () => Runtime, pauses: Pauses, signal: AbortSignal, wake: () => void): Tasks {
+  const task = (everyMs: number, work: (runtime: Runtime) => Promise<void>): Task =>
     new Task(
       everyMs,
-      () => work(current(), signal, halted),
+      () => work(current()),
       (error) => {
         if (error === undefined) wake();
         else if (!signal.aborted) current().log.warn({ err: error }, explain(error));
       },
     );
-  return {
-    tending: [tendDeliveries, tendPlans, tendThreads].map((work) => task(TEND_MS, work)),
+  const needNotices = new NeedNotices();
+  const tasks: Tasks = {
+    landing: task(LANDING_MS, (runtime) => tendDeliveries(runtime, signal).finally(() => tasks.needs.request())),
     sweep: task(SWEEP_MS, sweep),
+    needs: task(NEEDS_MS, async (runtime) =>
+      needNotices.tell(runtime, needsOf(runtime.home, runtime.store, { pauses: pauses.all })),
+    ),
     notices: task(Infinity, ({ store, config, log }) =>
       sendNotices(store, config.notify, (message) => log.warn(message)),
     ),
   };
+  return tasks;
 }

@@ -1,7 +1,7 @@
 import type { Home } from '../config/home.js';
 import { whereRunning } from '../host/process-identity.js';
 import { explain } from '../model/errors.js';
-import { lastResumed } from '../store/pause.js';
+import { isQuarantined, lastResumed } from '../store/pause.js';
 import type { Store } from '../store/store.js';
 import { fenceOut, type Probe, probeDaemon } from './probe.js';
 
@@ -13,10 +13,6 @@ export interface Inspection {
   daemon: Probe['state'];
   action: 'none' | 'started' | 'restarted' | 'alerted' | 'quarantined';
   message: string;
-}
-
-export function isQuarantined(store: Store): boolean {
-  return (store.last({ subject: SUBJECT, type: 'quarantined' })?.seq ?? 0) > lastResumed(store);
 }
 
 /** Looks once, and starts the daemon if there is proof that none is working. */

@@ -22,6 +22,10 @@ export async function currentBase(project: Project): Promise<Base> {
   return baseAt(project, await currentTips(project, await openForge(project)));
 }
 
+export function listTips({ main, integration }: Tips): string[] {
+  return integration ? [main, integration] : [main];
+}
+
 export async function currentTips({ config, repository }: Project, forge: Forge): Promise<Tips> {
   const [main, integration] = await forge.tips(config.main, config.integration);
   if (main) return { main, integration };

@@ -10,16 +10,28 @@ export async function combine(
   main: string,
   integration: string,
 ): Promise<{ tree: string; conflicts: string[] }> {
-  const shared = async (): Promise<string | undefined> => {
-    const onMain = await commitsIn(repository, [main, `^${integration}`]);
-    return (await copiedCommit(repository, main, integration, onMain)) ?? mergeBase(repository, main, integration);
-  };
   const answer = await repository.memo.answers.get(`combine ${main} ${integration}`, async () => {
-    const oldBase = await shared();
+    const oldBase = await lastShared(repository, main, integration);
     if (!oldBase) throw new Refusal(`${main} and ${integration} share no history.`);
     return JSON.stringify(await rebuildOn(repository, { oldBase, commit: main, newBase: integration }));
   });
   return JSON.parse(answer);
+}
+
+/** The newest commit of `integration` that `main` has too, as itself or as a squashed or rebased copy. */
+export async function lastShared(
+  repository: Repository,
+  main: string,
+  integration: string,
+): Promise<string | undefined> {
+  const onMain = await commitsIn(repository, [main, `^${integration}`]);
+  return (await copiedCommit(repository, main, integration, onMain)) ?? mergeBase(repository, main, integration);
+}
+
+/** The commits of `integration` after that one, newest first. */
+export async function sinceShared(repository: Repository, main: string, integration: string): Promise<Summary[]> {
+  const shared = await lastShared(repository, main, integration);
+  return commitsIn(repository, [integration, `^${main}`, ...(shared ? [`^${shared}`] : [])]);
 }
 
 /** Whether `main` has all that `integration` has, though a squash or a rebase gave it other commits. */
@@ -65,7 +77,21 @@ async function copiedCommit(
   return (await commitsIn(repository, [integration, `^${main}`])).find(({ tree }) => trees.has(tree))?.id;
 }
 
-async function commitsIn(repository: Repository, range: string[]): Promise<Summary[]> {
+/** The commits in a range that name a spec in their trailer, newest first. Anyone can write one, so it proves nothing. */
+export async function specTrailers(
+  repository: Repository,
+  range: string[],
+): Promise<{ commit: string; spec: string }[]> {
+  const log = await repository.text(['log', '-z', '--format=%H%n%B', '--grep=Relay-Spec: ', ...range, '--']);
+  return log.split('\0').flatMap((entry) =>
+    [...entry.matchAll(/^\s*Relay-Spec: (\S+)$/gm)].map(([, spec = '']) => ({
+      commit: entry.slice(0, entry.indexOf('\n')),
+      spec,
+    })),
+  );
+}
+
+export async function commitsIn(repository: Repository, range: string[]): Promise<Summary[]> {
   const lines = await repository.text(['log', '--topo-order', '--format=%H %T %P', ...range, '--']);
   return lines
     .split('\n')

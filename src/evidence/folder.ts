@@ -1,6 +1,6 @@
-import { createWriteStream, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { createWriteStream, existsSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, join, relative, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import type { HomePaths } from '../config/home.js';
@@ -92,9 +92,13 @@ export class EvidenceFolder {
     this.shared.unsynced.add(dirname(this.dir));
   }
 
-  /** All that was written under the root survives a crash once this resolves. */
-  async sync(): Promise<void> {
-    const { unsynced } = this.shared;
+  /** All that was written under the root survives a crash once this resolves. Gives the size of each such file. */
+  async sync(): Promise<Record<string, number>> {
+    const { dir, unsynced } = this.shared;
+    const sizes = [...unsynced].flatMap((path) => {
+      const stats = statSync(path, { throwIfNoEntry: false });
+      return stats?.isFile() ? [[relative(dir, path), stats.size]] : [];
+    });
     const queue = [...unsynced].values();
     const drain = async (): Promise<void> => {
       for (const path of queue) {
@@ -105,6 +109,7 @@ export class EvidenceFolder {
       }
     };
     await Promise.all(Array.from({ length: 16 }, drain));
+    return Object.fromEntries(sizes);
   }
 
   /** Read from disk, so that it also covers what an earlier process wrote. */

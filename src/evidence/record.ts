@@ -11,15 +11,6 @@ import { ATTESTATION_FILE, attest } from './statement.js';
 export const RECORD_SEALED = 'record_sealed';
 export const RECORD_FILE = 'record.json';
 
-/** The data of a `record_sealed` entry. */
-export interface RecordSealed {
-  kind: string;
-  /** Within the records folder. */
-  path: string;
-  commit?: string;
-  attestation_sha256: string;
-}
-
 export interface RecordSealing {
   home: Home;
   store: Store;
@@ -54,7 +45,7 @@ export async function sealRecord(sealing: RecordSealing): Promise<{ sha256: stri
   await folder.write(RECORD_FILE, text, { verbatim: true });
   await folder.write(ATTESTATION_FILE, attestation, { verbatim: true });
   await Promise.all([folder.sync(), ensureCheckpoint(home)]);
-  store.append<RecordSealed>(subject, RECORD_SEALED, { kind, path, commit, attestation_sha256: sha256(attestation) });
+  store.append(subject, RECORD_SEALED, { kind, path, commit, attestation_sha256: sha256(attestation) });
   await writeCheckpoint(home, store);
   return { sha256: sha256(attestation) };
 }

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { InputError, Refusal } from '../model/errors.js';
-import { oneLine } from '../model/text.js';
+import { oneLine, shellQuote } from '../model/text.js';
 import { readCommit } from './objects.js';
 import type { OwnerRepository } from './owner.js';
 import { packOf } from './pack.js';
@@ -74,8 +74,10 @@ export async function moveOwnerBranch(
   if ((await ownerTip(repository, branch)) === to) return;
   const [checkedOut] = await Promise.all([isCheckedOut(repository, branch), copyToOwner(repository, to)]);
   if (checkedOut) {
+    const worktree = await worktreeOf(repository, branch);
     throw new Refusal(`${branch} is checked out, and Relay never moves a checked-out branch.`, {
       fix: 'Switch that worktree to another branch, or run `git switch --detach` in it.',
+      commands: worktree ? [`git -C ${shellQuote(worktree)} switch --detach`] : undefined,
     });
   }
   try {

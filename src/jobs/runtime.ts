@@ -4,16 +4,17 @@ import { loadConfig } from '../config/load.js';
 import { openRepository, type Repository } from '../git/repository.js';
 import { ownIdentity } from '../host/process-identity.js';
 import type { Config } from '../model/config.js';
-import type { Policy } from '../model/formats.js';
 import { openHomeDriver } from '../sandbox/home-driver.js';
 import type { SandboxDriver } from '../sandbox/sandbox.js';
 import { openStore, type Store } from '../store/store.js';
 import type { Workbench } from '../workspace/bench.js';
 
-/** What any Relay process needs to run attempts. */
+/** What any Relay process needs to run jobs. */
 export interface Runtime {
   home: Home;
   config: Config;
+  /** When `config` was read. */
+  configuredAt: number;
   store: Store;
   driver: SandboxDriver;
   repository: Repository;
@@ -25,7 +26,15 @@ export interface Runtime {
 export async function openRuntime(home: Home, log: Logger = pino({ enabled: false })): Promise<Runtime> {
   const config = await loadConfig(home);
   const equipment = await equip(home, config);
-  return { home, config, store: openStore(home.database), ...equipment, holder: ownIdentity(), log };
+  return {
+    home,
+    config,
+    configuredAt: Date.now(),
+    store: openStore(home.database),
+    ...equipment,
+    holder: ownIdentity(),
+    log,
+  };
 }
 
 /** The parts of a runtime that follow from relay.yaml. */
@@ -47,7 +56,6 @@ export async function withRuntime<T>(home: Home, work: (runtime: Runtime) => Pro
   }
 }
 
-export function benchOf(runtime: Runtime, policy: Policy = runtime.config.policy): Workbench {
-  const { driver, repository, holder, home } = runtime;
-  return { driver, repository, policy, holder, cacheDir: home.cache };
+export function benchOf({ driver, repository, config, holder, home }: Runtime): Workbench {
+  return { driver, repository, policy: config.policy, holder, cacheDir: home.cache };
 }

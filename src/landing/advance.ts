@@ -1,14 +1,20 @@
-import { baseAt, currentTips } from '../delivery/base.js';
+import { baseAt, type Tips } from '../delivery/base.js';
 import { foreignCommit } from '../delivery/branch.js';
 import type { Ci, Pull } from '../delivery/forge.js';
 import { holdsChange } from '../delivery/history.js';
+import { acceptedTips, HistoryRewritten, restsOnDropped } from '../delivery/known-tips.js';
 import { treeOf } from '../git/objects.js';
+import { withLease } from '../jobs/lease.js';
+import type { Config } from '../model/config.js';
 import { explain, Refusal } from '../model/errors.js';
 import { specSubject } from '../model/journal.js';
 import type { SpecRecord } from '../model/spec-record.js';
-import { BRANCHES_LEASE, type By, type Landing, NotYet, withLease } from './context.js';
+import { shellQuote } from '../model/text.js';
+import { BRANCHES_LEASE, type By, demandUnpaused, InHand, type Landing, NotYet } from './context.js';
+import { land } from './land.js';
+import { note, noteTrouble } from './merge-status.js';
 import { recordFound, recordMerged, recordMergedPull } from './merged.js';
-import { loadPassed, mergeGrant, type Passed, Unreviewed } from './passed.js';
+import { loadPassed, mergeGrant, type Passed, staleGates, Unreviewed } from './passed.js';
 import { knownPull } from './propose.js';
 import { mergeSeries, publish } from './publish.js';
 import { describeClearance, sealClearance, subjectOf } from './records.js';
@@ -36,8 +42,8 @@ export async function advance(landing: Landing, id: string, intent: Intent): Pro
   try {
     return await withLease(landing, specSubject(id), () => step(landing, current(), intent), unlessRunning);
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    note(landing, id, explain(error));
+    if (!(error instanceof Refusal) || error instanceof HistoryRewritten) throw error;
+    noteTrouble(landing, id, error);
     return { kind: 'refused', why: error };
   }
 }
@@ -54,12 +60,17 @@ async function step(landing: Landing, record: SpecRecord, { by, behind }: Intent
   }
 
   const passed = await loadPassed(landing, record);
+  // Publishing it as it is would push that history back.
+  const launchedAt = store.last({ subject: specSubject(id), type: 'attempt_started' })?.seq ?? 0;
+  if (await restsOnDropped(landing, passed.base, launchedAt, () => acceptedTips(landing, forge)))
+    return rebuildInTurn(landing, passed, 'The history that the work was built on has been rewritten.', behind);
   const pull = await publish(landing, passed, record.delivered);
   if (pull.url && pull.url !== record.pull_request) {
     store.apply(id, { type: 'delivery_noted', reason: null, pull_request: pull.url });
   }
   if (pull.state === 'merged') return recordMergedPull(landing, record, pull).then(() => ({ kind: 'merged' }));
-  const tampered = tampering(pull, passed, config.integration);
+  const tampered = tampering(pull, passed, config);
+  if (tampered && (await foundMerged(landing, passed, await acceptedTips(landing, forge)))) return { kind: 'merged' };
   if (tampered && forge.hosted) store.apply(id, { type: 'escalated', reason: explain(tampered) });
   if (tampered) throw tampered;
 
@@ -73,7 +84,8 @@ async function step(landing: Landing, record: SpecRecord, { by, behind }: Intent
 
   const refusal = by === 'grant' ? await mergeGrant(landing, passed) : undefined;
   if (!by || refusal instanceof Refusal) {
-    note(landing, id, refusal instanceof Unreviewed ? explain(refusal) : ci.state === 'absent' ? null : ci.reason);
+    const reason = refusal instanceof Unreviewed ? explain(refusal) : ci.state === 'absent' ? null : ci.reason;
+    note(landing, id, reason, { status: 'ungranted' });
     return refusal instanceof Refusal ? { kind: 'ungranted', why: refusal } : { kind: 'published' };
   }
   // The daemon spends a rebuild only on work that is otherwise ready.
@@ -90,24 +102,24 @@ async function mergeOrRebuild(
 ): Promise<Progress> {
   const { config, forge, store, repository } = landing;
   const { id, commit, result } = passed;
+  demandUnpaused(landing);
   const record = store.spec(id) as SpecRecord;
-  const tips = await currentTips(landing, forge);
+  const tips = await acceptedTips(landing, forge);
   const base = await baseAt(landing, tips);
   if (base.commit !== passed.base) {
-    if (await holdsChange(repository, base.commit, passed)) {
-      await recordFound(landing, record, base.commit, `${base.branch} already holds this change.`);
-      return { kind: 'merged' };
-    }
-    const moved = `${base.branch} has moved since the work was graded.`;
-    if (behind) throw new Refusal(`${moved} It waits for its turn to be rebuilt.`);
-    reseed(landing, passed, moved);
-    return { kind: 'rebuilding' };
+    if (await foundMerged(landing, passed, tips)) return { kind: 'merged' };
+    return rebuildInTurn(landing, passed, `${base.branch} has moved since the work was graded.`, behind);
   }
+  const stale = await staleGates(landing, passed, by);
+  if (stale) return rebuildInTurn(landing, passed, stale, behind);
   if (ci.state === 'waiting') throw new NotYet(ci.reason);
 
   // Asked again, since the wait for the lease and the forge may have been long.
   const grant = by === 'grant' ? await mergeGrant(landing, passed) : undefined;
-  if (grant instanceof Refusal) return { kind: 'ungranted', why: grant };
+  if (grant instanceof Refusal) {
+    note(landing, id, null, { status: 'ungranted' });
+    return { kind: 'ungranted', why: grant };
+  }
   const target = config.integration;
   const facts = { commit, target, base: passed.base, by, reviewed: result.reviewed, ci: ci.reason };
   const evidence = `evidence/${id}/${result.attempt}`;
@@ -115,7 +127,13 @@ async function mergeOrRebuild(
   if (store.spec(id)?.state !== 'passed') throw notPassed(store.spec(id) as SpecRecord);
 
   const title = `Merge ${passed.branch} into ${target}`;
-  const merged = await forge.merge({ pull, commit, from: tips.integration, title, keepHistory: false });
+  const merged = await land(landing, 'integration', {
+    pull,
+    commit,
+    from: tips.integration,
+    title,
+    keepHistory: false,
+  });
   const exact = (await treeOf(repository, merged)) === (await treeOf(repository, commit));
   const crossed = exact
     ? ''
@@ -124,11 +142,31 @@ async function mergeOrRebuild(
   return { kind: 'merged' };
 }
 
-function tampering(pull: Pull, { commit, branch }: Passed, integration: string): Refusal | undefined {
+async function foundMerged(landing: Landing, passed: Passed, tips: Tips): Promise<boolean> {
+  const base = await baseAt(landing, tips);
+  if (!(await holdsChange(landing.repository, base.commit, passed))) return false;
+  await recordFound(
+    landing,
+    landing.store.spec(passed.id) as SpecRecord,
+    base.commit,
+    `${base.branch} already holds this change.`,
+  );
+  return true;
+}
+
+function rebuildInTurn(landing: Landing, passed: Passed, why: string, behind: string | undefined): Progress {
+  if (behind) throw new InHand(`${why} It waits for its turn to be rebuilt.`);
+  reseed(landing, passed, why);
+  return { kind: 'rebuilding' };
+}
+
+function tampering(pull: Pull, { id, commit, branch }: Passed, { repo, integration }: Config): Refusal | undefined {
   if (pull.state === 'closed' || !pull.commit) {
     if (pull.url) return new Refusal(`${pull.url} was closed without being merged.`);
+    const restore = `git -C ${shellQuote(repo)} branch ${branch} ${commit}`;
     return new Refusal(`${branch} was deleted.`, {
-      fix: `To merge it after all, run \`git branch ${branch} ${commit}\`.`,
+      fix: `To merge it after all, run \`${restore}\`.`,
+      commands: [restore, `relay dismiss ${id}`],
     });
   }
   if (pull.target !== integration) return new Refusal(`${pull.url} is no longer against ${integration}.`);
@@ -138,13 +176,5 @@ function tampering(pull: Pull, { commit, branch }: Passed, integration: string):
 function notPassed({ id, state, reason }: SpecRecord): Refusal {
   return new Refusal(`${id} is ${state}, and only passed work is merged.`, {
     fix: reason ?? `\`relay show ${id}\` tells where it stands.`,
-  });
-}
-
-/** Keeps `relay status` true, without a journal entry for each look. */
-export function note({ store }: Landing, id: string, reason: string | null): void {
-  store.transaction(() => {
-    const record = store.spec(id);
-    if (record?.state === 'passed' && record.reason !== reason) store.apply(id, { type: 'delivery_noted', reason });
   });
 }

@@ -1,5 +1,6 @@
-import { currentTips, type Tips } from '../delivery/base.js';
+import type { Tips } from '../delivery/base.js';
 import type { Ci, Pull } from '../delivery/forge.js';
+import { acceptedTips } from '../delivery/known-tips.js';
 import { Refusal } from '../model/errors.js';
 import { type Landing, NotYet } from './context.js';
 import { askedBy } from './revise.js';
@@ -22,7 +23,7 @@ export async function demandForgeConsent(landing: Landing, pull: Pull, commit: s
 }
 
 export async function demandUnmoved(landing: Landing, before: Tips): Promise<void> {
-  const now = await currentTips(landing, landing.forge);
+  const now = await acceptedTips(landing, landing.forge);
   const moved = (['main', 'integration'] as const).find((branch) => now[branch] !== before[branch]);
   if (!moved) return;
   throw new NotYet(`${landing.config[moved]} has moved meanwhile, so the tests and the review are void.`, {

@@ -1,49 +1,44 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Forge } from '../delivery/forge.js';
 import { openForge } from '../delivery/open.js';
+import type { RunOptions } from '../jobs/run-job.js';
 import type { Runtime } from '../jobs/runtime.js';
 import { Refusal } from '../model/errors.js';
-
-const LEASE_POLL_MS = 25;
+import { pausedByOwner } from '../store/pause.js';
+import type { ExaminationKind } from './examination-state.js';
 
 /** Held from the last look at the branches until one has moved, so that no two of Relay's merges cross. */
 export const BRANCHES_LEASE = 'branches';
 
+/** Held through the examination of a promotion, or of bringing main in. Merges go on meanwhile. */
+export const PROMOTION_LEASE = 'promotion';
+
 /** Who asks for a merge or a promotion. */
 export type By = 'owner' | 'grant';
 
-export interface LandingOptions {
-  signal: AbortSignal;
+export interface LandingOptions extends RunOptions {
   /** Told of each stage that takes time. */
   tell?: (news: string) => void;
+  /** The daemon leaves examinations to its scheduler, and notes here those that it waits for. Others run them. */
+  awaited?: Set<ExaminationKind>;
 }
 
-export interface Landing extends Runtime, Required<LandingOptions> {
+export interface Landing extends Runtime, LandingOptions {
+  tell: (news: string) => void;
   forge: Forge;
 }
 
 /** A gate that may yet open with nobody's help, such as CI that is still running. */
 export class NotYet extends Refusal {}
 
-export async function openLanding(runtime: Runtime, { signal, tell }: LandingOptions): Promise<Landing> {
+/** A wait on Relay itself, which has caps and needs of its own. */
+export class InHand extends NotYet {}
+
+export async function openLanding(runtime: Runtime, options: LandingOptions): Promise<Landing> {
   const log = (news: string): void => runtime.log.info(news);
-  return { ...runtime, signal, tell: tell ?? log, forge: await openForge(runtime, signal) };
+  return { ...runtime, ...options, tell: options.tell ?? log, forge: await openForge(runtime, options.signal) };
 }
 
-/** Waits for the lease. `whileHeld` is called as long as another has it, and may throw to stop waiting. */
-export async function withLease<T>(
-  { store, holder, signal }: Landing,
-  subject: string,
-  work: () => Promise<T>,
-  whileHeld?: () => void,
-): Promise<T> {
-  while (!store.leases.acquire(subject, holder)) {
-    whileHeld?.();
-    await sleep(LEASE_POLL_MS, undefined, { signal });
-  }
-  try {
-    return await work();
-  } finally {
-    store.leases.release(subject, holder);
-  }
+/** Nothing lands while Relay is paused, however far the work had come. */
+export function demandUnpaused({ store, askedAt }: Landing): void {
+  if (pausedByOwner(store, askedAt)) throw new InHand('Relay is paused.', { fix: '`relay resume` goes on.' });
 }

@@ -1,5 +1,7 @@
-import { runToRest } from '../attempt/run-spec.js';
+import { attemptJob } from '../attempt/job.js';
+import { followJob } from '../jobs/follow.js';
 import type { Runtime } from '../jobs/runtime.js';
+import { errorFor } from '../jobs/stop.js';
 import { InputError, Refusal } from '../model/errors.js';
 import type { SpecRecord } from '../model/spec-record.js';
 import { advance } from './advance.js';
@@ -20,9 +22,13 @@ export async function mergeSpec(
   for (;;) {
     const record = store.spec(id);
     if (!record) throw new InputError(`There is no spec ${id}.`, { fix: '`relay status` lists them.' });
-    if (record.seed?.kind === 'rebuild' && (record.state === 'queued' || record.state === 'running')) {
-      landing.tell(`The base has moved: ${id} is rebuilt on it and goes through the gates again.`);
-      await refuseIfUnseen(landing, await runToRest(runtime, id, options.signal));
+    const job = attemptJob(runtime, id);
+    if (record.seed?.kind === 'rebuild' && job.state()) {
+      const why = store.last({ subject: job.subject, type: 'reseeded' })?.data.reason;
+      landing.tell(`${why} ${id} goes through the gates again.`);
+      const setback = await followJob(runtime, job, landing);
+      if (setback?.cause === 'launch') throw errorFor(setback);
+      await refuseIfUnseen(landing, store.spec(id));
     }
     const progress = await advance(landing, id, { by: options.by });
     if ('why' in progress) throw progress.why;

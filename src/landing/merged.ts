@@ -1,6 +1,8 @@
-import type { Tips } from '../delivery/base.js';
+import { listTips, type Tips } from '../delivery/base.js';
 import type { Pull } from '../delivery/forge.js';
-import { holdsChange } from '../delivery/history.js';
+import { holdsChange, specTrailers } from '../delivery/history.js';
+import { recordLanded } from '../delivery/unmerge.js';
+import { ifLeaseFree } from '../jobs/lease.js';
 import type { Clearance } from '../model/formats.js';
 import { specSubject } from '../model/journal.js';
 import type { SpecRecord } from '../model/spec-record.js';
@@ -11,23 +13,11 @@ import { describeClearance, lastRecord } from './records.js';
 
 const TIPS_MARK = 'delivery-tips';
 const FIRST_LOOKBACK = 1000;
-const TRAILER = /^\s*Relay-Spec: (\S+)$/gm;
-
-/** What a commit on a branch stands for. Promotion asks this of each commit that it would carry. */
-export interface Landed {
-  spec: string;
-  attempt: number;
-}
-
-export function landedAt({ store }: Landing, commit: string): Landed | undefined {
-  return store.last<Landed>({ subject: `commit:${commit}`, type: 'landed' })?.data;
-}
 
 export function recordMerged({ store, log }: Landing, record: SpecRecord, commit: string, reason: string): void {
-  const landed: Landed = { spec: record.id, attempt: record.passed_attempt as number };
   store.transaction(() => {
     store.apply(record.id, { type: 'merged', commit, reason });
-    for (const id of new Set([commit, record.commit])) store.append(`commit:${id}`, 'landed', landed);
+    for (const id of new Set([commit, record.commit as string])) recordLanded(store, record, id);
   });
   log.info({ spec: record.id }, reason);
 }
@@ -47,32 +37,22 @@ export function recordMergedPull(landing: Landing, record: SpecRecord, pull: Pul
 }
 
 /** Notices work that a person merged, squashed or cherry-picked with git. It reads only commits that are new to it. */
-export async function recogniseMerges(landing: Landing, { main, integration }: Tips): Promise<void> {
-  const { store, repository, holder } = landing;
-  const tips = integration ? [main, integration] : [main];
+export async function recogniseMerges(landing: Landing, now: Tips): Promise<void> {
+  const { store, repository } = landing;
+  const tips = listTips(now);
   const seen = store.mark(TIPS_MARK)?.split(' ');
   if (seen?.join(' ') === tips.join(' ')) return;
   const range = seen ? ['--ignore-missing', ...seen.map((tip) => `^${tip}`)] : [`--max-count=${FIRST_LOOKBACK}`];
-  const log = await repository.text(['log', '-z', '--format=%H%n%B', '--grep=Relay-Spec: ', ...range, ...tips, '--']);
   let complete = true;
-  for (const entry of log.split('\0')) {
-    const commit = entry.slice(0, entry.indexOf('\n'));
-    for (const [, id = ''] of entry.matchAll(TRAILER)) {
-      const record = store.spec(id);
-      if (!record?.commit || record.state === 'merged') continue;
-      // Anyone can write the trailer. The content decides.
-      if (!(await holdsChange(repository, commit, { base: record.base as string, commit: record.commit }))) continue;
-      if (record.open || !store.leases.acquire(specSubject(id), holder)) {
-        complete = false;
-        continue;
-      }
-      try {
-        if (store.spec(id)?.state !== 'merged')
-          await recordFound(landing, record, commit, `Found merged as ${commit}.`);
-      } finally {
-        store.leases.release(specSubject(id), holder);
-      }
-    }
+  for (const { commit, spec: id } of await specTrailers(repository, [...range, ...tips])) {
+    const record = store.spec(id);
+    if (!record?.commit || record.state === 'merged') continue;
+    if (!(await holdsChange(repository, commit, { base: record.base as string, commit: record.commit }))) continue;
+    const found = async (): Promise<boolean> => {
+      if (store.spec(id)?.state !== 'merged') await recordFound(landing, record, commit, `Found merged as ${commit}.`);
+      return true;
+    };
+    if (record.open || !(await ifLeaseFree(landing, specSubject(id), found))) complete = false;
   }
   if (complete) store.setMark(TIPS_MARK, tips.join(' '));
 }

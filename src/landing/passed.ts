@@ -1,16 +1,19 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { authorize } from '../admission/authorize.js';
+import { knownSecrets, secretVariables } from '../agents/secrets.js';
 import { parseLaunchedSpec } from '../config/spec.js';
 import { attemptDir } from '../evidence/folder.js';
+import { maskPolicy } from '../evidence/masked-policy.js';
+import { redactBytes, secretPatterns } from '../evidence/redactor.js';
 import { entriesAt } from '../git/objects.js';
 import { sha256 } from '../model/digest.js';
 import { Refusal } from '../model/errors.js';
-import type { Launch, Result, Spec } from '../model/formats.js';
+import type { Launch, Policy, Result, Spec } from '../model/formats.js';
 import { specSubject } from '../model/journal.js';
-import type { EventOf } from '../model/spec-events.js';
 import type { SpecRecord } from '../model/spec-record.js';
-import type { Landing } from './context.js';
+import type { By, Landing } from './context.js';
 import { changedSinceSealed, type Granted } from './records.js';
 
 /** A spec's passing attempt, as its sealed evidence tells it. */
@@ -20,13 +23,16 @@ export interface Passed {
   base: string;
   branch: string;
   spec: Spec;
+  /** The policy that it was graded under, as JSON. */
+  policy: string;
   launch: Launch;
   result: Result;
 }
 
-/** For a spec in the state `passed`, whose last attempt is therefore the one that passed. */
 export async function loadPassed({ home, store }: Landing, { id, passed_attempt }: SpecRecord): Promise<Passed> {
-  const finished = store.last<EventOf<'attempt_finished'>>({ subject: specSubject(id), type: 'attempt_finished' });
+  const finished = store
+    .entries({ subject: specSubject(id), type: 'attempt_finished' })
+    .find(({ data }) => data.attempt === passed_attempt);
   const intact = async (name: string, hash: string | undefined): Promise<Buffer> => {
     const file = join(attemptDir(home, id, passed_attempt as number), name);
     const content = await readFile(file).catch(() => undefined);
@@ -36,13 +42,14 @@ export async function loadPassed({ home, store }: Landing, { id, passed_attempt 
   const result: Result = JSON.parse(String(await intact('result.json', finished?.data.result_sha256)));
   const launch: Launch = JSON.parse(String(await intact('launch.json', result.files['launch.json'])));
   const spec = parseLaunchedSpec(await intact('spec', launch.spec_sha256), launch);
+  const policy = String(await intact('policy.json', launch.files['policy.json']));
   const { candidate, base, branch } = result as Required<Result>;
-  return { id, commit: candidate, base, branch, spec, launch, result };
+  return { id, commit: candidate, base, branch, spec, policy, launch, result };
 }
 
 /** The grant that lets this work be merged right now, or why none does. */
 export async function mergeGrant({ home, config, repository }: Landing, passed: Passed): Promise<Granted | Refusal> {
-  const { id, spec, launch, result } = passed;
+  const { id, spec, launch } = passed;
   const fix = `Merge it yourself with \`relay merge ${id}\`.`;
   const { policy } = config;
   const existsInBase = async (paths: string[]): Promise<string[]> => {
@@ -53,8 +60,22 @@ export async function mergeGrant({ home, config, repository }: Landing, passed: 
   const named = { name: launch.spec_file, sha256: launch.spec_sha256 };
   const verdict = await authorize({ home, policy, ...named, spec, gate: 'merge', now: new Date(), existsInBase });
   if (!verdict.ok) return new Refusal(verdict.reason, { fix });
-  if (result.reviewed && config.reviewer !== 'none') return verdict;
+  if (config.reviewer !== 'none') return verdict;
   return new Unreviewed('With `reviewer: none`, only the owner can merge.', { fix });
+}
+
+/** Why its gates must be passed again on the same base, if they must: they are no longer the owner's gates. */
+export async function staleGates({ config }: Landing, { policy, result }: Passed, by: By): Promise<string | undefined> {
+  const patterns = secretPatterns(await knownSecrets(config));
+  const redact = (text: string): string => String(redactBytes(patterns, Buffer.from(text)));
+  const masked = (from: Policy): unknown =>
+    JSON.parse(JSON.stringify(maskPolicy(from, secretVariables(config.sandbox.env), redact)));
+  // An earlier release stored the policy as it was, so both sides are masked.
+  if (!isDeepStrictEqual(masked(config.policy), masked(JSON.parse(policy))))
+    return 'The policy has changed since the work was graded.';
+  return by === 'grant' && !result.reviewed
+    ? 'The work has had no review, and relay.yaml now names a reviewer.'
+    : undefined;
 }
 
 /** A grant covers the work, but does not stand in for a review. */

@@ -1,14 +1,16 @@
-import { currentTips, type Tips } from '../delivery/base.js';
+import type { Tips } from '../delivery/base.js';
 import type { Pull } from '../delivery/forge.js';
 import { contains } from '../delivery/history.js';
+import { acceptedTips } from '../delivery/known-tips.js';
 import { checkpointToken } from '../evidence/checkpoint.js';
-import { isCheckedOut } from '../git/branches.js';
-import { ownerOf } from '../git/repository.js';
+import { isCheckedOut, worktreeOf } from '../git/branches.js';
+import { withLease } from '../jobs/lease.js';
 import type { Examination } from '../model/formats.js';
 import { shellQuote } from '../model/text.js';
 import { demandForgeConsent, demandUnmoved } from './branch-gate.js';
-import { BRANCHES_LEASE, type By, type Landing, NotYet, withLease } from './context.js';
+import { BRANCHES_LEASE, type By, demandUnpaused, type Landing, NotYet } from './context.js';
 import { examine } from './examine.js';
+import { land } from './land.js';
 import { recogniseMerges } from './merged.js';
 import { contentsOf, type PromotionContents, promotionGrant } from './promotion-contents.js';
 import { promotionBody, promotionBrief } from './promotion-text.js';
@@ -16,8 +18,6 @@ import { propose } from './propose.js';
 import { describeClearance, type Sealed, type Series, sealClearance, subjectOf } from './records.js';
 import { bringInMain, hasDiverged } from './upkeep.js';
 
-/** Held through the tests and the review of a promotion, or of bringing main in. Merges go on meanwhile. */
-export const PROMOTION_LEASE = 'promotion';
 const SERIES: Series = { kind: 'promotion', name: 'merge' };
 
 export interface Promotion {
@@ -35,14 +35,14 @@ export interface Promotion {
 /** Takes the integration branch to main, or throws a Refusal. The caller holds PROMOTION_LEASE. */
 export async function promote(landing: Landing, by: By): Promise<Promotion> {
   const { config, forge, repository } = landing;
-  let tips = await currentTips(landing, forge);
+  let tips = await acceptedTips(landing, forge);
   await recogniseMerges(landing, tips);
   if (!tips.integration || (await contains(repository, tips.main, tips.integration))) {
     return { state: 'nothing', message: `${config.integration} has nothing that ${config.main} lacks.` };
   }
   if (await hasDiverged(landing, tips)) {
     await bringInMain(landing, tips, by === 'owner');
-    tips = await currentTips(landing, forge);
+    tips = await acceptedTips(landing, forge);
     if (await hasDiverged(landing, tips)) throw new NotYet(`${config.main} has moved again.`, { fix: 'Try again.' });
   }
   return promoteAt(landing, tips as Record<keyof Tips, string>, by);
@@ -82,6 +82,7 @@ async function promoteAt(landing: Landing, tips: Record<keyof Tips, string>, by:
   const checks = await examine(landing, { kind: 'promotion', base, commit, test: !forge.hosted, brief, insist });
 
   return withLease(landing, BRANCHES_LEASE, async () => {
+    demandUnpaused(landing);
     await demandUnmoved(landing, tips);
     const pull = await offer(checks);
     const ci = await demandForgeConsent(landing, pull, commit, target);
@@ -96,16 +97,16 @@ async function promoteAt(landing: Landing, tips: Record<keyof Tips, string>, by:
       const message = `${commit} is cleared for ${target} ${how} ${target} is checked out, so moving it is left to you:`;
       return { state: 'cleared', message, command: await fastForwardCommand(landing, commit), ...outcome };
     }
-    const merged = await forge.merge({ pull, commit, from: base, title, keepHistory: false });
-    store.append(subjectOf(SERIES), 'promoted', { commit, merged });
-    return { state: 'promoted', message: `${commit} is promoted to ${target} ${how}`, ...outcome };
+    const merged = await land(landing, 'main', { pull, commit, from: base, title, keepHistory: false });
+    const message = `${commit} is promoted to ${target} ${how}`;
+    const notice = by === 'grant' ? ({ event: 'passed', about: 'promotion', message } as const) : undefined;
+    store.append(subjectOf(SERIES), 'promoted', { commit, merged }, notice);
+    return { state: 'promoted', message, ...outcome };
   });
 }
 
 /** It names the commit, not the branch, which may have moved by the time that it is run. */
 async function fastForwardCommand({ repository, config }: Landing, commit: string): Promise<string> {
-  const listing = String(await ownerOf(repository).git(['worktree', 'list', '--porcelain', '-z']));
-  const worktrees = listing.split('\0\0').map((entry) => entry.split('\0'));
-  const [place] = worktrees.find((lines) => lines.includes(`branch refs/heads/${config.main}`)) ?? [];
-  return `git -C ${shellQuote(place?.slice('worktree '.length) ?? config.repo)} merge --ff-only ${commit}`;
+  const place = (await worktreeOf(repository, config.main)) ?? config.repo;
+  return `git -C ${shellQuote(place)} merge --ff-only ${commit}`;
 }

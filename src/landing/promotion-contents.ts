@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { findGrant } from '../admission/grants.js';
 import { holdsChange, unpromoted } from '../delivery/history.js';
+import { landedAt } from '../delivery/unmerge.js';
 import { attemptDir } from '../evidence/folder.js';
 import { changesBetween } from '../git/diff.js';
 import { sha256 } from '../model/digest.js';
@@ -9,9 +10,7 @@ import { Refusal } from '../model/errors.js';
 import type { Launch, Risk } from '../model/formats.js';
 import { matcher } from '../model/globs.js';
 import { specSubject } from '../model/journal.js';
-import type { EventOf } from '../model/spec-events.js';
 import type { Landing } from './context.js';
-import { type Landed, landedAt } from './merged.js';
 import { changedSinceSealed, type Granted } from './records.js';
 
 /** What a promotion would carry into main. */
@@ -25,10 +24,10 @@ export interface PromotionContents {
 
 export async function contentsOf(landing: Landing, main: string, integration: string): Promise<PromotionContents> {
   const { repository, config } = landing;
-  const landed = new Map<string, Landed>();
+  const landed = new Map<string, { spec: string; attempt: number }>();
   const others: string[] = [];
   for (const { id, parents } of (await unpromoted(repository, main, integration)).reverse()) {
-    const found = landedAt(landing, id);
+    const found = landedAt(landing.store, id);
     if (found) landed.set(found.spec, found);
     else if (parents < 2) others.push(id);
   }
@@ -66,7 +65,7 @@ export async function promotionGrant(
 
 /** The class that the spec ran under, which may be higher than it declares. */
 async function riskOf({ home, store }: Landing, id: string, attempt: number): Promise<Risk> {
-  const starts = store.entries<EventOf<'attempt_started'>>({ subject: specSubject(id), type: 'attempt_started' });
+  const starts = store.entries({ subject: specSubject(id), type: 'attempt_started' });
   const file = join(attemptDir(home, id, attempt), 'launch.json');
   const text = await readFile(file, 'utf8').catch(() => '');
   if (!starts.some(({ data }) => data.launch_sha256 === sha256(text))) throw changedSinceSealed(file);

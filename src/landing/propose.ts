@@ -1,14 +1,9 @@
-import { knownSecrets } from '../agents/secrets.js';
-import type { Proposal, Pull, PullRef } from '../delivery/forge.js';
-import { redactBytes, secretPatterns } from '../evidence/redactor.js';
+import type { Proposal, Pull } from '../delivery/forge.js';
+import { redactSecrets } from '../jobs/session.js';
 import { sha256 } from '../model/digest.js';
+import type { Entry } from '../model/events.js';
+import type { Store } from '../store/store.js';
 import type { Landing } from './context.js';
-
-interface Proposed extends PullRef {
-  version: string;
-  revision?: string;
-  url?: string;
-}
 
 export interface Offer {
   /** Whose pull request it is, in the journal. */
@@ -26,29 +21,34 @@ export interface Offer {
 
 /** The last pull request that was recorded for a subject, as the forge has it now. */
 export async function knownPull({ store, forge }: Landing, subject: string): Promise<Pull | undefined> {
-  const last = store.last<Proposed>({ subject, type: 'proposed' });
+  const last = lastProposal(store, subject);
   return last && forge.pull(last.data);
+}
+
+function lastProposal(store: Store, subject: string): Entry<'proposed'> | undefined {
+  const last = store.last({ subject, type: 'proposed' });
+  return last && last.seq > (store.last({ subject, type: 'proposal_voided' })?.seq ?? 0) ? last : undefined;
 }
 
 /** Makes sure of one pull request for an offer. A crash at any point, and a repeat, opens no second one. */
 export async function propose(landing: Landing, offer: Offer): Promise<Pull> {
   const { home, store, config, forge } = landing;
   const { subject, version, revision } = offer;
-  const last = store.last<Proposed>({ subject, type: 'proposed' });
-  const intent = store.last<{ stamp: string }>({ subject, type: 'proposing' });
-  const unfinished = intent && intent.seq > (last?.seq ?? 0) ? intent.data.stamp : undefined;
+  const last = lastProposal(store, subject);
+  const intent = store.last({ subject, type: 'proposing' });
+  const unfinished =
+    intent && intent.seq > (store.last({ subject, type: 'proposed' })?.seq ?? 0) ? intent.data.stamp : undefined;
   const known = await knownPull(landing, subject);
   const sameVersion = last?.data.version === version;
   const upToDate = sameVersion && (!revision || revision === last?.data.revision);
   if (known && (known.state === 'open' ? upToDate : offer.settles(known, sameVersion))) return known;
 
-  const patterns = secretPatterns(await knownSecrets(config));
-  const redact = (text: string): string => redactBytes(patterns, Buffer.from(text)).toString();
+  const redact = (text: string): Promise<string> => redactSecrets(config, text);
   const stamp = unfinished ?? `<!-- relay ${sha256(`${home.id} ${subject} ${store.head().hash}`).slice(0, 32)} -->`;
   const { head, target, title, body } = offer.proposal();
-  const proposal = { head, target, title: redact(title), body: `${redact(body)}\n\n${stamp}` };
+  const proposal = { head, target, title: await redact(title), body: `${await redact(body)}\n\n${stamp}` };
   const record = (pull: Pull): Pull => {
-    store.append<Proposed>(subject, 'proposed', {
+    store.append(subject, 'proposed', {
       version,
       revision,
       number: pull.number,

@@ -1,5 +1,5 @@
-import { currentTips } from '../delivery/base.js';
 import type { Pull } from '../delivery/forge.js';
+import { acceptedTips } from '../delivery/known-tips.js';
 import { specBody, specTitle } from '../delivery/pull-body.js';
 import { checkpointToken } from '../evidence/checkpoint.js';
 import type { SpecRecord } from '../model/spec-record.js';
@@ -27,7 +27,7 @@ export function publish(landing: Landing, passed: Passed, ours: readonly string[
     proposal: () => ({ head, target, title: specTitle(spec), body: specBody(passed, checkpointToken(home, store)) }),
     settles: ({ state }, sameVersion) => state === 'merged' || sameVersion || carriesOn,
     prepare: async (): Promise<void> => {
-      const tips = await currentTips(landing, forge);
+      const tips = await acceptedTips(landing, forge);
       // The one change to this branch that is not a pull request: making it, at main.
       if (!tips.integration) await forge.push(target, tips.main, []);
       await forge.push(head, commit, ours);

@@ -3,12 +3,12 @@ import { basename, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { knownSecrets } from '../agents/secrets.js';
 import { type EvidenceFolder, openEvidence } from '../evidence/folder.js';
-import { RECORD_SEALED, type RecordSealed, recordDir, recordsDir, sealRecord } from '../evidence/record.js';
+import { RECORD_SEALED, recordDir, recordsDir, sealRecord } from '../evidence/record.js';
 import { ATTESTATION_FILE } from '../evidence/statement.js';
+import type { Runtime } from '../jobs/runtime.js';
 import { sha256 } from '../model/digest.js';
 import { EnvironmentError } from '../model/errors.js';
 import type { Authority, Clearance } from '../model/formats.js';
-import type { Landing } from './context.js';
 
 /** A numbered run of sealed records, under `records/<kind>/<name>/`. */
 export interface Series {
@@ -35,10 +35,10 @@ export function subjectOf({ kind, name }: Series): string {
 
 /** Read from the attestation that the journal names, so an edited record decides nothing. */
 export async function lastRecord<Details>(
-  { home, store }: Landing,
+  { home, store }: Runtime,
   series: Series,
 ): Promise<Sealed<Details> | undefined> {
-  const entry = store.last<RecordSealed>({ subject: subjectOf(series), type: RECORD_SEALED });
+  const entry = store.last({ subject: subjectOf(series), type: RECORD_SEALED });
   if (!entry) return undefined;
   const file = join(recordsDir(home), entry.data.path, ATTESTATION_FILE);
   const attestation = await readFile(file, 'utf8').catch(() => '');
@@ -49,16 +49,14 @@ export async function lastRecord<Details>(
 
 /** `make` fills the next folder of the series, which is then sealed with what it gives. */
 export async function addRecord<Details extends { commit: string }>(
-  { home, store, config }: Landing,
+  { home, store, config }: Runtime,
   series: Series,
   make: (folder: EvidenceFolder, number: number) => Promise<Details>,
 ): Promise<Sealed<Details>> {
   const { kind, name } = series;
   const subject = subjectOf(series);
-  const number = Number(basename(store.last<RecordSealed>({ subject, type: RECORD_SEALED })?.data.path ?? '0')) + 1;
+  const number = Number(basename(store.last({ subject, type: RECORD_SEALED })?.data.path ?? '0')) + 1;
   const folder = openEvidence(recordDir(home, kind, name, number), await knownSecrets(config));
-  // A crash may have left files that were never sealed.
-  await folder.clear();
   const details: Details = JSON.parse(folder.redact(JSON.stringify(await make(folder, number))));
   await sealRecord({ home, store, subject, folder, kind, commit: details.commit, predicate: details });
   return { details, path: `records/${kind}/${name}/${number}` };
@@ -66,7 +64,7 @@ export async function addRecord<Details extends { commit: string }>(
 
 /** The intent to move a branch, and why that is allowed. The same clearance is sealed once, however often it is tried. */
 export async function sealClearance(
-  landing: Landing,
+  landing: Runtime,
   series: Series,
   facts: Omit<Clearance, 'version' | 'authority'>,
   grant: Granted | undefined,
@@ -75,6 +73,8 @@ export async function sealClearance(
   const last = await lastRecord<Clearance>(landing, series);
   if (last && isDeepStrictEqual(last.details, clearance)) return last;
   return addRecord(landing, series, async (folder) => {
+    // A crash may have left files that were never sealed.
+    await folder.clear();
     if (grant) {
       await folder.write('grant', grant.signed, { verbatim: true });
       await folder.write('allowed_signers', grant.allowedSigners, { verbatim: true });

@@ -28,7 +28,7 @@ export function reseed({ store }: Landing, passed: Passed, reason: string, feedb
 export function reviseIfAsked(landing: Landing, passed: Passed, ci: Ci, requests: ChangeRequest[]): string | undefined {
   const { store } = landing;
   const subject = subjectOf(mergeSeries(passed.id));
-  const answered = store.last<{ requests: number[] }>({ subject, type: 'revising' })?.data.requests ?? [];
+  const answered = store.last({ subject, type: 'revising' })?.data.requests ?? [];
   const fresh = requests.filter(({ id }) => !answered.includes(id));
   const red = ci.checks.filter(({ state }) => state === 'red');
   if (red.length + fresh.length === 0) return undefined;

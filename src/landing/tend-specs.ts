@@ -1,22 +1,35 @@
-import { baseAt, currentTips } from '../delivery/base.js';
+import { join } from 'node:path';
+import { baseAt } from '../delivery/base.js';
+import { acceptedTips, HistoryRewritten } from '../delivery/known-tips.js';
+import { ownerTip } from '../git/branches.js';
+import { ownerOf } from '../git/repository.js';
 import { explain } from '../model/errors.js';
 import type { SpecRecord } from '../model/spec-record.js';
-import { advance, note, type Progress } from './advance.js';
+import { parseStep } from '../model/steps.js';
+import { fingerprint } from '../store/fingerprints.js';
+import { advance, type Progress } from './advance.js';
 import { type Landing, NotYet } from './context.js';
+import { noteTrouble } from './merge-status.js';
 import { readWatchlist, saveWatchlist, type Watchlist } from './watchlist.js';
 
 /** Waiting specs that one round looks at again. It keeps a long list within a forge's rate limit. */
 const LOOKS_PER_ROUND = 20;
 /** How long others wait for a rebuilt spec's tests, review and CI. */
 const TURN_MS = 30 * 60_000;
+const BRANCH_CHECK_MS = 20_000;
+
+let nextBranchCheck = 0;
 
 /**
  * Publishes, revises and merges what it can. Rebuilds take turns: each merge moves the base, so N at once would cost
  * N² gradings. True while a rebuild is on its way to being merged.
  */
-export async function tendSpecs(landing: Landing): Promise<boolean> {
+export async function tendSpecs(landing: Landing, mayMerge: boolean): Promise<boolean> {
   const { store, forge, signal, log } = landing;
   const list = readWatchlist(landing);
+  // With no forge and no grant, passed work is finished, unless something happens to its branch.
+  if (!forge.hosted && !mayMerge) list.fresh = [];
+  if (!forge.hosted) list.fresh.push(...(await changedBranches(landing, list)));
   if (list.turn && !keepsTurn(store.spec(list.turn.id), list.turn.since)) list.turn = undefined;
   const due = new Set([...(list.turn ? [list.turn.id] : []), ...list.fresh, ...list.watched.slice(0, LOOKS_PER_ROUND)]);
   const [fresh, watched] = [new Set(list.fresh), new Set(list.watched)];
@@ -28,7 +41,8 @@ export async function tendSpecs(landing: Landing): Promise<boolean> {
       const progress = await advance(landing, id, { by: 'grant', behind }).catch((error: unknown): undefined => {
         signal.throwIfAborted();
         // One spec's trouble, such as damaged evidence, must not hold up the rest.
-        note(landing, id, explain(error));
+        if (error instanceof HistoryRewritten) throw error;
+        noteTrouble(landing, id, error);
         log.warn({ spec: id, err: error }, explain(error));
       });
       fresh.delete(id);
@@ -45,10 +59,22 @@ export async function tendSpecs(landing: Landing): Promise<boolean> {
   return list.turn !== undefined;
 }
 
+/** Passed work whose branch was deleted or moved. Each delivery changes the branches, so they are read only so often. */
+async function changedBranches({ store, repository }: Landing, list: Watchlist): Promise<string[]> {
+  const refs = ['refs/heads', 'refs/heads/relay', 'packed-refs', 'reftable'];
+  const branches = refs.map((path) => fingerprint(join(ownerOf(repository).commonDir, path))).join(' ');
+  if (branches === list.branches || performance.now() < nextBranchCheck) return [];
+  nextBranchCheck = performance.now() + BRANCH_CHECK_MS;
+  const passed = store.latest(['passed'], -1);
+  const tips = await Promise.all(passed.map(({ branch }) => ownerTip(repository, branch as string)));
+  list.branches = branches;
+  return passed.flatMap(({ id, commit }, index) => (tips[index] === commit ? [] : id));
+}
+
 /** With no forge there is nothing to learn about work on an old base until it can be rebuilt. */
 async function mustWaitForTurn(landing: Landing, { turn }: Watchlist, id: string): Promise<boolean> {
   if (!turn || turn.id === id || landing.forge.hosted) return false;
-  const base = await baseAt(landing, await currentTips(landing, landing.forge));
+  const base = await baseAt(landing, await acceptedTips(landing, landing.forge));
   return landing.store.spec(id)?.base !== base.commit;
 }
 
@@ -59,7 +85,8 @@ function needsWatching({ kind }: Progress, hosted: boolean): boolean {
 /** A conflict sends it to a worker, which may take hours. */
 function keepsTurn(record: SpecRecord | undefined, since: number): boolean {
   if (!record || Date.now() - since > TURN_MS) return false;
-  return !record.open?.suspension && !record.open?.step?.startsWith('work');
+  const { suspension, step } = record.open ?? {};
+  return !suspension && !(step && parseStep(step).phase === 'work');
 }
 
 function stillOnItsWay(record: SpecRecord | undefined, progress: Progress | undefined): boolean {

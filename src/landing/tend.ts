@@ -1,70 +1,89 @@
 import { openGates } from '../admission/grants.js';
-import { currentTips } from '../delivery/base.js';
+import { acceptedTips, HistoryRewritten, observeTips } from '../delivery/known-tips.js';
+import { ifLeaseFree } from '../jobs/lease.js';
 import type { Runtime } from '../jobs/runtime.js';
-import { explain, Refusal } from '../model/errors.js';
-import { setLandingNeed } from '../store/landing-need.js';
-import { type Landing, NotYet, openLanding } from './context.js';
+import { commandsOf, explain, Refusal } from '../model/errors.js';
+import type { Need } from '../model/need.js';
+import { type Landing, NotYet, openLanding, PROMOTION_LEASE } from './context.js';
+import { type ExaminationKind, type PendingExamination, pendingExaminations } from './examination-state.js';
+import { isOverdue } from './merge-status.js';
 import { recogniseMerges } from './merged.js';
-import { PROMOTION_LEASE, promote } from './promote.js';
+import { promote } from './promote.js';
 import { tendSpecs } from './tend-specs.js';
 import { bringInMain, hasDiverged } from './upkeep.js';
 
+export const PROMOTION = 'promotion';
+const WAIT_MARK = 'promotion-wait';
+
+type Wanted = Omit<Need, 'subject'> | undefined;
+
 /** The daemon's part in delivery. Its cost follows what has changed, not how many specs have finished. */
 export async function tendDeliveries(runtime: Runtime, signal: AbortSignal): Promise<void> {
+  const { store } = runtime;
   // Until something has passed there is nothing to deliver.
-  if (!runtime.store.last({ type: 'delivering' })) return;
-  const landing = await openLanding(runtime, { signal });
-  setLandingNeed(runtime.store, await tend(landing));
-}
-
-/** Gives what the owner has to do about the branches, if anything. */
-async function tend(landing: Landing): Promise<string | undefined> {
-  const { forge, home } = landing;
-  const gates = await openGates(home, new Date());
-  const tips = await currentTips(landing, forge);
-  const upkeep = (): Promise<undefined> => bringInMain(landing, tips, false).then(() => undefined);
-  const stuck = (await hasDiverged(landing, tips)) ? await unattended(landing, 'upkeep', upkeep) : undefined;
-
-  const tending = forge.hosted || gates.has('merge');
-  const rebuilding = tending && (await tendSpecs(landing));
-  await recogniseMerges(landing, tending ? await currentTips(landing, forge) : tips);
-  // A merge that is on its way would void the review.
-  if (!gates.has('promote') || rebuilding || (await hasDiverged(landing, await currentTips(landing, forge))))
-    return stuck;
-  return unattended(landing, 'promotion', async () => {
-    const { state, message, command } = await promote(landing, 'grant');
-    if (state !== 'nothing') report(landing, 'promotion', 'passed', command ? `${message} ${command}` : message);
-    return command && `${message} ${command}`;
+  if (!store.last({ type: 'delivering' })) return;
+  const awaited = new Set<ExaminationKind>();
+  try {
+    store.setFoundNeed(PROMOTION, await tend(await openLanding(runtime, { signal, awaited })));
+  } catch (error) {
+    signal.throwIfAborted();
+    if (!(error instanceof HistoryRewritten)) {
+      // An outage may be worded anew each time, and is one need.
+      if (!store.foundNeed(PROMOTION))
+        store.setFoundNeed(PROMOTION, { code: 'cannot_land', detail: explain(error), commands: [] });
+      throw error;
+    }
+    store.setFoundNeed(PROMOTION, undefined);
+  }
+  // A branch has moved or a grant is gone, so nothing would come of these.
+  const unwanted = (): PendingExamination[] => pendingExaminations(store).filter(({ kind }) => !awaited.has(kind));
+  if (unwanted().length === 0) return;
+  await ifLeaseFree(runtime, PROMOTION_LEASE, async () => {
+    for (const { subject } of unwanted()) store.append(subject, 'examination_withdrawn', {});
   });
 }
 
-/** Leaves the work to an owner who is at it, and turns a refusal into a notice. */
-async function unattended(
-  landing: Landing,
-  subject: string,
-  work: () => Promise<string | undefined>,
-): Promise<string | undefined> {
-  const { store, holder } = landing;
-  if (!store.leases.acquire(PROMOTION_LEASE, holder)) return undefined;
+/** Gives what the owner has to do about the branches, if anything. */
+async function tend(landing: Landing): Promise<Wanted> {
+  const { forge, home } = landing;
+  const gates = await openGates(home, new Date());
+  const { tips, rewrite } = await observeTips(landing, forge);
+  // So that a spec is merged again as soon as its branch is put back.
+  if (rewrite) return recogniseMerges(landing, tips).then(() => undefined);
+  const upkeep = (): Promise<undefined> => bringInMain(landing, tips, false).then(() => undefined);
+  const stuck = (await hasDiverged(landing, tips)) ? await unattended(landing, upkeep) : undefined;
+
+  const rebuilding = await tendSpecs(landing, gates.has('merge'));
+  const now = await acceptedTips(landing, forge);
+  await recogniseMerges(landing, now);
+  // A merge that is on its way would void the review.
+  if (!gates.has('promote') || rebuilding || (await hasDiverged(landing, now))) return stuck;
+  return unattended(landing, async () => {
+    const { message, command } = await promote(landing, 'grant');
+    return command ? { code: 'fast_forward', detail: message, commands: [command] } : undefined;
+  });
+}
+
+/** Leaves the work to an owner who is at it, and turns a refusal into a need. */
+async function unattended(landing: Landing, work: () => Promise<Wanted>): Promise<Wanted> {
   try {
-    return await work();
+    return await ifLeaseFree(landing, PROMOTION_LEASE, work);
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    report(landing, subject, error instanceof NotYet ? undefined : 'blocked', explain(error));
-    return error instanceof NotYet ? undefined : explain(error);
-  } finally {
-    store.leases.release(PROMOTION_LEASE, holder);
+    if (!(error instanceof Refusal) || error instanceof HistoryRewritten) throw error;
+    const detail = explain(error);
+    if (!(error instanceof NotYet))
+      return { code: 'cannot_land', detail, commands: commandsOf(error) ?? ['relay promote'] };
+    return isOverdue(landing, error, waitingSince(landing, detail))
+      ? { code: 'cannot_land', detail, commands: [] }
+      : undefined;
   }
 }
 
-/** The same news is told once. */
-function report(
-  { store, log }: Landing,
-  subject: string,
-  event: 'passed' | 'blocked' | undefined,
-  message: string,
-): void {
-  if (store.last<{ message: string }>({ subject, type: 'reported' })?.data.message === message) return;
-  store.append(subject, 'reported', { message }, event && { event, about: subject, message });
-  log.info(message);
+function waitingSince({ store, log }: Landing, reason: string): string {
+  const last: { reason: string; since: string } | null = JSON.parse(store.mark(WAIT_MARK) ?? 'null');
+  if (last?.reason === reason) return last.since;
+  const since = new Date().toISOString();
+  store.setMark(WAIT_MARK, JSON.stringify({ reason, since }));
+  log.info(reason);
+  return since;
 }

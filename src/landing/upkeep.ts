@@ -4,11 +4,13 @@ import { combine } from '../delivery/history.js';
 import { checkpointToken } from '../evidence/checkpoint.js';
 import { isAncestor } from '../git/base.js';
 import { commitTree } from '../git/objects.js';
+import { withLease } from '../jobs/lease.js';
 import { Refusal } from '../model/errors.js';
 import { listed, oneLine } from '../model/text.js';
 import { demandForgeConsent, demandUnmoved } from './branch-gate.js';
-import { BRANCHES_LEASE, type Landing, withLease } from './context.js';
+import { BRANCHES_LEASE, type Landing, NotYet } from './context.js';
 import { examine } from './examine.js';
+import { land } from './land.js';
 import { propose } from './propose.js';
 import { type Series, sealClearance, subjectOf } from './records.js';
 
@@ -32,13 +34,17 @@ export async function bringInMain(landing: Landing, tips: Tips, insist: boolean)
   if (conflicts.length > 0) {
     throw new Refusal(`${config.main} conflicts with ${target} in ${listed(conflicts.map((path) => oneLine(path)))}.`, {
       fix: `${title} yourself${forge.hosted ? ', by pull request' : ''}.`,
+      commands: [],
     });
   }
   const commit = await commitTree(repository, { tree, parents: [integration, main], message: title });
   const checks = await examine(landing, { kind: 'upkeep', base: integration, commit, test: true, insist }).catch(
     (error: unknown) => {
-      if (!(error instanceof Refusal)) throw error;
-      throw new Refusal(`${config.main} cannot be brought into ${target}. ${error.message}`, { fix: error.fix });
+      if (!(error instanceof Refusal) || error instanceof NotYet) throw error;
+      throw new Refusal(`${config.main} cannot be brought into ${target}. ${error.message}`, {
+        fix: error.fix,
+        commands: error.commands,
+      });
     },
   );
   const pull: Pull = forge.hosted
@@ -49,7 +55,7 @@ export async function bringInMain(landing: Landing, tips: Tips, insist: boolean)
     await demandUnmoved(landing, tips);
     const facts = { commit, target, base: integration, by: 'upkeep', reviewed: false, ci: ci.reason } as const;
     await sealClearance(landing, SERIES, { ...facts, evidence: checks.path, pull_request: pull.url }, undefined);
-    const merged = await forge.merge({ pull, commit, from: integration, title, keepHistory: true });
+    const merged = await land(landing, 'integration', { pull, commit, from: integration, title, keepHistory: true });
     store.append(subjectOf(SERIES), 'brought_in', { main, commit: merged });
   });
   landing.tell(`${config.main} had moved, and is now merged into ${target}.`);
@@ -70,7 +76,7 @@ function offer(landing: Landing, commit: string, title: string, record: string, 
     proposal: () => ({ head: UPKEEP_BRANCH, target: config.integration, title, body: body() }),
     settles: (_ended, sameVersion) => sameVersion && !insist,
     prepare: async (): Promise<void> => {
-      const ours = store.entries<{ commit: string }>({ subject, type: 'pushing' }).map(({ data }) => data.commit);
+      const ours = store.entries({ subject, type: 'pushing' }).map(({ data }) => data.commit);
       if (!ours.includes(commit)) store.append(subject, 'pushing', { commit });
       await forge.push(UPKEEP_BRANCH, commit, ours);
       await forge.markPassed(commit, 'relay', `The tests pass with ${config.main} merged in`);

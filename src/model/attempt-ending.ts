@@ -5,6 +5,8 @@ import { oneLine } from './text.js';
 
 type Finished = EventOf<'attempt_finished'>;
 
+const MAX_LOSSES = 2;
+
 /** What each outcome means for the spec. Only a `failure` uses up an attempt. */
 const CONSEQUENCE: Record<Outcome, 'failure' | Verdict['state']> = {
   passed: 'passed',
@@ -41,7 +43,7 @@ export function afterAttempt(before: SpecRecord, ending: Finished): SpecRecord {
   }
   if (before.open?.cancelling) return { ...record, verdict: cancelled(record.id) };
   // The inbox says what is wrong. The work goes on from `resume` once it is authorized again.
-  if (ending.unauthorized) return record;
+  if (ending.unauthorized || ending.superseded) return record;
 
   const consequence = CONSEQUENCE[ending.outcome];
   if (consequence !== 'failure') return { ...record, verdict: escalation(consequence, ending, decision(record)) };
@@ -58,8 +60,18 @@ export function afterAttempt(before: SpecRecord, ending: Finished): SpecRecord {
   return { ...failed, verdict: escalation('failed', ending, `${stop} Attempts: ${tried}. ${decision(failed)}`) };
 }
 
-export function cancelled(id: string): Verdict {
-  const reason = `Cancelled by the owner. \`relay retry ${id}\` starts it again.`;
+/** A lost attempt is no failure. A disk that loses one after another is for the owner to look at. */
+export function afterLoss(before: SpecRecord, reason: string): SpecRecord {
+  const losses = (before.budget.losses ?? 0) + 1;
+  const record = { ...before, open: null, budget: { ...before.budget, losses } };
+  if (before.open?.cancelling) return { ...record, verdict: cancelled(record.id) };
+  if (losses <= MAX_LOSSES) return record;
+  const lost = `${reason} That has happened ${losses} times. ${decision(record)}`;
+  return { ...record, verdict: { state: 'blocked', reason: lost, notice: lost } };
+}
+
+export function cancelled(id: string, how: 'Cancelled' | 'Dismissed' = 'Cancelled'): Verdict {
+  const reason = `${how} by the owner. \`relay retry ${id}\` starts it again.`;
   return { state: 'cancelled', reason, notice: reason };
 }
 
@@ -83,5 +95,6 @@ function decision({ id, question, contested, obstructed }: SpecRecord): string {
 
 function escalation(state: Verdict['state'], ending: Finished, next: string): Verdict {
   const say = (finding: string): string => `${oneLine(finding, 1000)} ${next}`;
-  return { state, reason: say(ending.reason), notice: say(ending.feedback ?? ending.reason) };
+  const detail = ending.question && oneLine(ending.reason, 1000);
+  return { state, reason: say(ending.reason), detail, notice: say(ending.feedback ?? ending.reason) };
 }

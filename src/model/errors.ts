@@ -3,10 +3,13 @@ export abstract class RelayError extends Error {
   abstract readonly exitCode: 1 | 2 | 3;
   /** What to do next, as a command where there is one. */
   readonly fix: string | undefined;
+  /** Any one of these is the fix, for the list of what needs the owner. */
+  readonly commands: string[] | undefined;
 
-  constructor(message: string, options: { fix?: string; cause?: unknown } = {}) {
+  constructor(message: string, options: { fix?: string; commands?: string[]; cause?: unknown } = {}) {
     super(message, { cause: options.cause });
     this.fix = options.fix;
+    this.commands = options.commands;
   }
 }
 
@@ -36,4 +39,8 @@ export function explain(error: unknown): string {
 
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   return error instanceof Error && 'code' in error && codes.includes(String(error.code));
+}
+
+export function commandsOf(error: unknown): string[] | undefined {
+  return error instanceof RelayError ? error.commands : undefined;
 }

@@ -17,10 +17,6 @@ export interface JournalRow {
   hash: string;
 }
 
-export interface JournalEntry<Data = unknown> extends Omit<JournalRow, 'data'> {
-  data: Data;
-}
-
 export interface JournalHead {
   seq: number;
   hash: string;

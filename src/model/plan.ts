@@ -1,6 +1,6 @@
-import type { Delay } from './delay.js';
+import { type Entry, eventOf, type JournalEvent } from './events.js';
 import type { AgentFacts, Disposition, Finding, OwnerAnswer, PlanAnswer, Review, Slice, Usage } from './formats.js';
-import type { JournalEntry } from './journal.js';
+import { afterStart, afterSuspension, NOT_STARTED, type RunState, type Suspension } from './setback.js';
 import { NO_USAGE, totalUsage } from './usage.js';
 
 /** A brief is read twice: for itself, and for what the request asked and it dropped. */
@@ -17,10 +17,14 @@ export interface Link {
   usage: Usage;
 }
 
-/** An agent that ran, and left its step undone. */
-export interface Unfinished {
+/** Who takes a step, and on what. */
+export interface Part {
   role: 'planner' | 'resolver' | 'reviewer' | 'acceptor';
   about: string;
+}
+
+/** An agent that ran, and left its step undone. */
+export interface Unfinished extends Part {
   link: Link;
 }
 
@@ -40,7 +44,7 @@ export interface Acceptance {
 
 export type PlanEvent =
   | { type: 'plan_requested'; request: string; base: string }
-  | { type: 'plan_running' }
+  | { type: 'plan_running'; part?: Part & { agent: AgentFacts } }
   | { type: 'plan_spent'; usage: Usage }
   | {
       type: 'plan_proposed';
@@ -53,15 +57,16 @@ export type PlanEvent =
   | { type: 'plan_rejected'; role: 'planner' | 'resolver'; answer: string; problems: string[]; link: Link }
   | { type: 'plan_reviewed'; look: Look; verdict: Review['verdict']; open: Finding[]; link: Link }
   | { type: 'plan_drafted'; folder: string; drafts: Draft[] }
-  | { type: 'plan_approved' }
+  /** `signed` is the owner's approval of a revised brief that has no new draft to sign. */
+  | { type: 'plan_approved'; signed?: string }
   | { type: 'plan_checkpoint'; slice: string; reason: string }
   | { type: 'plan_sent_back'; slice: string; question: string }
-  | { type: 'plan_delayed'; delay: Delay; unfinished?: Unfinished }
+  | { type: 'plan_delayed'; delay: Suspension; unfinished?: Unfinished }
   | { type: 'plan_stopped'; reason: string; unfinished?: Unfinished }
   | { type: 'plan_continued'; answer?: string }
   | { type: 'plan_hurried' }
   | { type: 'plan_cancelled' }
-  | { type: 'plan_accepted'; acceptance: Acceptance; link: Link };
+  | { type: 'plan_accepted'; acceptance: Acceptance; link?: Link };
 
 export interface Plan {
   id: string;
@@ -89,33 +94,29 @@ export interface Plan {
   answers: OwnerAnswer[];
   acceptance: Acceptance | null;
   runs: number;
+  run: RunState;
   /** These count from when the owner last said to go on. */
-  budget: { rounds: number; revisions: Disposition[][]; tries: number; delays: Delay[]; spent: Usage };
+  budget: { rounds: number; revisions: Disposition[][]; spent: Usage };
 }
 
-const FRESH_BUDGET: Plan['budget'] = { rounds: 0, revisions: [], tries: 0, delays: [], spent: NO_USAGE };
+const FRESH_BUDGET: Plan['budget'] = { rounds: 0, revisions: [], spent: NO_USAGE };
 
 export function planSubject(id: string): string {
   return `plan:${id}`;
 }
 
-export function foldPlan(id: string, entries: JournalEntry[]): Plan | undefined {
+export function foldPlan(id: string, entries: Entry[]): Plan | undefined {
   let plan: Plan | undefined;
-  for (const { type, data, at } of entries) {
-    const event = { ...(data as object), type } as PlanEvent;
+  for (const entry of entries) {
+    const event = eventOf(entry);
     if (event.type === 'plan_requested') plan = requested(id, event.request, event.base);
-    else if (plan) Object.assign(plan, changeBy(plan, event, at));
+    else if (plan) Object.assign(plan, changeBy(plan, event, entry.at));
   }
   return plan;
 }
 
 export function slicesOf(proposal: Proposal | null): Slice[] {
   return proposal?.brief?.slices ?? (proposal?.spec ? [{ spec: proposal.spec }] : []);
-}
-
-/** Those of the step that the plan is at. */
-export function delaysOf({ phase, budget }: Plan): Delay[] {
-  return phase === 'cancelled' ? [] : budget.delays;
 }
 
 /** The open findings of both looks, with ids that cannot clash. */
@@ -147,19 +148,29 @@ function requested(id: string, request: string, base: string): Plan {
     checkpointsPassed: [],
     answers: [],
   };
-  return { id, request, base, phase: 'planning', ...unset, ...empty, draftings: 0, runs: 0, budget: FRESH_BUDGET };
+  return {
+    id,
+    request,
+    base,
+    phase: 'planning',
+    ...unset,
+    ...empty,
+    draftings: 0,
+    runs: 0,
+    run: NOT_STARTED,
+    budget: FRESH_BUDGET,
+  };
 }
 
-function changeBy(plan: Plan, event: PlanEvent, at: string): Partial<Plan> {
+function changeBy(plan: Plan, event: JournalEvent, at: string): Partial<Plan> {
   const { budget } = plan;
-  const progressed = { ...budget, tries: 0, delays: [] };
   switch (event.type) {
     case 'plan_running':
-      return { runs: plan.runs + 1, budget: { ...budget, tries: budget.tries + 1 } };
+      return { runs: plan.runs + 1, run: afterStart(plan.run) };
     case 'plan_delayed':
-      return { budget: { ...budget, tries: budget.tries - 1, delays: [...budget.delays, event.delay] } };
+      return { run: afterSuspension(plan.run, event.delay) };
     case 'plan_hurried':
-      return { budget: { ...budget, delays: [] } };
+      return { run: NOT_STARTED };
     case 'plan_spent':
       return { budget: { ...budget, spent: totalUsage([budget.spent, event.usage]) } };
     case 'plan_proposed': {
@@ -174,15 +185,21 @@ function changeBy(plan: Plan, event: PlanEvent, at: string): Partial<Plan> {
         disposed,
         rejected: null,
         sentBack: null,
-        budget: { ...progressed, revisions },
+        run: NOT_STARTED,
+        budget: { ...budget, revisions },
       };
     }
     case 'plan_rejected':
-      return { rejected: { answer: event.answer, problems: event.problems }, budget: progressed };
+      return { rejected: { answer: event.answer, problems: event.problems }, run: NOT_STARTED };
     case 'plan_reviewed': {
       const rounds = budget.rounds + (event.look === LOOKS.at(-1) ? 1 : 0);
       const verdicts = { ...plan.verdicts, [event.look]: event.verdict };
-      return { verdicts, open: { ...plan.open, [event.look]: event.open }, budget: { ...progressed, rounds } };
+      return {
+        verdicts,
+        open: { ...plan.open, [event.look]: event.open },
+        run: NOT_STARTED,
+        budget: { ...budget, rounds },
+      };
     }
     case 'plan_drafted':
       return {
@@ -191,6 +208,7 @@ function changeBy(plan: Plan, event: PlanEvent, at: string): Partial<Plan> {
         folder: event.folder,
         drafts: event.drafts,
         draftings: plan.draftings + 1,
+        run: NOT_STARTED,
       };
     case 'plan_approved':
       return { phase: 'running', budget: FRESH_BUDGET };
@@ -199,13 +217,17 @@ function changeBy(plan: Plan, event: PlanEvent, at: string): Partial<Plan> {
     case 'plan_sent_back':
       return { phase: 'planning', sentBack: { slice: event.slice, question: event.question }, verdicts: {} };
     case 'plan_stopped':
-      return { waiting: { reason: event.reason } };
+      return { waiting: plan.phase === 'cancelled' ? null : { reason: event.reason }, run: NOT_STARTED };
     case 'plan_continued':
       return continued(plan, event.answer, at);
     case 'plan_cancelled':
-      return { phase: 'cancelled', waiting: null };
+      return { phase: 'cancelled', waiting: null, run: { ...plan.run, suspension: null } };
     case 'plan_accepted':
-      return { phase: event.acceptance.verdict === 'pass' ? 'accepted' : 'rejected', acceptance: event.acceptance };
+      return {
+        phase: event.acceptance.verdict === 'pass' ? 'accepted' : 'rejected',
+        acceptance: event.acceptance,
+        run: NOT_STARTED,
+      };
     default:
       // The seals of its records share the subject.
       return {};

@@ -1,4 +1,6 @@
 import type { Author, Finding, Outcome, Seed, Usage } from './formats.js';
+import type { Suspension } from './setback.js';
+import type { StepName } from './steps.js';
 
 /** What the inbox holds for a spec. */
 export interface InboxEntry {
@@ -6,6 +8,8 @@ export interface InboxEntry {
   file: string;
   sha256: string | null;
   reason: string | null;
+  /** Its approval was good, and has run out. */
+  expired?: true;
   goal: string | null;
   depends_on: string[];
 }
@@ -39,20 +43,33 @@ export interface AttemptEnding {
   author?: Author;
   /** The approval or grant no longer held at delivery. */
   unauthorized?: boolean;
+  /** The owner changed the settings that it was stuck on, so another attempt follows under the new ones. */
+  superseded?: boolean;
 }
 
-/** Why an attempt was put aside unfinished. None of these uses up an attempt. */
-export type SuspendCause = 'interrupted' | 'shutdown' | 'infra' | 'rate_limit' | 'bad_key' | 'unfit';
+/** Where passed work stands on its way to being merged. With `stuck`, `commands` are the owner's ways out. */
+export interface MergeStatus {
+  status: 'pending' | 'ungranted' | 'stuck';
+  commands?: string[];
+}
+
+/** An event within an attempt. `elapsed_ms` is its running time so far, which the journal's clock cannot tell. */
+interface InAttempt {
+  attempt: number;
+  elapsed_ms?: number;
+}
 
 export type SpecEvent =
   | ({ type: 'sighted' } & InboxEntry)
   /** `by` names who holds it back, such as its dependencies. A null reason lets go. */
   | { type: 'held'; by: string; reason: string | null }
   | { type: 'attempt_started'; attempt: number; sha256: string; launch_sha256: string }
-  | { type: 'step_started'; attempt: number; step: string }
-  | { type: 'step_finished'; attempt: number; step: string; result: unknown }
-  | { type: 'spent'; attempt: number; role: string; usage: Usage }
-  | { type: 'suspended'; attempt: number; cause: SuspendCause; reason: string; until: string | null }
+  | { type: 'launch_delayed'; delay: Suspension }
+  | ({ type: 'step_started'; step: StepName } & InAttempt)
+  /** `files` has the size of each file that the step wrote. */
+  | ({ type: 'step_finished'; step: StepName; result: unknown; files?: Record<string, number> } & InAttempt)
+  | ({ type: 'spent'; role: string; usage: Usage } & InAttempt)
+  | ({ type: 'suspended' } & Suspension & InAttempt)
   | { type: 'resumed'; attempt: number }
   /** Stored before the branch moves, so that the commit is known to be Relay's after a crash. */
   | { type: 'delivering'; attempt: number; commit: string }
@@ -63,16 +80,21 @@ export type SpecEvent =
       result_sha256: string;
       attestation_sha256: string;
     } & AttemptEnding)
+  /** Its evidence is gone or incomplete, so it can neither go on nor be sealed. */
+  | { type: 'attempt_lost'; attempt: number; reason: string }
   | { type: 'cancel_requested' }
+  | { type: 'dismissed' }
   | { type: 'retried' }
   | { type: 'answered'; answer: string }
   | { type: 'waived'; finding: string }
   /** Submitted work, or passed work that must go through the gates again. */
   | { type: 'reseeded'; seed: Seed; reason: string }
   /** News of passed work: its pull request, or what merging waits for. */
-  | { type: 'delivery_noted'; reason: string | null; pull_request?: string }
+  | { type: 'delivery_noted'; reason: string | null; pull_request?: string; merge?: MergeStatus }
   /** Passed work that cannot go on without the owner. */
   | { type: 'escalated'; reason: string }
-  | { type: 'merged'; commit: string; reason?: string };
+  | { type: 'merged'; commit: string; reason?: string }
+  /** The branches no longer hold its merge. With `again`, the work is still wanted. */
+  | { type: 'unmerged'; reason: string; again: boolean };
 
 export type EventOf<Type extends SpecEvent['type']> = Extract<SpecEvent, { type: Type }>;

@@ -1,5 +1,7 @@
 import type { Author, Finding, Outcome, OwnerAnswer, Seed, Usage } from './formats.js';
-import type { InboxEntry, Obstructed, SuspendCause } from './spec-events.js';
+import type { RunState, Suspension, SuspensionCounts } from './setback.js';
+import type { InboxEntry, MergeStatus, Obstructed } from './spec-events.js';
+import type { StepName } from './steps.js';
 import { NO_USAGE } from './usage.js';
 
 export const SPEC_STATES = [
@@ -25,6 +27,8 @@ export interface SpecRecord {
   updated_at: string;
   inbox: InboxEntry;
   holds: Record<string, string>;
+  /** Set while launching fails. `at` is when it last did. */
+  launch?: RunState & { at: string };
   attempts: number;
   open: OpenAttempt | null;
   /** Why no further attempt starts. */
@@ -42,6 +46,8 @@ export interface SpecRecord {
   commit: string | null;
   branch: string | null;
   pull_request: string | null;
+  /** Of that work, once the daemon has looked at it. */
+  merge?: MergeStatus;
   /** Set where the latest attempt's work was built elsewhere. Whatever is made from that work says so too. */
   author: Author | null;
   /** Every commit that Relay has put on the branch, or was about to. */
@@ -52,17 +58,18 @@ export interface SpecRecord {
 export interface OpenAttempt {
   attempt: number;
   sha256: string;
-  step: string | null;
+  step: StepName | null;
   cancelling: boolean;
-  suspension: { cause: SuspendCause; reason: string; until: string | null } | null;
-  /** Running time up to `seen_at`. Time spent suspended does not count toward the deadline. */
+  suspension: Suspension | null;
+  /** Running time up to its last journal entry. Time spent suspended or asleep does not count toward the deadline. */
   elapsed_ms: number;
-  seen_at: string;
 }
 
 export interface Verdict {
   state: 'blocked' | 'failed' | 'cancelled' | 'passed' | 'merged';
   reason: string | null;
+  /** The reason without its advice, where a command says the same. */
+  detail?: string;
   /** The reason without hidden results. */
   notice: string | null;
 }
@@ -72,7 +79,9 @@ export interface Budget {
   sha256: string | null;
   failures: { attempt: number; outcome: Outcome }[];
   last_failure: { feedback: string; signature: string | null } | null;
-  suspensions: Partial<Record<SuspendCause, number>>;
+  /** Since a step last finished. */
+  suspensions: SuspensionCounts;
+  losses?: number;
   rebuilds: number;
   revisions: number;
   spent: Usage;

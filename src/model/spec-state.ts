@@ -1,12 +1,22 @@
-import { afterAttempt, cancelled } from './attempt-ending.js';
+import { afterAttempt, afterLoss, cancelled } from './attempt-ending.js';
 import { Refusal } from './errors.js';
+import { afterSuspension, describeSuspension, NOT_STARTED } from './setback.js';
 import type { EventOf, InboxEntry, SpecEvent } from './spec-events.js';
-import { freshBudget, type OpenAttempt, type SpecRecord, type SpecState, unseenSpec } from './spec-record.js';
+import {
+  freshBudget,
+  type OpenAttempt,
+  type SpecRecord,
+  type SpecState,
+  unseenSpec,
+  type Verdict,
+} from './spec-record.js';
 import { NO_USAGE, totalUsage } from './usage.js';
 
 /** How often passed work may be rebuilt on a moved base, and revised for CI or a maintainer, within one budget. */
 export const MAX_REBUILDS = 20;
 export const MAX_REVISIONS = 3;
+
+export const LAUNCH_HOLD = 'launch';
 
 /**
  * The one route for every change to a spec. It throws a Refusal where the event cannot follow, and gives undefined
@@ -35,29 +45,42 @@ function applied(record: SpecRecord, event: SpecEvent, at: string): SpecRecord {
     case 'held':
       return withHold(record, event.by, event.reason);
     case 'attempt_started':
-      return started(record, event, at);
+      return started(record, event);
+    case 'launch_delayed': {
+      demand(record, isLaunchable(record), 'launched');
+      const launch = { ...afterSuspension(record.launch ?? NOT_STARTED, event.delay), at };
+      return withHold({ ...record, launch }, LAUNCH_HOLD, `It could not be launched. ${event.delay.reason}`);
+    }
     case 'step_started':
-      return progressed(record, event.attempt, at, { step: event.step });
+      return progressed(record, event, { step: event.step });
     case 'step_finished':
-      return progressed(record, event.attempt, at);
+      return { ...progressed(record, event), budget: { ...record.budget, suspensions: {} } };
     case 'spent':
-      return spent(progressed(record, event.attempt, at), event);
-    case 'suspended':
-      return suspended(record, event, at);
+      return spent(progressed(record, event), event);
+    case 'suspended': {
+      const { suspension, suspensions } = afterSuspension(record.budget, event);
+      return { ...progressed(record, event, { suspension }), budget: { ...record.budget, suspensions } };
+    }
     case 'resumed':
       demand(record, record.open?.attempt === event.attempt && record.open.suspension !== null, 'resumed');
-      return { ...record, open: { ...(record.open as OpenAttempt), suspension: null, seen_at: at } };
+      return { ...record, open: { ...(record.open as OpenAttempt), suspension: null } };
     case 'delivering':
       demand(record, !record.open?.cancelling, 'delivered');
-      return { ...progressed(record, event.attempt, at), delivered: [...record.delivered, event.commit] };
+      return { ...progressed(record, event), delivered: [...record.delivered, event.commit] };
     case 'attempt_finished':
       demand(record, (event.outcome === 'passed') === (event.passed !== undefined), 'finished');
       demand(record, !event.passed || record.delivered.includes(event.passed.commit), 'passed undelivered');
-      return afterAttempt(progressed(record, event.attempt, at), event);
+      return afterAttempt(progressed(record, event), event);
+    case 'attempt_lost':
+      demand(record, record.open?.attempt === event.attempt, 'lost');
+      return afterLoss(record, event.reason);
     case 'cancel_requested':
       if (record.open) return { ...record, open: { ...record.open, cancelling: true } };
       demandState(record, 'cancelled', 'unapproved', 'waiting', 'queued', 'blocked', 'passed');
-      return { ...record, verdict: cancelled(record.id), budget: { ...record.budget, sha256: record.inbox.sha256 } };
+      return closed(record, cancelled(record.id));
+    case 'dismissed':
+      if (record.open) return { ...record, open: { ...record.open, cancelling: true } };
+      return record.state === 'merged' ? record : closed(record, cancelled(record.id, 'Dismissed'));
     case 'retried':
       demandState(record, 'retried', 'blocked', 'failed', 'cancelled');
       demand(record, record.inbox.status !== 'removed', 'retried while its file is gone from the inbox');
@@ -80,13 +103,21 @@ function applied(record: SpecRecord, event: SpecEvent, at: string): SpecRecord {
     case 'escalated':
     case 'merged':
       return afterDelivery(record, event);
+    case 'unmerged': {
+      demandState(record, 'unmerged', 'merged');
+      const { reason, again } = event;
+      const undone = { ...record, pull_request: null };
+      if (again) return { ...undone, verdict: { state: 'passed', reason, notice: reason } };
+      const gone = `${reason} \`relay retry ${record.id}\` does it again.`;
+      return closed(undone, { state: 'cancelled', reason: gone, notice: gone });
+    }
     default:
       return event satisfies never;
   }
 }
 
 function standing({ inbox, open, verdict, holds, budget }: SpecRecord): [SpecState, string | null] {
-  if (open?.suspension) return ['queued', open.suspension.reason];
+  if (open?.suspension) return ['queued', describeSuspension(open.suspension)];
   if (open) return ['running', null];
   const sameText = inbox.status === 'removed' || inbox.sha256 === budget.sha256;
   if (verdict && (sameText || verdict.state === 'merged')) return [verdict.state, verdict.reason];
@@ -106,7 +137,21 @@ function withCurrentBudget(record: SpecRecord): SpecRecord {
 function reopened(record: SpecRecord): SpecRecord {
   const last_failure = record.budget.last_failure && { ...record.budget.last_failure, signature: null };
   const budget = { ...freshBudget(record.budget.sha256), last_failure };
-  return { ...record, budget, verdict: null, seed: null, question: null, contested: [] };
+  return { ...withoutLaunchDelay(record), budget, verdict: null, seed: null, question: null, contested: [] };
+}
+
+/** The verdict holds for the text that is in the inbox now, approved or not. */
+function closed(record: SpecRecord, verdict: Verdict): SpecRecord {
+  return { ...withoutLaunchDelay(record), verdict, budget: { ...record.budget, sha256: record.inbox.sha256 } };
+}
+
+function withoutLaunchDelay(record: SpecRecord): SpecRecord {
+  return withHold({ ...record, launch: undefined }, LAUNCH_HOLD, null);
+}
+
+/** Nothing holds it back, unless an earlier launch failed. */
+export function isLaunchable({ state, open, holds }: SpecRecord): boolean {
+  return !open && (state === 'queued' || state === 'waiting') && Object.keys(holds).every((by) => by === LAUNCH_HOLD);
 }
 
 function sighted(record: SpecRecord, inbox: InboxEntry): SpecRecord {
@@ -121,18 +166,20 @@ function withHold(record: SpecRecord, by: string, reason: string | null): SpecRe
   return { ...record, holds: reason === null ? others : { ...others, [by]: reason } };
 }
 
-function started(record: SpecRecord, { attempt, sha256 }: EventOf<'attempt_started'>, at: string): SpecRecord {
-  const due = record.state === 'queued' && !record.open && attempt === record.attempts + 1;
-  demand(record, due && sha256 === record.inbox.sha256, 'launched');
-  const open = { attempt, sha256, step: null, cancelling: false, suspension: null, elapsed_ms: 0, seen_at: at };
-  return { ...record, attempts: attempt, open };
+function started(record: SpecRecord, { attempt, sha256 }: EventOf<'attempt_started'>): SpecRecord {
+  demand(record, isLaunchable(record) && attempt === record.attempts + 1 && sha256 === record.inbox.sha256, 'launched');
+  const open = { attempt, sha256, step: null, cancelling: false, suspension: null, elapsed_ms: 0 };
+  return { ...withoutLaunchDelay(record), attempts: attempt, open, merge: undefined };
 }
 
-function progressed(record: SpecRecord, attempt: number, at: string, change: Partial<OpenAttempt> = {}): SpecRecord {
+function progressed(
+  record: SpecRecord,
+  { attempt, elapsed_ms }: { attempt: number; elapsed_ms?: number },
+  change: Partial<OpenAttempt> = {},
+): SpecRecord {
   demand(record, record.open?.attempt === attempt && record.open.suspension === null, `advanced in attempt ${attempt}`);
   const open = record.open as OpenAttempt;
-  const elapsed_ms = open.elapsed_ms + Math.max(0, Date.parse(at) - Date.parse(open.seen_at));
-  return { ...record, open: { ...open, elapsed_ms, seen_at: at, ...change } };
+  return { ...record, open: { ...open, elapsed_ms: elapsed_ms ?? open.elapsed_ms, ...change } };
 }
 
 function spent(record: SpecRecord, { role, usage }: EventOf<'spent'>): SpecRecord {
@@ -141,15 +188,6 @@ function spent(record: SpecRecord, { role, usage }: EventOf<'spent'>): SpecRecor
     budget: { ...record.budget, spent: totalUsage([record.budget.spent, usage]) },
     cost: { ...record.cost, [role]: totalUsage([record.cost[role] ?? NO_USAGE, usage]) },
   };
-}
-
-function suspended(record: SpecRecord, event: EventOf<'suspended'>, at: string): SpecRecord {
-  const { attempt, cause, reason, until } = event;
-  // Relay's own death is noticed later than it happened, and the time between was not running time.
-  const stoppedAt = cause === 'interrupted' && until === null ? (record.open?.seen_at ?? at) : at;
-  const suspensions = { ...record.budget.suspensions, [cause]: (record.budget.suspensions[cause] ?? 0) + 1 };
-  const stopped = progressed(record, attempt, stoppedAt, { suspension: { cause, reason, until } });
-  return { ...stopped, budget: { ...record.budget, suspensions } };
 }
 
 function reseeded(record: SpecRecord, { seed, reason }: EventOf<'reseeded'>): SpecRecord {
@@ -169,12 +207,18 @@ function afterDelivery(record: SpecRecord, event: EventOf<'delivery_noted' | 'es
   if (event.type === 'merged') {
     // A person may merge a pull request whatever has become of its spec since.
     demand(record, !record.open && record.commit !== null && record.state !== 'merged', 'merged');
-    return { ...record, seed: null, verdict: { state: 'merged', reason: event.reason ?? null, notice: null } };
+    return {
+      ...withoutLaunchDelay(record),
+      seed: null,
+      merge: undefined,
+      verdict: { state: 'merged', reason: event.reason ?? null, notice: null },
+    };
   }
   demandState(record, 'delivered', 'passed');
   if (event.type === 'escalated') return blockedOn(record, event.reason);
   const pull_request = event.pull_request ?? record.pull_request;
-  return { ...record, pull_request, verdict: { state: 'passed', reason: event.reason, notice: event.reason } };
+  const merge = event.merge ?? record.merge;
+  return { ...record, pull_request, merge, verdict: { state: 'passed', reason: event.reason, notice: event.reason } };
 }
 
 function blockedOn(record: SpecRecord, finding: string): SpecRecord {

@@ -1,6 +1,6 @@
-import type { Delay } from './delay.js';
+import { type Entry, eventOf, type JournalEvent } from './events.js';
 import type { Disposition, Finding, OwnerAnswer, TurnInput, Usage } from './formats.js';
-import type { JournalEntry } from './journal.js';
+import { afterStart, afterSuspension, NOT_STARTED, type RunState, type Suspension } from './setback.js';
 import { NO_USAGE, totalUsage } from './usage.js';
 
 export type Seat = 'producer' | 'reviewer';
@@ -65,7 +65,7 @@ export type ThreadEvent =
   | { type: 'thread_frozen'; work: Work }
   | ({ type: 'thread_turn' } & TurnData)
   | { type: 'thread_driving' }
-  | { type: 'thread_delayed'; delay: Delay }
+  | { type: 'thread_delayed'; delay: Suspension }
   | { type: 'thread_spent'; usage: Usage }
   | { type: 'thread_waiting'; state: 'paused' | 'escalated'; reason: string }
   | { type: 'thread_closed'; by: string; approved: boolean; receipt?: string };
@@ -88,11 +88,9 @@ export interface Thread extends ThreadOpening {
   rounds: number;
   revisions: Disposition[][];
   spent: Usage;
-  /** Agent runs begun since the last turn, and in all. */
-  tries: number;
+  /** Agent runs begun in all. */
   runs: number;
-  /** Since the last turn. */
-  delays: Delay[];
+  run: RunState;
   receipt: string | null;
 }
 
@@ -101,21 +99,22 @@ export function threadSubject(name: string): string {
 }
 
 /** A thread is nothing but its journal entries. */
-export function foldThread(
-  name: string,
-  entries: Pick<JournalEntry, 'type' | 'data' | 'at' | 'hash'>[],
-): Thread | undefined {
+export function foldThread(name: string, entries: Entry[]): Thread | undefined {
   let thread: Thread | undefined;
-  for (const { type, data, at, hash } of entries) {
-    const event = { ...(data as object), type } as ThreadEvent;
-    if (event.type === 'thread_opened') thread = opened(name, data as ThreadOpening);
-    else if (thread) Object.assign(thread, changeBy(thread, event, { at, hash }));
+  for (const entry of entries) {
+    if (entry.type === 'thread_opened') thread = opened(name, entry.data);
+    else if (thread) Object.assign(thread, changeBy(thread, eventOf(entry), { at: entry.at, hash: entry.hash }));
   }
   return thread;
 }
 
 export function isClosed({ state }: Thread): boolean {
   return state === 'approved' || state === 'abandoned';
+}
+
+/** Whether it is the turn of a seat that Relay drives. Work that has passed is left as it is. */
+export function isDriven({ state, seats, next, pass }: Thread): boolean {
+  return state === 'open' && seats[next]?.driven === true && !pass;
 }
 
 export function seatOf({ seats }: Thread, name: string): Seat | undefined {
@@ -127,31 +126,31 @@ export function isWork({ kind }: TurnInput): boolean {
 }
 
 function opened(name: string, opening: ThreadOpening): Thread {
-  const counts = { rounds: 0, revisions: [], spent: NO_USAGE, tries: 0, runs: 0 };
-  const lists = { turns: [], open: [], waived: [], decisions: [], delays: [] };
+  const counts = { rounds: 0, revisions: [], spent: NO_USAGE, runs: 0, run: NOT_STARTED };
+  const lists = { turns: [], open: [], waived: [], decisions: [] };
   const standing = { state: 'open', reason: null, next: 'producer', work: null, pass: null, receipt: null } as const;
   return { ...opening, name, ...counts, ...lists, ...standing };
 }
 
-function changeBy(thread: Thread, event: ThreadEvent, stamp: { at: string; hash: string }): Partial<Thread> {
+function changeBy(thread: Thread, event: JournalEvent, stamp: { at: string; hash: string }): Partial<Thread> {
   switch (event.type) {
     case 'thread_joined':
       return { seats: { ...thread.seats, [event.seat]: event.party } };
     case 'thread_frozen':
-      return { ...handedOver(event.work), tries: 0, delays: [] };
+      return { ...handedOver(event.work), run: NOT_STARTED };
     case 'thread_turn': {
       const { type: _type, ...data } = event;
       const turn = { ...data, ...stamp, number: thread.turns.length + 1 };
-      return { turns: [...thread.turns, turn], tries: 0, delays: [], ...afterTurn(thread, turn) };
+      return { turns: [...thread.turns, turn], run: NOT_STARTED, ...afterTurn(thread, turn) };
     }
     case 'thread_driving':
-      return { tries: thread.tries + 1, runs: thread.runs + 1 };
+      return { run: afterStart(thread.run), runs: thread.runs + 1 };
     case 'thread_delayed':
-      return { tries: thread.tries - 1, delays: [...thread.delays, event.delay] };
+      return { run: afterSuspension(thread.run, event.delay) };
     case 'thread_spent':
       return { spent: totalUsage([thread.spent, event.usage]) };
     case 'thread_waiting':
-      return { state: event.state, reason: event.reason };
+      return { state: event.state, reason: event.reason, run: NOT_STARTED };
     case 'thread_closed':
       return { state: event.approved ? 'approved' : 'abandoned', reason: null, receipt: event.receipt ?? null };
     default:

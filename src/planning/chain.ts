@@ -2,10 +2,10 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Home } from '../config/home.js';
 import { attemptDir } from '../evidence/folder.js';
+import { type Entry, eventOf, type JournalEvent } from '../model/events.js';
 import type { AgentFacts, Launch, Result, Usage } from '../model/formats.js';
-import { type JournalEntry, specSubject } from '../model/journal.js';
-import { type Link, type PlanEvent, planSubject, slicesOf } from '../model/plan.js';
-import type { EventOf } from '../model/spec-events.js';
+import { specSubject } from '../model/journal.js';
+import { type Link, planSubject, slicesOf } from '../model/plan.js';
 import { counted } from '../model/text.js';
 import { totalUsage } from '../model/usage.js';
 import type { Store } from '../store/store.js';
@@ -22,8 +22,9 @@ export interface ChainLink {
 
 /** Every agent that had a part in a program, in the journal's order. */
 export function chainOf(home: Home, store: Store, id: string): ChainLink[] {
-  const own = store.entries<object>({ subject: planSubject(id) });
-  const events = own.map(({ seq, type, data }) => ({ seq, event: { ...data, type } as PlanEvent }));
+  const events = store
+    .entries({ subject: planSubject(id) })
+    .map((entry) => ({ seq: entry.seq, event: eventOf(entry) }));
   const slices = new Set(
     events.flatMap(({ event }) =>
       event.type === 'plan_proposed' ? slicesOf(event.proposal).map(({ spec }) => spec.id) : [],
@@ -31,7 +32,7 @@ export function chainOf(home: Home, store: Store, id: string): ChainLink[] {
   );
   const attempts = [...slices].flatMap((slice) =>
     store
-      .entries<EventOf<'attempt_finished'>>({ subject: specSubject(slice), type: 'attempt_finished' })
+      .entries({ subject: specSubject(slice), type: 'attempt_finished' })
       .map((entry) => ({ seq: entry.seq, links: attemptLinks(home, slice, entry) })),
   );
   return [...events.map(({ seq, event }) => ({ seq, links: planLinks(event) })), ...attempts]
@@ -39,7 +40,7 @@ export function chainOf(home: Home, store: Store, id: string): ChainLink[] {
     .flatMap(({ links }) => links);
 }
 
-function planLinks(event: PlanEvent): ChainLink[] {
+function planLinks(event: JournalEvent): ChainLink[] {
   switch (event.type) {
     case 'plan_proposed': {
       const outcome = `${counted(slicesOf(event.proposal).length, 'slice')}, ${event.sha256.slice(0, 12)}`;
@@ -51,7 +52,7 @@ function planLinks(event: PlanEvent): ChainLink[] {
       return [chainLink(event.link, 'reviewer', event.look, event.verdict)];
     case 'plan_accepted': {
       const { verdict, commit } = event.acceptance;
-      return [chainLink(event.link, 'acceptor', 'result', `${verdict}, ${commit.slice(0, 12)}`)];
+      return event.link ? [chainLink(event.link, 'acceptor', 'result', `${verdict}, ${commit.slice(0, 12)}`)] : [];
     }
     case 'plan_delayed':
     case 'plan_stopped': {
@@ -68,7 +69,7 @@ function chainLink({ agent, record, usage }: Link, role: ChainLink['role'], abou
   return { role, about, agent: nameOf(agent), outcome, sha256: record, usage };
 }
 
-function attemptLinks(home: Home, slice: string, { data }: JournalEntry<EventOf<'attempt_finished'>>): ChainLink[] {
+function attemptLinks(home: Home, slice: string, { data }: Entry<'attempt_finished'>): ChainLink[] {
   const read = <T>(name: string): T =>
     JSON.parse(readFileSync(join(attemptDir(home, slice, data.attempt), name), 'utf8'));
   const { worker, reviewer } = read<Launch>('launch.json');

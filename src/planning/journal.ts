@@ -1,6 +1,5 @@
 import { InputError } from '../model/errors.js';
 import { foldPlan, type Plan, type PlanEvent, planSubject } from '../model/plan.js';
-import type { Notice } from '../store/outbox.js';
 import type { Store } from '../store/store.js';
 
 export function findPlan(store: Store, id: string): Plan | undefined {
@@ -14,7 +13,7 @@ export function knownPlan(store: Store, id: string): Plan {
 }
 
 export function planIds(store: Store): string[] {
-  return store.entries({ type: 'plan_requested' }).map(({ subject }) => subject.slice(planSubject('').length));
+  return store.entries({ type: 'plan_requested' }).map(({ subject }) => idOf(subject));
 }
 
 /** It is final, though a step that was under way may still journal what it spent. */
@@ -22,33 +21,28 @@ export function isCancelled(store: Store, id: string): boolean {
   return store.last({ subject: planSubject(id), type: 'plan_cancelled' }) !== undefined;
 }
 
-/** Those that may yet move by themselves. Finished ones are not folded, so they cost little. */
+/** Those that may yet move by themselves. Finished ones are not read. */
 export function livePlans(store: Store): Plan[] {
-  const isLive = (id: string): boolean =>
-    store.last({ subject: planSubject(id) })?.type !== 'plan_accepted' && !isCancelled(store, id);
-  return planIds(store)
-    .filter(isLive)
-    .map((id) => knownPlan(store, id));
+  return store
+    .openSubjects(['plan_requested', 'plan_continued'], ['plan_accepted', 'plan_cancelled'])
+    .map((subject) => knownPlan(store, idOf(subject)));
+}
+
+/** Those whose result was not accepted, and that the owner has not yet continued or cancelled. */
+export function rejectedPlans(store: Store): Plan[] {
+  return store
+    .openSubjects(['plan_accepted'], ['plan_continued', 'plan_cancelled'])
+    .filter((subject) => store.last({ subject, type: 'plan_accepted' })?.data.acceptance.verdict === 'fail')
+    .map((subject) => knownPlan(store, idOf(subject)));
 }
 
 export function record(store: Store, id: string, event: PlanEvent): Plan {
-  const { type, ...data } = event;
-  store.append(planSubject(id), type, data, noticeOf(id, event));
+  const accepted = event.type === 'plan_accepted' && event.acceptance.verdict === 'pass';
+  const message = `The result was accepted. \`relay program show ${id}\` says more.`;
+  store.record(planSubject(id), event, accepted ? { event: 'passed', about: `plan ${id}`, message } : undefined);
   return knownPlan(store, id);
 }
 
-function noticeOf(id: string, event: PlanEvent): Notice | undefined {
-  const about = `plan ${id}`;
-  const next = `\`relay program show ${id}\` says more.`;
-  if (event.type === 'plan_stopped') return { event: 'blocked', about, message: `${event.reason} ${next}` };
-  if (event.type === 'plan_checkpoint') return { event: 'question', about, message: `${event.reason} ${next}` };
-  if (event.type === 'plan_drafted')
-    return { event: 'question', about, message: `Its drafts wait for you in ${event.folder}. ${next}` };
-  if (event.type !== 'plan_accepted') return undefined;
-  const passed = event.acceptance.verdict === 'pass';
-  return {
-    event: passed ? 'passed' : 'failed',
-    about,
-    message: `The result was ${passed ? 'accepted' : 'not accepted'}. ${next}`,
-  };
+function idOf(subject: string): string {
+  return subject.slice(planSubject('').length);
 }

@@ -1,8 +1,6 @@
-import { pendingDelay } from '../model/delay.js';
 import { Refusal } from '../model/errors.js';
 import { specSubject } from '../model/journal.js';
-import { delaysOf, type Plan, type PlanEvent, slicesOf } from '../model/plan.js';
-import type { EventOf } from '../model/spec-events.js';
+import { type Plan, type PlanEvent, slicesOf } from '../model/plan.js';
 import type { Store } from '../store/store.js';
 import { knownPlan, livePlans, record } from './journal.js';
 
@@ -10,7 +8,7 @@ const HOLD = 'plan';
 
 /** Moves each program on from what has become of its slices. It runs no agent. */
 export function steerPrograms(store: Store): void {
-  for (const { id } of livePlans(store).filter(({ frozen }) => frozen?.brief)) {
+  for (const { id } of livePlans(store).filter(({ frozen }) => frozen)) {
     store.transaction(() => holdSlices(store, steered(store, knownPlan(store, id))));
   }
 }
@@ -19,7 +17,17 @@ export function mergedSlices(store: Store, plan: Plan): string[] {
   return sliceIds(plan).filter((id) => store.spec(id)?.state === 'merged');
 }
 
-export function isBuilt(store: Store, plan: Plan): boolean {
+/** Whether an agent of the plan has something to do. */
+export function hasStep(store: Store, plan: Plan): boolean {
+  return !plan.waiting && (plan.phase === 'planning' || isBuilt(store, plan));
+}
+
+/** The name of the merge grant for the plan's latest drafts. */
+export function grantNameOf({ id, draftings }: Plan): string {
+  return `program-${id}.${draftings}`;
+}
+
+function isBuilt(store: Store, plan: Plan): boolean {
   const merged = mergedSlices(store, plan).length === slicesOf(plan.frozen).length;
   return (
     plan.phase === 'running' &&
@@ -31,11 +39,10 @@ export function isBuilt(store: Store, plan: Plan): boolean {
 /** Slices are held in advance, so that none can slip past a checkpoint or a new plan. */
 export function holdSlices(store: Store, plan: Plan): void {
   const { id, phase, frozen, checkpointsPassed } = plan;
-  if (!frozen?.brief) return;
   let reason: string | null = null;
   if (phase === 'planning') reason = `Its plan, ${id}, is being revised.`;
   if (phase === 'drafted') reason = `Its plan waits for you: \`relay program show ${id}\`.`;
-  for (const { spec, checkpoint } of frozen.brief.slices) {
+  for (const { spec, checkpoint } of slicesOf(frozen)) {
     const known = store.spec(spec.id);
     if (known?.state !== 'merged' && (known?.holds[HOLD] ?? null) !== reason)
       store.apply(spec.id, { type: 'held', by: HOLD, reason });
@@ -65,10 +72,12 @@ export function continueProgram(store: Store, id: string, answer: string | undef
   });
 }
 
-export function approveWithoutDrafts(store: Store, id: string): void {
+/** `signed` is the owner's signature on the brief that `seen` has. */
+export function approveWithoutDrafts(store: Store, seen: Plan, signed: string): void {
   store.transaction(() => {
-    const { phase, drafts } = knownPlan(store, id);
-    if (phase === 'drafted' && drafts.length === 0) holdSlices(store, record(store, id, { type: 'plan_approved' }));
+    const { id, phase, draftings } = knownPlan(store, seen.id);
+    if (phase === 'drafted' && draftings === seen.draftings)
+      holdSlices(store, record(store, id, { type: 'plan_approved', signed }));
   });
 }
 
@@ -101,7 +110,7 @@ function continuation(plan: Plan, answer: string | undefined): PlanEvent | undef
     throw new Refusal(`${plan.id} is not waiting for an answer.`, {
       fix: `\`relay program continue ${plan.id}\` goes on without one.`,
     });
-  return pendingDelay(delaysOf(plan), Date.now()) && { type: 'plan_hurried' };
+  return plan.run.suspension?.until ? { type: 'plan_hurried' } : undefined;
 }
 
 function steered(store: Store, plan: Plan): Plan {
@@ -110,7 +119,7 @@ function steered(store: Store, plan: Plan): Plan {
   if (plan.phase !== 'running' || plan.waiting) return plan;
   for (const { spec, checkpoint } of slicesOf(plan.frozen)) {
     const slice = store.spec(spec.id);
-    const ending = store.last<EventOf<'attempt_finished'>>({
+    const ending = store.last({
       subject: specSubject(spec.id),
       type: 'attempt_finished',
     })?.data;
@@ -127,13 +136,13 @@ function steered(store: Store, plan: Plan): Plan {
   return plan;
 }
 
-/** A revised plan with no new slice has nothing to sign, and waits for `approveWithoutDrafts`. */
+/** A revised plan with no new slice has no draft to sign, and waits for `approveWithoutDrafts`. */
 function isApproved(store: Store, { drafts }: Plan): boolean {
   return (
     drafts.length > 0 &&
     drafts.every(({ id, stale }) => {
-      const inbox = store.spec(id)?.inbox;
-      return inbox?.status === 'admitted' && inbox.sha256 !== stale;
+      const { inbox, state } = store.spec(id) ?? {};
+      return state === 'merged' || (inbox?.status === 'admitted' && inbox.sha256 !== stale);
     })
   );
 }

@@ -27,10 +27,11 @@ export function readProposal(text: string | undefined, plan: Plan, stateOf: Stat
 
   const proposal: Proposal = { goal, done, spec, brief: brief && { ...brief, slices: chained(brief.slices) } };
   const digest = sha256(JSON.stringify(proposal));
+  const undisposed = dispositionProblem(openFindingsOf(plan), dispositions, digest !== plan.sha256, 'nothing');
   const problems = [
     ...sliceProblems(slicesOf(proposal), plan, stateOf),
     ...revisionProblems(parsed.value, slicesOf(proposal), plan, stateOf),
-    dispositionProblem(openFindingsOf(plan), dispositions, digest !== plan.sha256)?.replace('no code', 'nothing'),
+    undisposed && `it ${undisposed}`,
   ].filter((problem) => problem !== undefined);
   return problems.length > 0
     ? { ok: false, problems }

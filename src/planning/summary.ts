@@ -1,5 +1,6 @@
-import { describeDelay } from '../model/delay.js';
-import { type Acceptance, delaysOf, type Plan, slicesOf } from '../model/plan.js';
+import { type Acceptance, type Plan, slicesOf } from '../model/plan.js';
+import { planNeed } from '../model/plan-need.js';
+import { describeSuspension } from '../model/setback.js';
 import type { SpecState } from '../model/spec-record.js';
 import type { Store } from '../store/store.js';
 
@@ -28,21 +29,13 @@ export function summaryOf(store: Store, plan: Plan): ProgramSummary {
       checkpoint,
     };
   });
-  // A single spec is no program: once it is in the inbox, it goes its own way.
-  const handedOver = phase === 'drafted' && !plan.frozen?.brief && slices[0]?.state !== 'draft';
   const state = waiting ? (waiting.checkpoint ? 'checkpoint' : 'blocked') : phase;
-  const commands: Partial<Record<ProgramSummary['state'], string>> = {
-    checkpoint: `relay program continue ${id}`,
-    blocked: `relay program continue ${id} 'YOUR ANSWER'`,
-    rejected: `relay program continue ${id}`,
-    drafted: handedOver ? undefined : `relay program approve ${id}`,
-  };
   return {
     id,
     goal: proposal?.goal ?? request,
     state,
-    reason: waiting?.reason ?? describeDelay(delaysOf(plan), Date.now()),
-    command: commands[state] ?? null,
+    reason: waiting?.reason ?? (plan.run.suspension && describeSuspension(plan.run.suspension)),
+    command: planNeed(plan)?.commands[0] ?? null,
     sha256,
     folder,
     slices,

@@ -1,13 +1,17 @@
 import type { Disposition, Finding } from '../model/formats.js';
 import { isBlocker } from './verdict.js';
 
-/** What is wrong with a revision's account of itself, if anything. `changed` is Relay's own comparison of the trees. */
-export function dispositionProblem(findings: Finding[], given: Disposition[], changed: boolean): string | undefined {
+/** What is wrong with a revision's account of itself, if anything, as a clause about it. `changed` is Relay's own comparison of the trees. */
+export function dispositionProblem(
+  findings: Finding[],
+  given: Disposition[],
+  changed: boolean,
+  nothing = 'no code',
+): string | undefined {
   const missing = findings.filter(({ id }) => !given.some(({ finding }) => finding === id));
-  if (missing.length > 0) return `The revision gave no disposition for ${missing.map(({ id }) => id).join(', ')}.`;
+  if (missing.length > 0) return `gave no disposition for ${missing.map(({ id }) => id).join(', ')}`;
   const claimed = given.find(({ action }) => action !== 'declined');
-  if (claimed && !changed)
-    return `The revision says that ${claimed.finding} was ${claimed.action}, but it changed no code.`;
+  if (claimed && !changed) return `says that ${claimed.finding} was ${claimed.action}, but it changed ${nothing}`;
   return undefined;
 }
 

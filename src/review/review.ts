@@ -108,7 +108,7 @@ async function ask(
     transcript,
     prices: config.prices,
     spending,
-    stallMs: config.limits.stallMs,
+    limits: config.limits,
     signal,
   }).finally(() => transcript.close());
 }

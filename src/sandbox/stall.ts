@@ -1,3 +1,4 @@
+import { awakeMs } from '../host/awake-clock.js';
 import type { Runner } from './sandbox.js';
 
 const LONGEST_POLL_MS = 5000;
@@ -8,7 +9,7 @@ const MIN_CPU_MS = 20;
 /** Tells when a run has shown no sign of life for `stallMs`. It reads CPU time itself; other signs are told to it. */
 export class StallWatch {
   #timer: NodeJS.Timeout | undefined;
-  #lastSign = performance.now();
+  #lastSign = awakeMs();
   #cpuMark = 0;
   #signSincePoll = false;
 
@@ -19,7 +20,7 @@ export class StallWatch {
   ) {}
 
   readonly sign = (): void => {
-    this.#lastSign = performance.now();
+    this.#lastSign = awakeMs();
     this.#signSincePoll = true;
   };
 
@@ -44,7 +45,7 @@ export class StallWatch {
     // The total can fall, where it is summed over living processes.
     if (this.#signSincePoll || cpu < this.#cpuMark) this.#cpuMark = cpu;
     this.#signSincePoll = false;
-    if (performance.now() - this.#lastSign >= this.stallMs) this.onStall();
+    if (awakeMs() - this.#lastSign >= this.stallMs) this.onStall();
     else this.#schedule();
   }
 }

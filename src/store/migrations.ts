@@ -27,4 +27,8 @@ export const MIGRATIONS: readonly string[] = [
 
    CREATE TABLE marks (name TEXT PRIMARY KEY, value TEXT NOT NULL);`,
   'ALTER TABLE outbox ADD COLUMN sender TEXT',
+  // A null list of told needs means that those which are open now were told when they arose.
+  `CREATE INDEX specs_stuck ON specs (first_seq) WHERE record ->> '$.merge.status' = 'stuck' AND state = 'passed';
+   INSERT INTO marks SELECT 'known-tips', value FROM marks WHERE name = 'delivery-tips';
+   INSERT INTO marks SELECT 'told-needs', 'null' WHERE EXISTS (SELECT 1 FROM journal);`,
 ];

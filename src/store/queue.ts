@@ -12,10 +12,23 @@ export class Queue {
     return row && JSON.parse(row.record);
   }
 
+  /** `spec`, for a walk that meets the same ones many times. */
+  lookup(): (id: string) => SpecRecord | undefined {
+    const known = new Map<string, SpecRecord | undefined>();
+    return (id) => (known.has(id) ? known : known.set(id, this.spec(id))).get(id);
+  }
+
   /** In order of arrival. */
   specs(states: readonly SpecState[] = SPEC_STATES): SpecRecord[] {
     const sql = `SELECT record FROM specs WHERE ${IN_STATES} ORDER BY first_seq`;
     return this.database.all<{ record: string }>(sql, JSON.stringify(states)).map(({ record }) => JSON.parse(record));
+  }
+
+  /** Passed work whose merge cannot go on without the owner. */
+  stuckMerges(): SpecRecord[] {
+    const sql =
+      "SELECT record FROM specs INDEXED BY specs_stuck WHERE record ->> '$.merge.status' = 'stuck' AND state = 'passed' ORDER BY first_seq";
+    return this.database.all<{ record: string }>(sql).map(({ record }) => JSON.parse(record));
   }
 
   /** In order of arrival, read one at a time: the scheduler needs only the first few of a long queue. */

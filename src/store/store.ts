@@ -1,11 +1,7 @@
-import {
-  entryHash,
-  GENESIS,
-  type JournalEntry,
-  type JournalHead,
-  type JournalRow,
-  specSubject,
-} from '../model/journal.js';
+import type { DataOf, Entry, EventType, JournalEvent } from '../model/events.js';
+import { entryHash, GENESIS, type JournalHead, type JournalRow, specSubject } from '../model/journal.js';
+import type { Need } from '../model/need.js';
+import { AttemptProgress } from '../model/progress.js';
 import type { SpecEvent } from '../model/spec-events.js';
 import { type SpecRecord, statusOf } from '../model/spec-record.js';
 import { transition } from '../model/spec-state.js';
@@ -17,9 +13,9 @@ import { type Notice, Outbox } from './outbox.js';
 import { Queue } from './queue.js';
 import { Tallies } from './tallies.js';
 
-export interface EntryFilter {
+export interface EntryFilter<Type extends EventType = EventType> {
   subject?: string;
-  type?: string;
+  type?: Type;
   /** Only entries with a greater `seq`. */
   after?: number;
 }
@@ -39,7 +35,7 @@ export class Store extends Queue {
   }
 
   /** Journals something that is not a spec's event, and with it any notice that it calls for. */
-  append<Data>(subject: string, type: string, data: Data, notice?: Notice): JournalEntry<Data> {
+  append<Type extends EventType>(subject: string, type: Type, data: DataOf<Type>, notice?: Notice): JournalRow {
     return this.transaction(() => {
       const { seq, hash: prev } = this.head();
       const row = { seq: seq + 1, at: new Date().toISOString(), subject, type, data: JSON.stringify(data), prev };
@@ -55,15 +51,18 @@ export class Store extends Queue {
         hash,
       );
       if (notice) this.outbox.add(row.seq, notice);
-      return { ...row, data, hash };
+      return { ...row, hash };
     });
   }
 
-  /** Journals a spec's event, or throws a Refusal and stores nothing. The entry's data is the event without `type`. */
+  record(subject: string, { type, ...data }: JournalEvent, notice?: Notice): JournalRow {
+    return this.append(subject, type, data, notice);
+  }
+
+  /** Journals a spec's event, or throws a Refusal and stores nothing. */
   apply(id: string, event: SpecEvent): SpecRecord | undefined {
     return this.transaction(() => {
-      const { type, ...data } = event;
-      const { seq, at } = this.append(specSubject(id), type, data);
+      const { seq, at } = this.record(specSubject(id), event);
       const before = this.spec(id);
       const after = transition(id, before, event, at);
       if (!after) {
@@ -79,8 +78,9 @@ export class Store extends Queue {
         JSON.stringify(statusOf(after)),
         JSON.stringify(after),
       );
-      const notice = noticeOf(before, after);
-      if (notice) this.outbox.add(seq, notice);
+      // The owner has heard of work that is only rebuilt.
+      if (event.type === 'attempt_finished' && event.passed && before?.seed?.kind !== 'rebuild')
+        this.outbox.add(seq, { event: 'passed', about: id, message: `The work is on the branch ${after.branch}.` });
       return after;
     });
   }
@@ -102,17 +102,39 @@ export class Store extends Queue {
     }
   }
 
-  entries<Data = unknown>(filter: EntryFilter = {}): JournalEntry<Data>[] {
-    return Array.from(this.rows(filter), parsed<Data>);
+  entries<Type extends EventType = EventType>(filter: EntryFilter<Type> = {}): Entry<Type>[] {
+    return Array.from(this.rows(filter), parsed<Type>);
   }
 
-  last<Data = unknown>({ subject, type }: Omit<EntryFilter, 'after'>): JournalEntry<Data> | undefined {
+  last<Type extends EventType = EventType>({
+    subject,
+    type,
+  }: Omit<EntryFilter<Type>, 'after'>): Entry<Type> | undefined {
     const { where, values } = conditions(subject, type);
     const row = this.database.first<JournalRow>(
       `SELECT * FROM journal WHERE ${where} ORDER BY seq DESC LIMIT 1`,
       ...values,
     );
-    return row && parsed<Data>(row);
+    return row && parsed<Type>(row);
+  }
+
+  /** The subjects whose last entry of these types is one of `opening`, oldest first. The others are not read. */
+  openSubjects(opening: EventType[], closing: EventType[]): string[] {
+    const sql = `SELECT subject FROM (
+        SELECT subject, min(seq) AS first, max(seq) AS last FROM journal
+        WHERE type IN (SELECT value FROM json_each(?1)) GROUP BY subject
+      ) AS opened WHERE NOT EXISTS (
+        SELECT 1 FROM journal WHERE subject = opened.subject AND seq > last AND +type IN (SELECT value FROM json_each(?2))
+      ) ORDER BY first`;
+    return this.database
+      .all<{ subject: string }>(sql, JSON.stringify(opening), JSON.stringify(closing))
+      .map(({ subject }) => subject);
+  }
+
+  /** How far a spec's latest attempt has come. */
+  progress(id: string): AttemptProgress {
+    const subject = specSubject(id);
+    return new AttemptProgress(this.entries({ subject, after: this.last({ subject, type: 'attempt_started' })?.seq }));
   }
 
   /** Working notes, such as a running total or when the inbox was last read. They are no part of the record. */
@@ -122,6 +144,21 @@ export class Store extends Queue {
 
   setMark(name: string, value: string): void {
     if (this.mark(name) !== value) this.database.run('INSERT OR REPLACE INTO marks VALUES (?, ?)', name, value);
+  }
+
+  /** Needs that take git or a forge to find out, as last found. Others are derived from the journal. */
+  foundNeeds(): Need[] {
+    const sql = "SELECT value FROM marks WHERE name GLOB 'need:*' AND value != '' ORDER BY name";
+    return this.database.all<{ value: string }>(sql).map(({ value }) => JSON.parse(value));
+  }
+
+  foundNeed(subject: string): Need | undefined {
+    return JSON.parse(this.mark(`need:${subject}`) || 'null') ?? undefined;
+  }
+
+  setFoundNeed(subject: string, need: Omit<Need, 'subject'> | undefined): void {
+    if (need || this.foundNeed(subject))
+      this.setMark(`need:${subject}`, need ? JSON.stringify({ subject, ...need }) : '');
   }
 
   close(): void {
@@ -139,12 +176,6 @@ function conditions(subject: string | undefined, type: string | undefined): { wh
   return { where: terms.filter(Boolean).join(' AND ') || 'TRUE', values: [subject, type].filter(Boolean) as string[] };
 }
 
-function parsed<Data>(row: JournalRow): JournalEntry<Data> {
-  return { ...row, data: JSON.parse(row.data) };
-}
-
-function noticeOf(before: SpecRecord | undefined, { id, verdict, branch }: SpecRecord): Notice | undefined {
-  if (!verdict || verdict.state === before?.verdict?.state) return undefined;
-  if (verdict.state === 'cancelled' || verdict.state === 'merged') return undefined;
-  return { event: verdict.state, about: id, message: verdict.notice ?? `The work is on the branch ${branch}.` };
+function parsed<Type extends EventType>(row: JournalRow): Entry<Type> {
+  return { ...row, data: JSON.parse(row.data) } as Entry<Type>;
 }

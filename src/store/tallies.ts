@@ -26,10 +26,12 @@ export class Tallies {
 
   /** By role. `sum` is in dollars, and `count` in tokens. */
   spending(after: number, upTo: number): Tally[] {
+    const role = "coalesce(data ->> 'role', iif(type = 'review_spent', 'promotion', replace(type, '_spent', '')))";
     return this.database.all(
-      `SELECT ${DAY}, coalesce(data ->> 'role', replace(type, '_spent', '')) AS name, total(data ->> '$.usage.usd') AS sum,
-         total((data ->> '$.usage.input_tokens') + (data ->> '$.usage.output_tokens')) AS count
-       FROM journal WHERE type IN ('spent', 'plan_spent', 'thread_spent') AND ${RANGE} GROUP BY day, name`,
+      `SELECT day, name, total(usage ->> 'usd') AS sum, total((usage ->> 'input_tokens') + (usage ->> 'output_tokens')) AS count
+       FROM (SELECT ${DAY}, ${role} AS name, coalesce(data -> 'usage', data) AS usage FROM journal
+             WHERE type IN ('spent', 'plan_spent', 'thread_spent', 'review_spent') AND ${RANGE})
+       GROUP BY day, name`,
       after,
       upTo,
     );

@@ -39,8 +39,7 @@ export async function approveThread(
   if (state !== 'open') throw new Refusal(`${name} waits for the owner. ${thread.reason}`);
   const subject = threadSubject(name);
   const number =
-    store.entries<{ kind: string }>({ subject, type: RECORD_SEALED }).filter(({ data }) => data.kind === 'receipt')
-      .length + 1;
+    store.entries({ subject, type: RECORD_SEALED }).filter(({ data }) => data.kind === 'receipt').length + 1;
   const folder = openEvidence(recordDir(home, 'receipt', name, number), []);
   await folder.write(
     'thread.md',

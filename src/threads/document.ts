@@ -1,6 +1,6 @@
 import { stringify } from 'yaml';
-import { describeDelay } from '../model/delay.js';
 import type { TurnInput } from '../model/formats.js';
+import { describeSuspension } from '../model/setback.js';
 import { answersSection, findingsBlock, paragraphs } from '../model/spec-text.js';
 import { fenced, oneLine, shellQuote } from '../model/text.js';
 import type { Seat, Thread, Turn } from '../model/thread.js';
@@ -43,7 +43,7 @@ function instructions(thread: Thread, tip: string | undefined): string {
     return `Commit ${thread.work?.commit} is approved. \`relay verify\` checks the receipt, ${thread.receipt}.`;
   if (state === 'paused' || state === 'escalated') return ownerInstructions(thread);
   if (thread.solo) return 'Mend the open findings, then run `relay review` again.';
-  const delay = describeDelay(thread.delays, Date.now());
+  const delay = thread.run.suspension && describeSuspension(thread.run.suspension);
   if (seats[next]?.driven)
     return paragraphs(
       `Relay runs this seat's agent, in the daemon or in \`relay thread wait ${name}\`.`,

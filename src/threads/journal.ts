@@ -17,23 +17,13 @@ export function threadNames(store: Store): string[] {
 }
 
 export function openThreads(store: Store): Thread[] {
-  return threadNames(store)
-    .filter((name) => store.last({ subject: threadSubject(name) })?.type !== 'thread_closed')
-    .map((name) => knownThread(store, name))
+  return store
+    .openSubjects(['thread_opened', 'thread_turn', 'thread_frozen'], ['thread_closed'])
+    .map((subject) => knownThread(store, subject.slice(threadSubject('').length)))
     .filter((thread) => !isClosed(thread));
 }
 
-/** Journals the event, with a notice where it leaves the thread to the owner. */
 export function record(store: Store, name: string, event: ThreadEvent): Thread {
-  const { type, ...data } = event;
-  const notice =
-    event.type === 'thread_waiting'
-      ? ({
-          event: event.state === 'paused' ? 'question' : 'blocked',
-          about: `thread ${name}`,
-          message: `${event.reason} \`relay thread show ${name}\` says how to decide.`,
-        } as const)
-      : undefined;
-  store.append(threadSubject(name), type, data, notice);
+  store.record(threadSubject(name), event);
   return knownThread(store, name);
 }

@@ -1,15 +1,17 @@
-import { underLease } from '../attempt/errand.js';
 import { isAncestor } from '../git/base.js';
 import { treeOf } from '../git/objects.js';
+import { ifLeaseFree } from '../jobs/lease.js';
+import { runJob } from '../jobs/run-job.js';
 import type { Runtime } from '../jobs/runtime.js';
+import { errorFor } from '../jobs/stop.js';
 import { InputError, Refusal } from '../model/errors.js';
 import { type Thread, threadSubject, type Work } from '../model/thread.js';
 import type { Checkout } from './checkout.js';
 import { claimsIn } from './claims.js';
 import { abandonThread, approveThread } from './close.js';
-import { driveTurn, reviewerOf } from './drive.js';
 import { type Choice, type Frozen, freeze } from './freeze.js';
-import { openThreads, record, threadNames } from './journal.js';
+import { reviewerOf, threadJob } from './job.js';
+import { knownThread, openThreads, record, threadNames } from './journal.js';
 import { openThread } from './seats.js';
 import { demandCurrent, refuseSecrets } from './turn.js';
 
@@ -43,18 +45,27 @@ export async function reviewOnce(
   const work = await workOf(runtime, frozen, earlier, request);
   if (open && !earlier) abandonThread(runtime, open, AUTHOR);
 
-  let thread = earlier ?? start(runtime, checkout, request, work.base);
-  const ran = await underLease(runtime, threadSubject(thread.name), async () => {
-    thread = store.transaction(() => {
-      demandCurrent(store, thread);
-      return record(store, thread.name, { type: 'thread_frozen', work });
+  const seen = earlier ?? start(runtime, checkout, request, work.base);
+  const { name } = seen;
+  const busy = new Refusal(`Another review of this branch is under way, in ${name}.`, { fix: 'Wait for it to end.' });
+  const handOver = async (): Promise<Thread> =>
+    store.transaction(() => {
+      demandCurrent(store, seen);
+      return record(store, name, { type: 'thread_frozen', work });
     });
-    thread = await driveTurn(runtime, thread, signal);
-    if (thread.pass && thread.state === 'open') thread = await approveThread(runtime, thread, AUTHOR);
-  });
-  if (!ran)
-    throw new Refusal(`Another review of this branch is under way, in ${thread.name}.`, { fix: 'Wait for it to end.' });
-  return thread;
+  if (!(await ifLeaseFree(runtime, threadSubject(name), handOver))) throw busy;
+
+  const options = { signal, askedAt: store.head().seq };
+  let outcome: Awaited<ReturnType<typeof runJob>>;
+  // Someone is waiting at a terminal, so only their own Ctrl-Z is waited out.
+  do outcome = await runJob(runtime, threadJob(runtime, name), options);
+  while (typeof outcome === 'object' && outcome.cause === 'shutdown' && !signal.aborted);
+  const thread = knownThread(store, name);
+  if (thread.state === 'abandoned') throw new Refusal(`The thread ${name} was closed.`);
+  if (signal.aborted && outcome !== 'done') throw new Refusal('Interrupted.', { fix: 'Run the command again.' });
+  if (typeof outcome === 'object') throw errorFor(outcome);
+  if (!outcome || thread.work?.commit !== work.commit) throw busy;
+  return thread.pass && thread.state === 'open' ? approveThread(runtime, thread, AUTHOR) : thread;
 }
 
 function checkContinuable(

@@ -105,10 +105,9 @@ function workProblems(
   { dispositions = [], verified = {}, next }: TurnInput,
   changed: boolean,
 ): string[] {
+  const undisposed = dispositionProblem(open, dispositions, changed);
   return [
-    dispositionProblem(open, dispositions, changed)
-      ?.replace(/^The revision/, 'it')
-      .replace(/\.$/, ''),
+    undisposed && `it ${undisposed}`,
     Object.values(verified).flat().length === 0 && '`verified` must say what was run, skipped or impossible',
     !next && '`next` must give the next task and its acceptance',
   ].filter((problem) => typeof problem === 'string');

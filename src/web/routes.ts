@@ -27,7 +27,10 @@ export async function route(site: Site, { pathname, searchParams }: URL): Promis
   if (pathname === '/specs') return pageReply(site, specListPage(site, searchParams));
   if (pathname === '/metrics') return { status: 200, type: METRICS_TYPE, body: metricsText(site) };
   if (pathname === '/version')
-    return textReply(200, JSON.stringify([site.store.head(), daemonStatus(site.home, site.store)]));
+    return textReply(
+      200,
+      JSON.stringify([site.store.head(), daemonStatus(site.home, site.store), site.store.foundNeeds()]),
+    );
   if (pathname === '/live.js') {
     return {
       status: 200,

@@ -1,5 +1,8 @@
 import type { Home } from '../config/home.js';
+import { daemonView } from '../daemon/heartbeat.js';
 import type { Repository } from '../git/repository.js';
+import type { Need } from '../model/need.js';
+import { needsOf } from '../needs/needs.js';
 import type { Store } from '../store/store.js';
 import type { Figures } from './figures.js';
 
@@ -9,6 +12,10 @@ export interface Site {
   store: Store;
   repository: Repository;
   figures: Figures;
+}
+
+export function needsAt({ home, store }: Site): Need[] {
+  return needsOf(home, store, daemonView(home, store));
 }
 
 export function specUrl(id: string, attempt?: number): string {

@@ -1,9 +1,11 @@
+import { chmodSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { openHome } from '../../src/config/home.js';
 import { withRuntime } from '../../src/jobs/runtime.js';
 import { commandAgent, makeOwner } from '../support/owner.js';
 import { FIX_ADD } from '../support/repo.js';
 import { scriptedAgent } from '../support/scripted.js';
+import { tempDir } from '../support/temp.js';
 import { journalOf, processesWith, startDaemon, untilLogged } from '../support/watch.js';
 
 const worker = scriptedAgent(({ round, sh }) => {
@@ -83,14 +85,17 @@ test('a worker that died with the daemon goes on in its own worktree, and uses u
 });
 
 test('work that is done again, since its workspace was lost, is never taken half done', async () => {
-  const owner = await makeOwner();
+  const mount = tempDir();
+  chmodSync(mount, 0o755);
+  const slow = `[ -f src/note ] || { ${FIX_ADD}; echo half >src/note; echo WAITING; sleep 3600; }; echo whole >src/note`;
+  const worker = commandAgent(`if [ -e ${mount}/slow ]; then ${slow}; else ${FIX_ADD}; fi`);
+  const owner = await makeOwner({ worker, sandbox: { mounts: [mount] } });
   await owner.approve();
   await owner.killedAt('after 3 step_finished', 'daemon', '--until-idle');
   expect(journalOf(owner).at(-1).data.step).toBe('work-1');
   await withRuntime(openHome(owner.home), ({ driver }) => driver.reap(() => 'destroy'));
 
-  const run = `[ -f src/note ] || { ${FIX_ADD}; echo half >src/note; echo WAITING; sleep 3600; }; echo whole >src/note`;
-  owner.configure({ worker: commandAgent(run) });
+  writeFileSync(`${mount}/slow`, '');
   const daemon = startDaemon(owner);
   await untilLogged(owner, 'fix-add/1/round-1/transcript.log', 'WAITING');
   daemon.process.kill('SIGKILL');

@@ -18,21 +18,24 @@ trap 'kill $daemon; wait' EXIT
 await grep -qs began "$RELAY_HOME/evidence/fix-add/1/round-1/transcript.log"
 cat /dev/zero >"$DISK/filler" || :
 await grep -q 'is full' "$RELAY_HOME/run/heartbeat"
+await grep -qs 'is full' "$HOME/notices"
 relay status
 rm "$DISK/filler"
 await says '"state":"\\(passed\\|failed\\|blocked\\)"'
 relay status
 relay verify`;
 
-test('a full disk pauses the work with that reason, and it goes on once there is room', async () => {
+test('a full disk pauses the work with that reason and one notice, and it goes on once there is room', async () => {
   // The first run lasts until its own writes fail.
   const wait = 'touch ~/ran; echo began; while echo more >>~/log$((n += 1)); do sleep 0.1; done';
   const worker = commandAgent(`if [ -e ~/ran ]; then ${FIX_ADD}; else ${wait}; exit 1; fi`);
-  const owner = await makeOwner({ worker, limits: { attempts: 1 } });
+  const owner = await makeOwner();
+  owner.configure({ worker, limits: { attempts: 1 }, ...owner.notifyConfig });
   await owner.approve();
   const [unshare, ...asRoot] = new RootHelper().prefix;
   const env = { ...owner.env, NODE: process.execPath, RELAY_BIN, DISK: tempDir() };
   const options = { env, extendEnv: false, timeout: 240_000 };
   const { stdout } = await execa(unshare, [...asRoot, 'sh', '-c', STORY], options);
   expect(stdout).toMatch(/Paused: The disk .* is full.*fix-add +passed +1 .*Verified/s);
+  expect(owner.notices().filter(({ event }) => event === 'paused')).toHaveLength(1);
 });

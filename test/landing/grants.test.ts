@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { advance } from '../../src/landing/advance.js';
 import { openLanding } from '../../src/landing/context.js';
 import { tendDeliveries } from '../../src/landing/tend.js';
-import { grant, inRuntime, job, makeShop, recordAt, specOf } from './shop.js';
+import { configureShop, grant, inRuntime, job, makeShop, recordAt, SHOP_CONFIG, specOf, stockOn } from './shop.js';
 
 const { signal } = new AbortController();
 
@@ -122,7 +122,7 @@ test('high-risk work that was squashed by hand is not promoted under a grant, an
   await grant(owner, 'promote', { risk: 'low,default' });
   await owner.runUntilIdle();
   expect(owner.repo.git('rev-parse', 'main')).toBe(main);
-  expect(await owner.relay('status')).toMatch(/Promotion: No grant covers high-risk work.*relay promote/);
+  expect(await owner.relay('status')).toMatch(/Promotion: No grant covers high-risk work.*relay promote/s);
   await owner.relay('promote');
   expect(await owner.relay('status')).not.toContain('Promotion:');
 });
@@ -135,4 +135,20 @@ test('with reviewer: none, work that a worker had to redo is not merged until th
   expect(await owner.try('merge', 'b')).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('Read relay/b') });
   await owner.relay('merge', 'b');
   expect(owner.repo.git('show', 'ready-for-main:src/stock')).toBe('b');
+});
+
+test('work that passed under a looser policy is graded again before a grant merges it', async () => {
+  const owner = await makeShop({ limits: { attempts: 1 } });
+  for (const id of ['fine', 'forbidden']) await owner.approve(job(id));
+  await owner.runUntilIdle();
+  expect(specOf(owner, 'forbidden').state).toBe('passed');
+  const test = `test ! -e src/forbidden && ${SHOP_CONFIG.policy.test}`;
+  configureShop(owner, { limits: { attempts: 1 }, policy: { ...SHOP_CONFIG.policy, test } });
+  await grant(owner, 'merge');
+  await owner.runUntilIdle();
+  expect(specOf(owner, 'fine')).toMatchObject({ state: 'merged', passed_attempt: 2 });
+  expect([owner.result('forbidden/2').outcome, stockOn(owner, 'ready-for-main')]).toEqual([
+    'tests_failed',
+    ['fine', 'stock'],
+  ]);
 });

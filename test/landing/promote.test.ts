@@ -1,12 +1,27 @@
 import { execSync } from 'node:child_process';
-import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
+import { runJob } from '../../src/jobs/run-job.js';
 import { type By, openLanding } from '../../src/landing/context.js';
+import { examinationJob } from '../../src/landing/examination-job.js';
+import { pendingExaminations } from '../../src/landing/examination-state.js';
 import { promote } from '../../src/landing/promote.js';
+import { tendDeliveries } from '../../src/landing/tend.js';
+import { setPaused } from '../../src/store/pause.js';
 import type { Owner } from '../support/owner.js';
-import { inStore } from '../support/watch.js';
-import { grant, inRuntime, job, makeShop, recordAt, SHOP_CONFIG, specOf } from './shop.js';
+import {
+  commitOn,
+  configureShop,
+  grant,
+  inRuntime,
+  job,
+  makeShop,
+  recordAt,
+  SHOP_CONFIG,
+  specOf,
+  stockOn,
+} from './shop.js';
 
 describe('promotion, with no forge', () => {
   let owner: Owner;
@@ -19,13 +34,6 @@ describe('promotion, with no forge', () => {
       const tell = (news: string) => news.startsWith('Reviewing') && duringReview();
       return promote(await openLanding(runtime, { signal: new AbortController().signal, tell }), by);
     });
-
-  function commitOn(branch: string, files: Record<string, string>): string {
-    owner.repo.git('switch', '-q', branch);
-    const commit = owner.repo.commit(files);
-    owner.repo.git('switch', '-q', '--detach');
-    return commit;
-  }
 
   beforeAll(async () => {
     owner = await makeShop();
@@ -71,7 +79,7 @@ describe('promotion, with no forge', () => {
   });
 
   test('a promote grant must cover the risk and every path of what it carries', async () => {
-    commitOn('ready-for-main', { NOTES: 'by hand\n' });
+    commitOn(owner, 'ready-for-main', { NOTES: 'by hand\n' });
     await expect(promoteBy('grant')).rejects.toThrow('promote does not cover default risk');
     const file = await grant(owner, 'promote', { risk: 'low,default' });
     await expect(promoteBy('grant')).rejects.toThrow('promote does not cover NOTES');
@@ -81,7 +89,7 @@ describe('promotion, with no forge', () => {
   test.each(['ready-for-main', 'main'])('the tests and the review are void if %s moves', async (branch) => {
     let main = tip('main');
     const move = () => {
-      commitOn(branch, { [`src/on-${branch}`]: 'late\n' });
+      commitOn(owner, branch, { [`src/on-${branch}`]: 'late\n' });
       main = tip('main');
     };
     await expect(promoteBy('owner', move)).rejects.toThrow(`${branch} has moved meanwhile`);
@@ -99,10 +107,10 @@ describe('promotion, with no forge', () => {
 
   test('a veto stands for that diff, and is not asked for again', async () => {
     const main = tip('main');
-    commitOn('ready-for-main', { 'src/bad': 'VETO\n' });
+    commitOn(owner, 'ready-for-main', { 'src/bad': 'VETO\n' });
     await expect(promoteBy('owner')).rejects.toThrow('fault F1');
     const held = examinations();
-    owner.configure({ ...SHOP_CONFIG, policy: { ...SHOP_CONFIG.policy, known_failing: ['unrelated'] } });
+    configureShop(owner, { policy: { ...SHOP_CONFIG.policy, known_failing: ['unrelated'] } });
     const { exitCode, stderr } = await owner.try('promote');
     expect([exitCode, stderr]).toEqual([1, expect.stringContaining('It stands until a branch moves')]);
     expect([examinations(), tip('main')]).toEqual([held, main]);
@@ -110,7 +118,7 @@ describe('promotion, with no forge', () => {
 
   test('failing tests promote nothing', async () => {
     const main = tip('main');
-    commitOn('ready-for-main', { 'src/bad': 'CLAIM\n', 'src/worse': 'CLAIM\n' });
+    commitOn(owner, 'ready-for-main', { 'src/bad': 'CLAIM\n', 'src/worse': 'CLAIM\n' });
     await expect(promoteBy('owner')).rejects.toThrow('The tests fail on');
     expect(tip('main')).toBe(main);
   });
@@ -118,9 +126,9 @@ describe('promotion, with no forge', () => {
   test('tests that never end give no verdict at the deadline, and promote nothing', async () => {
     const main = tip('main');
     const policy = { ...SHOP_CONFIG.policy, test: 'echo BEGAN; sleep 3600' };
-    owner.configure({ ...SHOP_CONFIG, policy, limits: { timeout: '10s' } });
+    configureShop(owner, { policy, limits: { timeout: '6s' } });
     const { exitCode, stderr } = await owner.try('promote');
-    owner.configure(SHOP_CONFIG);
+    configureShop(owner);
     const record = `promotion/checks/${examinations()}`;
     expect(execSync(`grep -rh BEGAN ${join(owner.home, 'records', record, 'tests')}`).toString()).toBe('BEGAN\n');
     expect([exitCode, stderr]).toEqual([1, expect.stringContaining('ran past limits.timeout')]);
@@ -128,13 +136,12 @@ describe('promotion, with no forge', () => {
   });
 
   test('a main that fails with ready-for-main, or conflicts, is left out and the owner is told once', async () => {
-    const integration = commitOn('ready-for-main', { 'src/worse': 'fine\n' });
-    commitOn('main', { 'src/mains': 'CLAIM\n' });
+    const integration = commitOn(owner, 'ready-for-main', { 'src/worse': 'fine\n' });
+    commitOn(owner, 'main', { 'src/mains': 'CLAIM\n' });
     await owner.runUntilIdle();
     await owner.runUntilIdle();
-    const told = inStore(owner, (store) => store.entries({ subject: 'upkeep', type: 'reported' }));
-    expect(told.map(({ data }) => data.message)).toEqual([expect.stringContaining('main cannot be brought into')]);
-    commitOn('main', { 'src/bad': 'other\n' });
+    expect(owner.notices().filter(({ message }) => message.includes('main cannot be brought into'))).toHaveLength(1);
+    commitOn(owner, 'main', { 'src/bad': 'other\n' });
     await expect(promoteBy('owner')).rejects.toThrow('main conflicts with ready-for-main in src/bad');
     expect(tip('ready-for-main')).toBe(integration);
   });
@@ -142,4 +149,31 @@ describe('promotion, with no forge', () => {
   test('the home verifies', async () => {
     expect(await owner.try('verify')).toMatchObject({ exitCode: 0 });
   });
+});
+
+test.each([
+  ['Running the tests', false],
+  ['Reviewing', true],
+])('after a pause at "%s", no reviewer starts and main stays, until the owner resumes', async (moment, reviewed) => {
+  const owner = await makeShop();
+  owner.repo.git('switch', '-q', '--detach');
+  await grant(owner, 'launch,merge');
+  owner.drop(job('a'));
+  await owner.runUntilIdle();
+  await grant(owner, 'promote');
+  await inRuntime(owner, async (runtime) => {
+    const { signal } = new AbortController();
+    await tendDeliveries(runtime, signal);
+    const tell = (news: string) => news.startsWith(moment) && setPaused(runtime.store, true);
+    await runJob(runtime, examinationJob(runtime, pendingExaminations(runtime.store)[0], tell), { signal });
+    // As if the daemon had been looking at the branches just then.
+    await tendDeliveries(runtime, signal);
+  });
+  await owner.runUntilIdle();
+  const ran = (path: string) => existsSync(join(owner.home, 'records/promotion/checks/1', path));
+  expect([ran('tests'), ran('review'), stockOn(owner, 'main')]).toEqual([true, reviewed, ['stock']]);
+
+  await owner.relay('resume');
+  await owner.runUntilIdle();
+  expect(stockOn(owner, 'main')).toEqual(['a', 'stock']);
 });

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { verifyHome } from '../../src/audit/verify-home.js';
 import { openHome } from '../../src/config/home.js';
 import { type Runtime, withRuntime } from '../../src/jobs/runtime.js';
+import { shellQuote } from '../../src/model/text.js';
 import { commandAgent, makeOwner, type Owner } from '../support/owner.js';
 import { makeRepo } from '../support/repo.js';
 import { verdict } from '../support/scripted.js';
@@ -27,8 +28,31 @@ export const SHOP_CONFIG = {
   ),
 };
 
-export function makeShop(config: object = {}): Promise<Owner> {
-  return makeOwner({ ...SHOP_CONFIG, ...config }, makeRepo(SHOP));
+export async function makeShop(config: object = {}): Promise<Owner> {
+  const owner = await makeOwner({}, makeRepo(SHOP));
+  configureShop(owner, config);
+  return owner;
+}
+
+export function configureShop(owner: Owner, config: object = {}): void {
+  owner.configure({ ...SHOP_CONFIG, ...owner.notifyConfig, ...config });
+}
+
+/** An agent that gives the same answer every time. */
+export function saying(said: object) {
+  return commandAgent(`printf %s ${shellQuote(JSON.stringify(said))} >"$RELAY_OUTPUT"`);
+}
+
+/** The owner's own commit on a branch, which is not left checked out. */
+export function commitOn(owner: Owner, branch: string, files: Record<string, string>): string {
+  owner.repo.git('switch', '-q', branch);
+  const commit = owner.repo.commit(files);
+  owner.repo.git('switch', '-q', '--detach');
+  return commit;
+}
+
+export function stockOn(owner: Owner, branch: string): string[] {
+  return owner.repo.git('ls-tree', '--name-only', `${branch}:src`).split('\n');
 }
 
 /** A spec whose worker runs `command`. By default it adds one file. */

@@ -72,7 +72,10 @@ function nextEvent(pick, record) {
     sight(pick('unapproved', 'invalid'), pick('A', 'B')),
     sight('removed', null),
     { type: 'held', by: 'dependencies', reason: pick('waits', null, null) },
-    { type: 'cancel_requested' },
+    { type: pick('cancel_requested', 'dismissed') },
+    { type: 'launch_delayed', delay: { cause: 'launch', reason: 'r', until: null } },
+    { type: 'attempt_lost', attempt, reason: 'r' },
+    { type: 'unmerged', reason: 'r', again: pick(true, false) },
     { type: 'retried' },
     { type: 'answered', answer: 'a' },
     { type: 'reseeded', reason: 'r', seed: { kind: pick('submitted', 'rebuild', 'feedback'), base: 'b', commit: 'c' } },
@@ -93,7 +96,7 @@ function violation(before, event, after, tally) {
     if (tally.failures >= MAX_ATTEMPTS) return 'the budget was overrun';
   }
   if (event.type === 'delivering' && tally.cancelled && before.open.cancelling) return 'cancelled work was delivered';
-  if (before?.state === 'merged' && after.state !== 'merged') return 'a merge was undone';
+  if (before?.state === 'merged' && after.state !== 'merged' && event.type !== 'unmerged') return 'a merge was undone';
   if (after?.state === 'passed' && !tally.passed.has(after.commit) && event.outcome !== 'passed')
     return 'it passed with no passing attempt';
   if (event.outcome === 'passed' && !tally.delivered.has(event.passed.commit)) return 'it passed undelivered';
@@ -115,7 +118,8 @@ function count(tally, event) {
   if (type === 'sighted')
     Object.assign(tally, { sighting: event, held: tally.held && event.sha256 === tally.sighting.sha256 });
   if (type === 'held') tally.held = event.reason !== null;
-  if (type === 'cancel_requested')
+  if (type === 'attempt_lost') tally.open = false;
+  if (type === 'cancel_requested' || type === 'dismissed')
     Object.assign(tally, {
       cancelled: !tally.open || tally.openText === tally.budgetText,
       ...(!tally.open && { budgetText: tally.sighting.sha256 }),

@@ -13,7 +13,7 @@ test('a single change yields one draft outside the inbox, once it has acceptance
     ['Call it one.', single(sliceSpec('one', { tests: [] }))],
     ['', { status: 'blocked', question: 'Which name?' }],
   );
-  const owner = await makeOwner({ planner, worker: SLICE_WORKER }, greenRepo());
+  const owner = await makeOwner({ planner, worker: SLICE_WORKER, reviewer: PASSES_ANYTHING }, greenRepo());
   const asked = await owner.try('plan', 'Add a module');
   expect(asked).toMatchObject({ exitCode: 1, stdout: expect.stringContaining('Which name?') });
 
@@ -29,8 +29,10 @@ test('a single change yields one draft outside the inbox, once it has acceptance
 
   await owner.relay('program', 'approve', 'add-a-module', '--key', owner.key);
   await owner.runUntilIdle();
-  expect((await owner.status('one')).state).toBe('passed');
-  expect(readdirSync(join(owner.home, 'grants'))).toEqual([]);
+  expect(await program(owner, 'program', 'show', 'add-a-module')).toMatchObject({
+    state: 'accepted',
+    slices: [{ state: 'merged' }],
+  });
 });
 
 test('a brief that lacks one of its five parts is refused', async () => {

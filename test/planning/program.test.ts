@@ -1,8 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { makeOwner } from '../support/owner.js';
+import { makeKey, makeOwner } from '../support/owner.js';
 import { scriptedAgent } from '../support/scripted.js';
+import { inStore } from '../support/watch.js';
 import { briefOf, greenRepo, PASSES_ANYTHING, plannerOf, program, SLICE_WORKER, sliceSpec } from './planner.js';
 
 const statesOf = ({ slices }) => slices.map(({ state }) => state);
@@ -80,7 +81,7 @@ test('a slice that proves the plan wrong sends it back, and the new slice needs 
   expect(judged).toMatchObject({ state: 'rejected', acceptance: { risks: [expect.stringContaining('fault F9')] } });
 });
 
-test('a revised plan that only drops a slice waits for the owner too', async () => {
+test('a revised plan that only drops a slice needs the signature of the owner too', async () => {
   const kept = { spec: sliceSpec('two') };
   const planner = plannerOf(
     ['The scope is too narrow.', briefOf([kept])],
@@ -88,11 +89,14 @@ test('a revised plan that only drops a slice waits for the owner too', async () 
   );
   const owner = await makeOwner({ planner, reviewer: PASSES_ANYTHING, worker: SLICE_WORKER }, greenRepo());
   await owner.relay('plan', 'Add two');
-  const states = [];
-  for (const _ of ['first', 'revised']) {
-    await owner.relay('program', 'approve', 'add-two', '--key', owner.key);
+  const stateAfterApproval = async (key: string) => {
+    await owner.try('program', 'approve', 'add-two', '--key', key);
     await owner.runUntilIdle();
-    states.push((await program(owner, 'program', 'show', 'add-two')).state);
-  }
-  expect(states).toEqual(['drafted', 'accepted']);
+    return (await program(owner, 'program', 'show', 'add-two')).state;
+  };
+  expect(await stateAfterApproval(owner.key)).toBe('drafted');
+  expect(await stateAfterApproval(makeKey())).toBe('drafted');
+  expect(await stateAfterApproval(owner.key)).toBe('accepted');
+  const { signed } = inStore(owner, (store) => store.last({ type: 'plan_approved' })).data;
+  expect(signed).toMatch(/"kind":\s*"brief-approval".*BEGIN SSH SIGNATURE/s);
 });

@@ -43,10 +43,14 @@ test('cancelling a plan stops its planner', async () => {
 
 test('limits.timeout stops a planner, and leaves the plan to the owner', async () => {
   const { agent, isAlive } = endlessAgent();
-  const owner = await makeOwner({ planner: agent, limits: { timeout: '15s' } }, greenRepo());
+  const owner = await makeOwner({ planner: agent, limits: { timeout: '6s' } }, greenRepo());
   const planning = program(owner, 'plan', 'Add one');
   await until(isAlive);
-  expect(await planning).toMatchObject({ state: 'blocked', reason: expect.stringContaining('limits.timeout') });
+  expect(await planning).toMatchObject({
+    state: 'blocked',
+    reason: expect.stringContaining('limits.timeout'),
+    chain: [{ role: 'planner', outcome: 'stopped' }],
+  });
   expect(isAlive()).toBe(false);
 });
 

@@ -4,10 +4,12 @@ import { expect, test } from 'vitest';
 
 const SOURCE = join(import.meta.dirname, '../../src');
 const GATES = ['admission', 'grading', 'review', 'delivery'];
+const KINDS_OF_JOB = ['planning', 'threads', 'landing'];
 const LAYERS = [
   ['index.ts', 'cli', 'web'],
-  ['daemon', 'planning', 'threads', 'landing'],
-  ['backup'],
+  ['daemon', 'backup'],
+  ['needs'],
+  KINDS_OF_JOB,
   ['attempt', 'audit'],
   ['jobs'],
   GATES,
@@ -33,9 +35,9 @@ const folderOf = (file) => file.split('/')[0];
 const layerOf = (file) => LAYERS.findIndex((layer) => layer.includes(folderOf(file)));
 const edges = [...imports].flatMap(([from, targets]) => targets.map((to) => ({ from, to })));
 
-function reachable(start) {
-  const seen = new Set(imports.get(start));
-  for (const file of seen) for (const next of imports.get(file) ?? []) seen.add(next);
+function reachable(start, graph = imports) {
+  const seen = new Set(graph.get(start));
+  for (const file of seen) for (const next of graph.get(file) ?? []) seen.add(next);
   return seen;
 }
 
@@ -45,14 +47,21 @@ test('every file is in a layer, and imports point down', () => {
   expect(edges.filter(({ from, to }) => layerOf(to) < layerOf(from))).toEqual([]);
 });
 
-test('the gates do not call each other', () => {
+test.each([[GATES], [KINDS_OF_JOB]])('%j do not call each other', (folders) => {
   const crosses = ({ from, to }) =>
-    folderOf(from) !== folderOf(to) && [from, to].every((file) => GATES.includes(folderOf(file)));
+    folderOf(from) !== folderOf(to) && [from, to].every((file) => folders.includes(folderOf(file)));
   expect(edges.filter(crosses)).toEqual([]);
 });
 
 test('no import goes in a circle', () => {
   expect(files.filter((file) => reachable(file).has(file))).toEqual([]);
+});
+
+test('no folders import each other in a circle', () => {
+  const folders = new Map(LAYERS.flat().map((folder) => [folder, []]));
+  for (const { from, to } of edges) if (folderOf(from) !== folderOf(to)) folders.get(folderOf(from)).push(folderOf(to));
+  expect(reachable('daemon', folders)).toContain('landing');
+  expect([...folders.keys()].filter((folder) => reachable(folder, folders).has(folder))).toEqual([]);
 });
 
 test('the model does no I/O', () => {

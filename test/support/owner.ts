@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { stringify } from 'yaml';
@@ -100,6 +100,37 @@ export class Owner {
 
   async status(id = ADD_SPEC.id) {
     return JSON.parse(await this.relay('status', '--json')).specs.find((spec) => spec.id === id);
+  }
+
+  async needs() {
+    return JSON.parse(await this.relay('status', '--json')).needs;
+  }
+
+  /** Runs a line as the owner would paste it into a shell, with `relay` on the PATH and their key in ~/.ssh. */
+  paste(line: string) {
+    for (const end of ['', '.pub']) cpSync(this.key + end, join(this.dir, `.ssh/id_ed25519${end}`));
+    const relay = `relay() { ${[process.execPath, RELAY_BIN].map(shellQuote).join(' ')} "$@"; }`;
+    return execa('sh', ['-c', `${relay}; ${line}`], {
+      cwd: this.repo.dir,
+      env: this.env,
+      extendEnv: false,
+      stdin: 'ignore',
+    });
+  }
+
+  /** The notices that `notifyConfig` has received. */
+  notices() {
+    const file = join(this.dir, 'notices');
+    return existsSync(file)
+      ? readFileSync(file, 'utf8')
+          .split('\n')
+          .slice(0, -1)
+          .map((line) => JSON.parse(line))
+      : [];
+  }
+
+  get notifyConfig() {
+    return { notify: { command: `cat >>${join(this.dir, 'notices')}` } };
   }
 
   /** A file under evidence/, such as `fix-add/1/launch.json`. */

@@ -6,7 +6,6 @@ import { stringify } from 'yaml';
 import { makeKey, makeOwner } from '../support/owner.js';
 import { scriptedAgent, verdict } from '../support/scripted.js';
 import { writeFiles } from '../support/temp.js';
-import { inStore } from '../support/watch.js';
 
 const fix = (more = {}) => ({
   kind: 'fix',
@@ -94,7 +93,9 @@ test("a question or a blocker declined twice waits for the owner, whose decision
   const decide = (key, ...args) => thread('turn', '--kind', 'decision', '--text', 'As I say.', '--key', key, ...args);
   expect(await turn('maker', { kind: 'question', text: 'Plus or minus?' })).toMatchObject(done);
   expect(await thread('wait', '--as', 'maker')).toMatchObject({ exitCode: 5 });
-  expect(JSON.stringify(inStore(owner, (store) => store.outbox.due(Date.now())))).toContain('Plus or minus?');
+  expect(await owner.needs()).toMatchObject([
+    { code: 'thread_question', detail: expect.stringContaining('Plus or minus?') },
+  ]);
   expect(await decide(makeKey())).toMatchObject(refused(1, 'not written'));
   expect(await decide(owner.key)).toMatchObject(done);
 
@@ -135,7 +136,9 @@ test('Relay drives both seats, up to the cap on rounds', async () => {
   );
   expect(posing).toMatchObject(refused(1, 'Only Relay takes the turns'));
   await owner.relay('thread', 'wait', 'mended');
-  expect(inStore(owner, (store) => store.outbox.due(Date.now()))).toMatchObject([{ event: 'passed', about: 'mended' }]);
+  expect(await owner.needs()).toContainEqual(
+    expect.objectContaining({ code: 'thread_passed', subject: 'thread:mended' }),
+  );
   expect(owner.repo.git('show', 'relay-thread/mended:src/add.js')).toBe('// round 2');
   await owner.relay('thread', 'close', 'mended', '--as', 'owner');
 

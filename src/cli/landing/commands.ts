@@ -18,5 +18,11 @@ export function addLandingCommands(program: Command): void {
     .option('--json', 'print the outcome as JSON')
     .addHelpText('after', examples('relay promote', 'relay promote --wait 20m'))
     .action(lazily(async () => (await import('./promote.js')).promoteCommand));
+  program
+    .command('rebuild')
+    .description('go on after you have rebased or reset a branch, without what you dropped')
+    .option('--json', 'print the outcome as JSON')
+    .addHelpText('after', examples('relay rebuild'))
+    .action(lazily(async () => (await import('./rebuild.js')).rebuildCommand));
   program.commandsGroup('Commands:');
 }

@@ -1,8 +1,10 @@
 import { findHome } from '../../config/home.js';
+import { reapOrphans } from '../../daemon/sweep.js';
+import { withLease } from '../../jobs/lease.js';
 import { withRuntime } from '../../jobs/runtime.js';
-import { openLanding, withLease } from '../../landing/context.js';
-import { PROMOTION_LEASE, promote } from '../../landing/promote.js';
-import { setLandingNeed } from '../../store/landing-need.js';
+import { openLanding, PROMOTION_LEASE } from '../../landing/context.js';
+import { promote } from '../../landing/promote.js';
+import { PROMOTION } from '../../landing/tend.js';
 import { note, print, printJson } from '../output.js';
 import { onSignals } from '../signals.js';
 import { deadlineOf, patiently, type WaitOptions } from './waiting.js';
@@ -11,12 +13,13 @@ export async function promoteCommand(options: WaitOptions): Promise<void> {
   const deadline = deadlineOf(options);
   await withRuntime(findHome(options.home), async (runtime) => {
     const { first: signal } = onSignals();
-    const landing = await openLanding(runtime, { signal, tell: note });
+    await reapOrphans(runtime);
+    const landing = await openLanding(runtime, { signal, tell: note, askedAt: runtime.store.head().seq });
     if (runtime.store.leases.holder(PROMOTION_LEASE)) note('Another Relay process is at work on this; waiting for it.');
     const promotion = await patiently(deadline, signal, () =>
       withLease(landing, PROMOTION_LEASE, () => promote(landing, 'owner')),
     );
-    if (!promotion.command) setLandingNeed(runtime.store, undefined);
+    if (!promotion.command) runtime.store.setFoundNeed(PROMOTION, undefined);
     if (options.json) return printJson(promotion);
     print(promotion.message);
     if (promotion.command) print(promotion.command);

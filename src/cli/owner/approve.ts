@@ -46,8 +46,7 @@ export async function approveAll(
   options: CommonOptions & SigningOptions & { yes?: boolean },
 ): Promise<Approved[]> {
   const pending = await prepare(home, files, options);
-  if (!options.yes && process.stdin.isTTY && process.stderr.isTTY)
-    await confirm(`Sign ${counted(pending.length, 'spec')}?`);
+  await confirmSigning(`Sign ${counted(pending.length, 'spec')}?`, options);
   const approved: Approved[] = [];
   for (const one of pending) {
     const done = await signInto(home, one, options);
@@ -112,7 +111,9 @@ async function signInto(home: Home, pending: Pending, options: SigningOptions): 
   return { id: spec.id, file, sha256, risk, signer, expires_at: statement.expires_at };
 }
 
-async function confirm(question: string): Promise<void> {
+/** Asks only at a terminal. */
+export async function confirmSigning(question: string, { yes }: { yes?: boolean }): Promise<void> {
+  if (yes || !process.stdin.isTTY || !process.stderr.isTTY) return;
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   const closed = new Promise<string>((resolve) => terminal.once('close', () => resolve('')));
   const answer = await Promise.race([terminal.question(`${question} [y/N] `).catch(() => ''), closed]);

@@ -1,18 +1,19 @@
 import { basename, dirname, join } from 'node:path';
 import { findHome, type Home } from '../../config/home.js';
 import { Refusal } from '../../model/errors.js';
+import { type Plan, slicesOf } from '../../model/plan.js';
 import { listed, shellQuote } from '../../model/text.js';
 import { draftFolderIn } from '../../planning/draft-folder.js';
 import { editedBriefWarning } from '../../planning/edited-brief.js';
 import { isCancelled, knownPlan } from '../../planning/journal.js';
-import { approveWithoutDrafts, refuseLateApproval } from '../../planning/program.js';
+import { approveWithoutDrafts, grantNameOf, refuseLateApproval } from '../../planning/program.js';
 import { summaryOf } from '../../planning/summary.js';
 import { openStore } from '../../store/store.js';
 import type { CommonOptions } from '../command.js';
 import { note, print, printJson } from '../output.js';
-import { type Approved, approveAll } from '../owner/approve.js';
+import { type Approved, approveAll, confirmSigning } from '../owner/approve.js';
 import { writeGrant } from '../owner/grant.js';
-import type { SigningOptions } from '../owner/sign.js';
+import { type SigningOptions, signStatement } from '../owner/sign.js';
 import { readInbox } from '../work/read-inbox.js';
 
 type Options = CommonOptions & SigningOptions & { merge: boolean; yes?: boolean };
@@ -26,25 +27,33 @@ export async function approve(id: string, options: Options): Promise<void> {
       fix: `See where it stands: relay program show ${id}`,
     });
   }
-  // A lone spec is merged like any other; slices must merge for the next to start.
-  const merges = options.merge && Boolean(plan.frozen?.brief);
-  if (merges) note('Each of these will be merged once it has passed. --no-merge leaves that to you.');
   const edited = await editedBriefWarning(home, plan);
   if (edited) note(`Warning: ${edited}`);
   const files = plan.drafts.map(({ file }) => join(draftFolderIn(home, dirname(file)), basename(file)));
+  if (options.merge && files.length > 0)
+    note('Each of these will be merged once it has passed. --no-merge leaves that to you.');
   const approved = files.length > 0 ? await approveAll(home, files, options) : [];
+  if (files.length === 0 && plan.phase === 'drafted')
+    approveWithoutDrafts(store, plan, await signBrief(home, plan, options));
   if (isCancelled(store, id)) {
     await readInbox(home, store);
     refuseLateApproval(store, id);
   }
-  approveWithoutDrafts(store, id);
-  const grant = merges ? await grantMerges(home, `program-${id}.${plan.draftings}`, approved, options) : undefined;
+  const grant = options.merge ? await grantMerges(home, grantNameOf(plan), approved, options) : undefined;
   await readInbox(home, store);
 
   const summary = summaryOf(store, knownPlan(store, id));
   if (options.json) return printJson({ ...summary, approved, grant: grant ?? null });
   if (grant) print(`To stop the merges: rm ${shellQuote(grant)}`);
   print(`${id} is ${summary.state}. \`relay daemon\` does the rest.`);
+}
+
+/** A revised brief may only drop slices or change what counts as done. That is the owner's to sign too. */
+async function signBrief(home: Home, { id, sha256, folder, frozen }: Plan, options: Options): Promise<string> {
+  const slices = slicesOf(frozen).map(({ spec }) => spec.id);
+  note(`The revised brief, in ${folder}, has no new draft. Its slices are ${listed(slices, 50)}.`);
+  await confirmSigning('Sign this brief?', options);
+  return String((await signStatement(home, 'brief-approval', { plan: id, sha256: sha256 as string }, options)).signed);
 }
 
 /** The grant names each spec by its hash, so it opens the gate for nothing else. */

@@ -1,22 +1,21 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { findHome } from '../../config/home.js';
 import { reapOrphans } from '../../daemon/sweep.js';
+import { followJob } from '../../jobs/follow.js';
 import { type Runtime, withRuntime } from '../../jobs/runtime.js';
-import { describeDelay, pendingDelay } from '../../model/delay.js';
-import { delaysOf } from '../../model/plan.js';
-import { advancePlan, requestPlan, type Step } from '../../planning/advance.js';
+import { planJob } from '../../planning/job.js';
 import { knownPlan } from '../../planning/journal.js';
-import { cancelProgram, continueProgram } from '../../planning/program.js';
+import type { PlanStep } from '../../planning/next-step.js';
+import { cancelProgram, continueProgram, hasStep } from '../../planning/program.js';
+import { requestPlan } from '../../planning/request.js';
 import { openStore } from '../../store/store.js';
 import { refuseSecrets } from '../../threads/turn.js';
 import type { CommonOptions } from '../command.js';
 import { note, styled } from '../output.js';
 import { onSignals } from '../signals.js';
+import { awaitCancel } from '../work/await-cancel.js';
 import { catchUp } from '../work/current.js';
 import { readRequest } from './request.js';
 import { printProgram } from './show.js';
-
-const POLL_MS = 200;
 
 export async function plan(given: string, options: CommonOptions): Promise<void> {
   const home = findHome(options.home);
@@ -42,29 +41,25 @@ export async function cancel(id: string, options: CommonOptions): Promise<void> 
   const home = findHome(options.home);
   const store = openStore(home.database);
   await catchUp(home, store);
-  printProgram(home, store, cancelProgram(store, id), options);
+  if (cancelProgram(store, id).run.running) await awaitCancel(home, (runtime) => planJob(runtime, id));
+  printProgram(home, store, knownPlan(store, id), options);
 }
 
 /** Runs the plan's agents here, or waits for the process that does. */
 async function follow(runtime: Runtime, id: string, options: CommonOptions): Promise<void> {
   const { home, store } = runtime;
   const { first: signal } = onSignals();
-  for (let told: string | null = null; !signal.aborted; await sleep(POLL_MS)) {
-    const start = Date.now();
-    const delay = describeDelay(delaysOf(knownPlan(store, id)), start);
-    if (delay && delay !== told) note(`  ${delay}`);
-    told = delay;
-    if (delay || !(await advancePlan(runtime, id, signal, { onStep: announce }))) continue;
-    if (!pendingDelay(delaysOf(knownPlan(store, id)), start)) break;
-  }
+  const tell = (news: string): void => note(`  ${news}`);
+  await followJob(runtime, planJob(runtime, id, announce), { signal, tell, askedAt: store.head().seq });
   const rested = knownPlan(store, id);
   printProgram(home, store, rested, options);
-  if (signal.aborted) note(`Stopped. \`relay program continue ${id}\` goes on, as does a daemon.`);
+  const stopped = hasStep(store, rested);
+  if (stopped) note(`Stopped. \`relay program continue ${id}\` goes on, as does a daemon.`);
   const ended = rested.phase === 'rejected' || rested.phase === 'cancelled';
-  if (signal.aborted || ended || (rested.waiting && !rested.waiting.checkpoint)) process.exitCode = 1;
+  if (stopped || ended || (rested.waiting && !rested.waiting.checkpoint)) process.exitCode = 1;
 }
 
-function announce(step: Step): void {
+function announce(step: PlanStep): void {
   if (step.to === 'propose') note('  The planner is at work…');
   if (step.to === 'accept') note('  The acceptor is checking the result…');
   if (step.to === 'review')

@@ -1,8 +1,8 @@
 import { findHome, type Home } from '../../config/home.js';
 import { loadConfig } from '../../config/load.js';
 import { openRepository } from '../../git/repository.js';
-import { describeDelay } from '../../model/delay.js';
 import { InputError } from '../../model/errors.js';
+import { describeSuspension } from '../../model/setback.js';
 import type { Thread } from '../../model/thread.js';
 import { openStore } from '../../store/store.js';
 import { hasLaterWork, headline } from '../../threads/document.js';
@@ -55,6 +55,6 @@ export function printStanding(thread: Thread, options: CommonOptions, tip?: stri
   else print(`${thread.name}: ${headline(thread, tip)}.`, reason ? ` ${reason}` : '');
 }
 
-function reasonOf({ state, reason, delays }: Thread): string | null {
-  return state === 'open' ? describeDelay(delays, Date.now()) : reason;
+function reasonOf({ state, reason, run: { suspension } }: Thread): string | null {
+  return state === 'open' ? suspension && describeSuspension(suspension) : reason;
 }

@@ -3,7 +3,7 @@ import { moveOwnerBranch } from '../../git/branches.js';
 import { InputError } from '../../model/errors.js';
 import type { Party, Seat, Thread } from '../../model/thread.js';
 import { checkoutAt, ownGit } from '../../threads/checkout.js';
-import { reviewerOf } from '../../threads/drive.js';
+import { reviewerOf } from '../../threads/job.js';
 import { checkName, joinThread, openThread } from '../../threads/seats.js';
 import { refuseSecrets } from '../../threads/turn.js';
 import { note } from '../output.js';

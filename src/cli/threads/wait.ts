@@ -2,10 +2,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { flagPlace } from '../../config/typed/read.js';
 import { readDuration } from '../../config/typed/values.js';
 import { daemonStatus } from '../../daemon/heartbeat.js';
+import { followJob } from '../../jobs/follow.js';
 import { withRuntime } from '../../jobs/runtime.js';
+import { errorFor } from '../../jobs/stop.js';
 import { Refusal } from '../../model/errors.js';
-import { isClosed, seatOf, type Thread } from '../../model/thread.js';
-import { driveThread, isDriven, isDue } from '../../threads/drive.js';
+import { isClosed, isDriven, seatOf, type Thread } from '../../model/thread.js';
+import { pausedByOwner } from '../../store/pause.js';
+import { threadJob } from '../../threads/job.js';
 import { knownThread } from '../../threads/journal.js';
 import { onSignals } from '../signals.js';
 import { openThreadContext, printStanding, type SeatOptions } from './context.js';
@@ -29,8 +32,13 @@ export async function wait(name: string, options: SeatOptions & { timeout: strin
       process.exitCode = exitCode;
       return;
     }
-    if (isDue(thread) && !daemonStatus(home, store).running)
-      await withRuntime(home, (runtime) => driveThread(runtime, name, signal));
+    const enough = (): boolean => Date.now() >= deadline || daemonStatus(home, store).running || pausedByOwner(store);
+    if (isDriven(thread) && !enough()) {
+      const setback = await withRuntime(home, (runtime) =>
+        followJob(runtime, threadJob(runtime, name), { signal, enough }),
+      );
+      if (setback?.kind === 'pause') throw errorFor(setback);
+    }
     await sleep(POLL_MS);
   }
 }

@@ -1,20 +1,14 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { runAttempt } from '../../attempt/run-spec.js';
 import type { Home } from '../../config/home.js';
-import { withRuntime } from '../../jobs/runtime.js';
-import { specSubject } from '../../model/journal.js';
-import type { Store } from '../../store/store.js';
+import { followJob } from '../../jobs/follow.js';
+import type { Job } from '../../jobs/job.js';
+import { type Runtime, withRuntime } from '../../jobs/runtime.js';
 
 const WAIT_MS = 30_000;
 
-/** Waits for whoever runs the attempt to end it. If nobody does, ends it here. */
-export async function awaitCancel(home: Home, store: Store, id: string): Promise<void> {
-  for (
-    const deadline = Date.now() + WAIT_MS;
-    store.spec(id)?.open?.cancelling && Date.now() < deadline;
-    await sleep(100)
-  ) {
-    if (store.leases.holder(specSubject(id))) continue;
-    await withRuntime(home, (runtime) => runAttempt(runtime, id, new AbortController().signal));
-  }
+/** Waits for whoever runs a cancelled job to end it. If nobody does, ends it here. */
+export async function awaitCancel(home: Home, jobOf: (runtime: Runtime) => Job): Promise<void> {
+  await withRuntime(home, async (runtime) => {
+    const job = jobOf(runtime);
+    await followJob(runtime, job, { signal: AbortSignal.timeout(WAIT_MS), enough: () => !job.state()?.cancelled });
+  });
 }

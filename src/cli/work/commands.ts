@@ -52,14 +52,19 @@ export function addWorkCommands(program: Command): void {
 
   const steering = [
     ['cancel <spec>', 'stop a spec, running or not', 'relay cancel fix-slugs'],
+    [
+      'dismiss <spec>',
+      'close a spec that you have given up on, in any state; its evidence stays',
+      'relay dismiss fix-slugs',
+    ],
     ['retry <spec>', 'open a new budget for a failed, blocked or cancelled spec', 'relay retry fix-slugs'],
     ['answer <spec> <text>', "answer a blocked spec's question", "relay answer fix-slugs 'Keep the old URLs.'"],
-    ['pause', 'stop all launching; running attempts go on', 'relay pause'],
+    ['pause', 'start and land nothing more; running attempts go on', 'relay pause'],
     ['resume', 'launch again, after a pause, a bad key or a quarantine', 'relay resume'],
   ] as const;
   for (const [usage, description, example] of steering) {
     const command = program.command(usage);
-    const name = command.name() as 'cancel' | 'retry' | 'answer' | 'pause' | 'resume';
+    const name = command.name() as 'cancel' | 'dismiss' | 'retry' | 'answer' | 'pause' | 'resume';
     command
       .description(description)
       .option('--json', 'print JSON')

@@ -1,11 +1,13 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { runToRest } from '../../attempt/run-spec.js';
+import { attemptJob } from '../../attempt/job.js';
 import { daemonStatus } from '../../daemon/heartbeat.js';
 import { reapOrphans } from '../../daemon/sweep.js';
+import { BRANCHES } from '../../delivery/known-tips.js';
+import { followJob } from '../../jobs/follow.js';
 import type { Runtime } from '../../jobs/runtime.js';
+import { errorFor } from '../../jobs/stop.js';
 import { publishSpec } from '../../landing/merge.js';
+import { eventOf } from '../../model/events.js';
 import { specSubject } from '../../model/journal.js';
-import type { SpecEvent } from '../../model/spec-events.js';
 import { statusOf } from '../../model/spec-record.js';
 import type { CommonOptions } from '../command.js';
 import { note, print, printJson } from '../output.js';
@@ -23,25 +25,31 @@ export async function follow(runtime: Runtime, id: string, from: number, options
   const view = new PhaseView();
   let after = from;
   const showNews = (): void => {
-    for (const { seq, at, type, data } of store.entries<object>({ subject: specSubject(id), after })) {
-      view.show({ type, ...data } as SpecEvent, Date.parse(at));
-      after = seq;
+    for (const entry of store.entries({ subject: specSubject(id), after })) {
+      view.show(eventOf(entry), Date.parse(entry.at));
+      after = entry.seq;
     }
     view.tick();
   };
-  const moving = (): boolean => {
-    const { state } = knownSpec(store, id);
-    return !signal.aborted && (state === 'running' || (state === 'queued' && !daemonStatus(home, store).paused));
-  };
+  const daemonRuns = (): boolean => daemonStatus(home, store).running;
+  const daemonHalted = (): boolean =>
+    knownSpec(store, id).state !== 'running' && daemonStatus(home, store).paused !== null;
+  const job = attemptJob(runtime, id);
+  // The daemon tries a failed launch again without end.
+  const launchFailed = (): boolean =>
+    (store.last({ subject: job.subject, type: 'launch_delayed' })?.seq ?? 0) > from && !!knownSpec(store, id).launch;
 
   const timer = setInterval(showNews, POLL_MS);
   try {
-    while (moving() && daemonStatus(home, store).running) await sleep(POLL_MS);
-    if (moving()) {
-      await reapOrphans(runtime);
-      await runToRest(runtime, id, signal);
-      await publishSpec(runtime, id, signal);
-    }
+    if (!daemonRuns()) await reapOrphans(runtime);
+    const setback = await followJob(runtime, job, {
+      signal,
+      leave: daemonRuns,
+      enough: () => daemonHalted() || launchFailed(),
+    });
+    if (setback?.cause === 'launch' || (setback?.cause === 'unfit' && !knownSpec(store, id).open))
+      throw errorFor(setback);
+    if (!daemonRuns() && !signal.aborted) await publishSpec(runtime, id, signal);
   } finally {
     clearInterval(timer);
     showNews();
@@ -57,7 +65,7 @@ export async function follow(runtime: Runtime, id: string, from: number, options
       stateSpan(record.state),
       passed
         ? `: ${record.pull_request ?? record.branch} at ${record.commit?.slice(0, 12)}.`
-        : `. ${record.reason ?? daemonStatus(home, store).paused ?? ''}`,
+        : `. ${record.reason ?? daemonStatus(home, store).paused ?? store.foundNeed(BRANCHES)?.detail ?? ''}`,
     );
   if (record.attempts > 0) note(`\`relay show ${id}\` tells the story.`);
   if (!passed) process.exitCode = 1;

@@ -1,6 +1,8 @@
+import type { JournalEvent } from '../../model/events.js';
 import type { Grade, Review } from '../../model/formats.js';
-import type { SpecEvent } from '../../model/spec-events.js';
+import { describeSuspension } from '../../model/setback.js';
 import { describeFinding } from '../../model/spec-text.js';
+import { parseStep, type StepName } from '../../model/steps.js';
 import { oneLine } from '../../model/text.js';
 import { note, render, styled } from '../output.js';
 
@@ -12,7 +14,7 @@ export class PhaseView {
   #running: { step: string; since: number } | undefined;
   readonly #live = process.stderr.isTTY && process.env.TERM !== 'dumb';
 
-  show(event: SpecEvent, at: number): void {
+  show(event: JournalEvent, at: number): void {
     this.#clear();
     if (event.type === 'attempt_started') note(styled('bold', `Attempt ${event.attempt}`));
     if (event.type === 'step_started') this.#running = { step: event.step, since: at };
@@ -24,7 +26,8 @@ export class PhaseView {
         oneLine(remark(event.step, event.result)).replace(/^./, '  $&'),
       );
     }
-    if (event.type === 'suspended') note(styled('yellow', `  ${oneLine(event.reason, 400)}`));
+    if (event.type === 'suspended') note(styled('yellow', `  ${oneLine(describeSuspension(event), 400)}`));
+    if (event.type === 'attempt_lost') note(styled('yellow', `  ${oneLine(event.reason, 400)}`));
     if (event.type === 'attempt_finished') {
       note('  ', styled(event.passed ? 'green' : 'red', event.outcome), `: ${oneLine(event.reason, 400)}`);
     }
@@ -51,9 +54,10 @@ export class PhaseView {
   }
 }
 
-function remark(step: string, result: unknown): string {
-  if (step.startsWith('grade-')) return (result as Grade).outcome;
-  if (!step.startsWith('review-')) return '';
+function remark(step: StepName, result: unknown): string {
+  const { phase } = parseStep(step);
+  if (phase === 'grade') return (result as Grade).outcome;
+  if (phase !== 'review') return '';
   const { verdict, open } = result as Review;
   return [verdict, ...open.map(describeFinding)].join('  ');
 }

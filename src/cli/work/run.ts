@@ -1,6 +1,6 @@
 import { findHome } from '../../config/home.js';
-import { updateDependencyHolds } from '../../daemon/dependencies.js';
 import { refreshInbox } from '../../daemon/inbox.js';
+import { settle } from '../../daemon/settle.js';
 import { withRuntime } from '../../jobs/runtime.js';
 import type { CommonOptions } from '../command.js';
 import { approveFile } from '../owner/approve.js';
@@ -12,7 +12,7 @@ export async function run(file: string, options: CommonOptions & { key?: string;
     const from = runtime.store.head().seq;
     const { id } = await approveFile(home, file, options);
     await refreshInbox(runtime);
-    updateDependencyHolds(runtime.store);
+    settle(runtime.store);
     await follow(runtime, id, from, options);
   });
 }

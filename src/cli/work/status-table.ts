@@ -1,8 +1,8 @@
 import type { DaemonStatus } from '../../daemon/heartbeat.js';
+import { headingOf, type Need } from '../../model/need.js';
 import { SPEC_STATES, type SpecState, type SpecStatus } from '../../model/spec-record.js';
 import { oneLine } from '../../model/text.js';
 import { describeUsage } from '../../model/usage.js';
-import { landingNeed } from '../../store/landing-need.js';
 import type { Store } from '../../store/store.js';
 import { type Span, type Styled, styled } from '../output.js';
 
@@ -34,7 +34,7 @@ export function stateSpan(state: SpecState, width = 0): Span {
   return styled(COLOURS[state], state.padEnd(width));
 }
 
-export function statusLines(store: Store, daemon: DaemonStatus, all: boolean): Span[][] {
+export function statusLines(store: Store, daemon: DaemonStatus, needs: Need[], all: boolean): Span[][] {
   const counts = store.counts();
   const specs = GROUPS.flatMap((states) => store.latest(states, all ? -1 : ROWS_PER_GROUP));
   const total = Object.values(counts).reduce((sum, count) => sum + count, 0);
@@ -42,9 +42,6 @@ export function statusLines(store: Store, daemon: DaemonStatus, all: boolean): S
   const lines: Span[][] =
     total === 0 ? [['No specs yet. `relay new ID` starts one.']] : [...table(specs), [], [summary.join(', ')]];
   if (total > specs.length) lines.push([styled('dim', `${total - specs.length} are not listed; --all lists them.`)]);
-  const need = landingNeed(store);
-  if (need) lines.push([styled('yellow', 'Promotion: '), oneLine(need, Infinity)]);
-  if (daemon.paused) lines.push([styled('yellow', 'Paused: '), daemon.paused]);
   lines.push([
     styled(
       'dim',
@@ -53,7 +50,20 @@ export function statusLines(store: Store, daemon: DaemonStatus, all: boolean): S
         : 'No daemon is running. `relay daemon` starts one.',
     ),
   ]);
-  return lines;
+  return [...needLines(needs, all), ...lines];
+}
+
+/** A detail or a command is never cut, since it is there to be acted on. */
+function needLines(needs: Need[], all: boolean): Span[][] {
+  if (needs.length === 0) return [];
+  const shown = all ? needs : needs.slice(0, ROWS_PER_GROUP);
+  const lines = shown.flatMap((need): Span[][] => [
+    [styled('yellow', `${oneLine(headingOf(need))}: `), oneLine(need.detail, Infinity)],
+    ...need.commands.map((command, index) => [index === 0 ? '     ' : '  or ', styled('cyan', command)]),
+  ]);
+  if (needs.length > shown.length)
+    lines.push([styled('dim', `${needs.length - shown.length} more; --all lists them.`)]);
+  return [[styled('bold', 'NEEDS YOU')], ...lines, []];
 }
 
 function table(specs: SpecStatus[]): Span[][] {
@@ -70,8 +80,6 @@ function table(specs: SpecStatus[]): Span[][] {
       String(spec.attempts).padEnd(10),
       oneLine(detail, room),
     ]);
-    // A reason holds the command to copy, so it is never cut.
-    if (needsOwner && spec.reason) lines.push(['  ', oneLine(spec.reason, Infinity)]);
     const costs = Object.entries(spec.cost).map(([role, usage]) => `${role} ${describeUsage(usage)}`);
     if (costs.length > 0) lines.push([indent, styled('dim', costs.join('; '))]);
   }

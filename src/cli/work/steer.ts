@@ -1,5 +1,6 @@
 import { findHome } from '../../config/home.js';
 import { daemonStatus } from '../../daemon/heartbeat.js';
+import { settle } from '../../daemon/settle.js';
 import { InputError } from '../../model/errors.js';
 import type { SpecEvent } from '../../model/spec-events.js';
 import { statusOf } from '../../model/spec-record.js';
@@ -14,6 +15,10 @@ export async function cancel(id: string, options: CommonOptions): Promise<void> 
   await steer(id, { type: 'cancel_requested' }, options);
 }
 
+export async function dismiss(id: string, options: CommonOptions): Promise<void> {
+  await steer(id, { type: 'dismissed' }, options);
+}
+
 export async function retry(id: string, options: CommonOptions): Promise<void> {
   await steer(id, { type: 'retried' }, options);
 }
@@ -25,7 +30,7 @@ export async function answer(id: string, text: string, options: CommonOptions): 
 }
 
 export function pause(options: CommonOptions): void {
-  switchLaunching(true, 'Paused. Running attempts go on; nothing more launches until `relay resume`.', options);
+  switchLaunching(true, 'Paused. Running attempts go on; nothing more starts or lands until `relay resume`.', options);
 }
 
 export function resume(options: CommonOptions): void {
@@ -37,7 +42,16 @@ async function steer(id: string, event: SpecEvent, options: CommonOptions): Prom
   const store = openStore(home.database);
   await catchUp(home, store);
   knownSpec(store, id);
-  if (store.apply(id, event)?.open?.cancelling) await (await import('./await-cancel.js')).awaitCancel(home, store, id);
+  if (store.apply(id, event)?.open?.cancelling) {
+    const [{ awaitCancel }, { attemptJob }] = await Promise.all([
+      import('./await-cancel.js'),
+      import('../../attempt/job.js'),
+    ]);
+    await awaitCancel(home, (runtime) => attemptJob(runtime, id));
+    // The attempt may have been at an older text than the inbox has now.
+    if (event.type === 'dismissed') store.apply(id, event);
+  }
+  settle(store);
   const record = knownSpec(store, id);
   if (options.json) printJson(statusOf(record));
   else print(`${id} is `, stateSpan(record.state), record.open?.cancelling ? ', and is being cancelled.' : '.');

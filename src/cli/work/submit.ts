@@ -1,7 +1,7 @@
 import { submitWork } from '../../attempt/submit.js';
 import { findHome } from '../../config/home.js';
-import { updateDependencyHolds } from '../../daemon/dependencies.js';
 import { refreshInbox } from '../../daemon/inbox.js';
+import { settle } from '../../daemon/settle.js';
 import { withRuntime } from '../../jobs/runtime.js';
 import type { CommonOptions } from '../command.js';
 import { knownSpec } from './current.js';
@@ -17,7 +17,7 @@ export async function submit(id: string, options: SubmitOptions): Promise<void> 
   await withRuntime(findHome(options.home), async (runtime) => {
     const { store } = runtime;
     await refreshInbox(runtime);
-    updateDependencyHolds(store);
+    settle(store);
     const from = store.head().seq;
     await submitWork(runtime, knownSpec(store, id), options.commit, {
       vendor: options.authorVendor,

@@ -2,6 +2,7 @@ import type { Verification } from '../../audit/report.js';
 import type { Story } from '../../audit/story.js';
 import type { AgentFacts } from '../../model/formats.js';
 import { describeFinding } from '../../model/spec-text.js';
+import { parseStep, type StepName } from '../../model/steps.js';
 import { counted } from '../../model/text.js';
 import { describeUsage } from '../../model/usage.js';
 import { type Html, html, type Part } from '../html.js';
@@ -63,7 +64,7 @@ function timeline({ steps, rounds, launched_at, finished_at }: Story): Html {
   const start = timeOf(launched_at);
   const length = Math.max(timeOf(finished_at) - start, 1);
   const rows = steps.map((step) => {
-    const [phase, number] = step.name.split('-');
+    const { phase, round: number } = parseStep(step.name as StepName);
     const round = rounds[Number(number) - 1];
     const result = phase === 'grade' ? round?.grade?.outcome : phase === 'review' ? round?.review?.verdict : undefined;
     const tone = result ? toneOf(result) : step.finished_at || finished_at ? 'idle' : 'busy';

@@ -6,7 +6,7 @@ import { bar, dollars, duration, quiet, toneOf } from './parts.js';
 export const CHART_DAYS = 14;
 const DAY_MS = 24 * 60 * 60 * 1000;
 const PHASES = ['prepare', 'baseline', 'rebuild', 'work', 'import', 'grade', 'review', 'deliver'];
-const ROLE_TONES: Record<string, string> = { worker: 'busy', reviewer: 'other', plan: 'wait' };
+const ROLE_TONES: Record<string, string> = { worker: 'busy', reviewer: 'other', plan: 'wait', promotion: 'good' };
 
 interface Columns {
   title: string;

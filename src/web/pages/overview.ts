@@ -1,10 +1,11 @@
+import { specIdOf } from '../../model/journal.js';
+import { headingOf, type Need } from '../../model/need.js';
 import type { SpecState } from '../../model/spec-record.js';
 import { oneLine } from '../../model/text.js';
 import { knownPlan, planIds } from '../../planning/journal.js';
 import { type ProgramSummary, summaryOf } from '../../planning/summary.js';
 import { type Html, html, type Part } from '../html.js';
-import { NEEDY_STATES, type Need, needsOf } from '../needs.js';
-import { type Site, specUrl } from '../site.js';
+import { needsAt, type Site, specUrl } from '../site.js';
 import { CHART_DAYS, charts } from './charts.js';
 import type { Page } from './frame.js';
 import { badge, command, prose, quiet, section, toneOf } from './parts.js';
@@ -12,6 +13,8 @@ import { specRows } from './spec-list.js';
 
 const QUEUE: SpecState[] = ['running', 'queued', 'waiting'];
 const FINISHED: SpecState[] = ['merged', 'cancelled'];
+const NEEDY_STATES: SpecState[] = ['blocked', 'unapproved', 'invalid', 'failed', 'waiting'];
+const NEEDS = 30;
 const ROWS = 10;
 const PROGRAMS = 20;
 
@@ -23,11 +26,15 @@ export function overviewPage(site: Site): Page {
     .reverse()
     .map((id) => summaryOf(store, knownPlan(store, id)))
     .filter(({ state }) => state !== 'cancelled');
-  const { needs, more } = needsOf(site, programs);
+  const all = needsAt(site);
+  // However many specs wait, no other need is pushed off the page.
+  const specNeeds = all.filter(({ subject }) => specIdOf(subject));
+  const needs = [...all.filter(({ subject }) => !specIdOf(subject)), ...specNeeds.slice(0, NEEDS)];
+  const more = all.length - needs.length;
   const listing = (states: SpecState[], none: Part): Part => {
     const specs = states.flatMap((state) => store.latest([state], ROWS));
-    const all = states.reduce((sum, state) => sum + (counts[state] ?? 0), 0);
-    return all === 0 ? quiet(none) : [specRows(specs), moreLink(all - specs.length, states)];
+    const total = states.reduce((sum, state) => sum + (counts[state] ?? 0), 0);
+    return total === 0 ? quiet(none) : [specRows(specs), moreLink(total - specs.length, states)];
   };
 
   const waiting = needs.length + more;
@@ -57,9 +64,12 @@ function moreLink(count: number, states: SpecState[]): Part {
   return count > 0 && html`<p><a href="/specs?${query}">${count} more →</a></p>`;
 }
 
-function needCard({ title, state, reason, commands, url }: Need): Html {
-  return html`<article class="card need ${toneOf(state)}"><h3>${url ? html`<a href="${url}">${title}</a>` : title} ${badge(state)}</h3>
-<p>${prose(oneLine(reason ?? '', 600))}</p>${commands.map(command)}</article>`;
+function needCard(need: Need): Html {
+  const { subject, code, detail, commands } = need;
+  const id = specIdOf(subject);
+  const title = id ? html`<a href="${specUrl(id)}">${id}</a>` : headingOf(need);
+  return html`<article class="card need ${toneOf(code)}"><h3>${title} ${badge(code)}</h3>
+<p>${prose(oneLine(detail, 600))}</p>${commands.map(command)}</article>`;
 }
 
 function programCard({ id, state, goal, reason, command: ownersCommand, slices }: ProgramSummary): Html {

@@ -2,9 +2,12 @@ import type { Usage } from '../../model/formats.js';
 import { type Html, html, type Part } from '../html.js';
 
 const TONES: Record<string, string> = {
-  good: 'passed merged accepted pass approved verified met resolved allowed',
+  good: 'passed merged accepted pass approved verified met resolved allowed thread_passed fast_forward',
   busy: 'running open planning',
-  wait: 'blocked unapproved checkpoint drafted paused escalated stopped revise should',
+  wait: [
+    'blocked unapproved checkpoint drafted paused escalated revise should question awaits_merge dependency no_daemon',
+    'plan_drafted plan_checkpoint plan_blocked thread_question thread_escalated approval_expired grant_expired',
+  ].join(' '),
   idle: 'queued waiting cancelled draft nit',
 };
 

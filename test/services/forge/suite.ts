@@ -131,6 +131,30 @@ export function forgeSuite(openSite: () => Promise<Site>): void {
     expect(await site.pulls()).toHaveLength(4);
   });
 
+  test('a file that the maintainer drops from main on the forge never comes back', async () => {
+    const site = await openSite();
+    const { owner, runCi, pushTo, files, fetch } = await hostedShop(site, {}, { protect: false });
+    const clean = await fetch('main');
+    const leak = await pushTo('main', { 'src/leak': 'secret' });
+    await owner.paste(`git push -q ${site.remote} ${leak}:refs/heads/ready-for-main`);
+    await grant(owner, 'launch,merge');
+    owner.drop(job('pears'));
+    const settle = async (rounds: number) => {
+      for (let round = 0; round < rounds; round += 1) await owner.runUntilIdle().then(runCi);
+    };
+    await settle(2);
+    expect(await files('ready-for-main')).toEqual(['leak', 'pears', 'stock']);
+
+    await owner.paste(`git push -qf ${site.remote} ${clean}:refs/heads/main`);
+    await grant(owner, 'promote', { risk: 'low,default' });
+    await settle(2);
+    expect([await fetch('main'), await owner.needs()]).toMatchObject([clean, [{ code: 'history_rewritten' }]]);
+
+    await owner.relay('rebuild');
+    await settle(4);
+    expect([await files('main'), await owner.needs()]).toEqual([['pears', 'stock'], []]);
+  });
+
   test("the forge's tips are the truth: a moved base is rebuilt, and a moved main comes in through CI", async () => {
     const site = await openSite();
     const { owner, runCi, pullFor, pushTo, files, fetch } = await hostedShop(site);

@@ -4,16 +4,22 @@ import { describeFinding } from '../model/spec-text.js';
 import { counted, listed } from '../model/text.js';
 import { contestedBlockers } from '../review/dispositions.js';
 
-export type Move = { to: 'propose' | 'draft' } | { to: 'review'; look: Look } | { to: 'stop'; reason: string };
+export type PlanStep =
+  | { to: 'propose' }
+  | { to: 'draft' }
+  | { to: 'accept' }
+  | { to: 'review'; look: Look }
+  | { to: 'stop'; reason: string };
 
-/** What planning does next. A brief leaves it only with a pass from both looks, and a disposition for every finding. */
-export function nextMove(plan: Plan, { reviewRounds }: Pick<Limits, 'reviewRounds'>): Move {
+/** What a plan does next. A brief leaves planning only with a pass from both looks, and a disposition for every finding. */
+export function nextStep(plan: Plan, { reviewRounds }: Pick<Limits, 'reviewRounds'>): PlanStep {
   const { proposal, verdicts, budget } = plan;
+  if (plan.phase !== 'planning') return { to: 'accept' };
   if (!proposal || plan.sentBack) return { to: 'propose' };
   if (!proposal.brief) return { to: 'draft' };
   const open = openFindingsOf(plan);
   const capped = budget.rounds >= reviewRounds;
-  const stop = (reason: string, findings = open): Move => ({
+  const stop = (reason: string, findings = open): PlanStep => ({
     to: 'stop',
     reason: `${reason} ${listed(findings.map(describeFinding), 3)}`,
   });

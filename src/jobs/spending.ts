@@ -1,13 +1,14 @@
-import type { Runtime } from '../jobs/runtime.js';
 import type { Limits } from '../model/config.js';
 import type { Usage } from '../model/formats.js';
+import type { Stop } from '../model/setback.js';
 import { NO_USAGE, type Spending, totalUsage } from '../model/usage.js';
 import type { Store } from '../store/store.js';
-import { Suspend } from './stops.js';
+import type { JobContext } from './job.js';
+import type { Runtime } from './runtime.js';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 
-/** Where one spec, plan or thread keeps what it has spent. */
+/** Where one job keeps what it has spent. */
 export interface Account {
   spent(): Usage;
   /** Journals the usage. */
@@ -15,9 +16,9 @@ export interface Account {
 }
 
 /** Holds an account to `limits.usd` and `limits.tokens`, and the whole home to the daily cap. */
-export function spendingOn({ store, config }: Runtime, account: Account): Spending {
+export function spendingOn({ store, config }: Runtime, context: JobContext, account: Account): Spending {
   return {
-    exhausted: () => overBudget(account.spent(), config.limits) ?? dailyCapReached(store, config.limits)?.message,
+    exhausted: () => overBudget(account.spent(), config.limits) ?? context.dailyCap()?.reason,
     record: (usage) =>
       store.transaction(() => {
         account.charge(usage);
@@ -27,10 +28,10 @@ export function spendingOn({ store, config }: Runtime, account: Account): Spendi
 }
 
 /** Work that meets the daily cap waits for the next day, in UTC. */
-export function dailyCapReached(store: Store, { dailyUsd }: Limits): Suspend | undefined {
+export function dailyCap(store: Store, { dailyUsd }: Limits): Stop | undefined {
   if (dailyUsd === undefined || spentToday(store).usd < dailyUsd) return undefined;
-  const tomorrow = new Date((Math.floor(Date.now() / DAY_MS) + 1) * DAY_MS);
-  return new Suspend('rate_limit', `Today's cap of $${dailyUsd} (limits.daily_usd) is spent.`, tomorrow);
+  const notBefore = (Math.floor(Date.now() / DAY_MS) + 1) * DAY_MS;
+  return { cause: 'daily_cap', reason: `Today's cap of $${dailyUsd} (limits.daily_usd) is spent.`, notBefore };
 }
 
 function overBudget(spent: Usage, { usd, tokens }: Limits): string | undefined {

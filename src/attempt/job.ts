@@ -1,0 +1,150 @@
+import { isDeepStrictEqual } from 'node:util';
+import { awaitsRebuild } from '../delivery/known-tips.js';
+import { unmaskPolicy } from '../evidence/masked-policy.js';
+import type { Job, JobContext, JobState } from '../jobs/job.js';
+import type { Runtime } from '../jobs/runtime.js';
+import { Stopped } from '../jobs/stop.js';
+import { explain } from '../model/errors.js';
+import type { Outcome } from '../model/formats.js';
+import { specSubject } from '../model/journal.js';
+import { NOT_STARTED, type Stop, type SuspendCause } from '../model/setback.js';
+import type { AttemptEnding } from '../model/spec-events.js';
+import type { OpenAttempt, SpecRecord } from '../model/spec-record.js';
+import { isLaunchable } from '../model/spec-state.js';
+import { openHomeDriver } from '../sandbox/home-driver.js';
+import { runSteps } from './attempt.js';
+import type { Launched } from './context.js';
+import { destroySandboxes, finish } from './finish.js';
+import { launch } from './launch.js';
+import { loadAttempt } from './load.js';
+import { discardSettings, fitsLaunch, frozenSettings, sameAgentsAndSandbox } from './settings.js';
+import { Steps } from './steps.js';
+
+const GIVEN_UP: Partial<Record<Stop['cause'], Outcome>> = {
+  cancelled: 'cancelled',
+  timeout: 'timeout',
+  interrupted: 'interrupted',
+};
+
+/** Troubles that an edit to the agents or the sandbox may be meant to mend. */
+const MENDED_BY_SETTINGS: (SuspendCause | undefined)[] = ['bad_key', 'infra', 'rate_limit', 'unfit'];
+
+const SUPERSEDED: AttemptEnding = {
+  outcome: 'interrupted',
+  reason: 'relay.yaml has changed since the launch, so another attempt goes on under the new settings.',
+  superseded: true,
+};
+
+/** A spec's attempts, one run each unless it is suspended. */
+export function attemptJob(runtime: Runtime, id: string): Job {
+  const { store } = runtime;
+  return {
+    subject: specSubject(id),
+    state: () => stateOf(runtime, store.spec(id)),
+    async run(context): Promise<void> {
+      const record = store.spec(id) as SpecRecord;
+      if (record.open || (await launch(runtime, record).catch(asLaunchFailure)))
+        await withAttempt(runtime, id, (frozen, attempt) => drive(frozen, attempt, context));
+    },
+    async record(setback, { elapsedMs: elapsed_ms }): Promise<void> {
+      const record = store.spec(id);
+      const { cause, reason } = setback;
+      if (!record?.open) {
+        if (!record || !isLaunchable(record) || cause !== 'launch') return;
+        store.apply(id, {
+          type: 'launch_delayed',
+          delay: { cause, reason, until: 'until' in setback ? setback.until : null },
+        });
+      } else if (setback.kind === 'give_up') {
+        await withAttempt(runtime, id, async () => ({ outcome: GIVEN_UP[cause] ?? 'infra_error', reason }), true);
+      } else {
+        const { attempt, suspension } = record.open;
+        store.transaction(() => {
+          if (suspension) store.apply(id, { type: 'resumed', attempt });
+          store.apply(id, {
+            type: 'suspended',
+            attempt,
+            cause: setback.cause,
+            reason,
+            until: setback.until,
+            elapsed_ms,
+          });
+        });
+      }
+    },
+  };
+}
+
+function stateOf({ home, store, config }: Runtime, record: SpecRecord | undefined): JobState | undefined {
+  if (!record?.open) {
+    if (!record || !isLaunchable(record) || awaitsRebuild(store)) return undefined;
+    return { ...(record.launch ?? NOT_STARTED), suspendedAt: record.launch?.at, limits: config.limits };
+  }
+  const { attempt, suspension, cancelling: cancelled, elapsed_ms: elapsedMs } = record.open;
+  const { limits } = frozenSettings(home, record.id, attempt) ?? config;
+  return { running: !suspension, suspension, suspensions: record.budget.suspensions, cancelled, elapsedMs, limits };
+}
+
+function asLaunchFailure(error: unknown): never {
+  throw new Stopped({ cause: 'launch', reason: explain(error) });
+}
+
+async function drive(runtime: Runtime, launched: Launched, context: JobContext): Promise<AttemptEnding> {
+  const { store, log } = runtime;
+  const { spec: id, attempt } = launched.launch;
+  const resumed = store.spec(id)?.open?.suspension;
+  if (resumed) store.apply(id, { type: 'resumed', attempt });
+  log.info({ spec: id, attempt }, resumed ? 'resumed' : 'launched');
+  return runSteps({
+    ...launched,
+    runtime,
+    context,
+    steps: new Steps(store, launched.launch, launched.evidence, context),
+  });
+}
+
+/**
+ * Ends the open attempt as `work` says, which sees only the settings of the launch. Where those are gone, or are what
+ * the owner has just mended, another attempt takes over, unless this one is `ending` anyway.
+ */
+async function withAttempt(
+  live: Runtime,
+  id: string,
+  work: (frozen: Runtime, attempt: Launched) => Promise<AttemptEnding>,
+  ending = false,
+): Promise<void> {
+  const { home, store, log } = live;
+  const { attempt, suspension } = (store.spec(id) as SpecRecord).open as OpenAttempt;
+  const frozen = frozenSettings(home, id, attempt);
+  const loaded = await loadAttempt(live, id, frozen);
+  if ('lost' in loaded) {
+    await destroySandboxes(live, id, attempt);
+    store.apply(id, { type: 'attempt_lost', attempt, reason: loaded.lost });
+    discardSettings(home, id, attempt);
+    return log.warn({ spec: id, attempt }, loaded.lost);
+  }
+
+  const settings = { ...live.config, ...frozen };
+  // An attempt that is ending runs no command, so a missing variable must not hold it up.
+  const policy = ending
+    ? loaded.policy
+    : unmaskPolicy(
+        loaded.policy,
+        settings.sandbox.env,
+        (name) => `Put ${name} back in \`sandbox.env\`, or cancel ${id}.`,
+      );
+  const config = { ...settings, policy };
+  const superseded = frozen
+    ? MENDED_BY_SETTINGS.includes(suspension?.cause) && !sameAgentsAndSandbox(frozen, live.config)
+    : !fitsLaunch(config, loaded.launch, (text) => loaded.evidence.redact(text));
+  const sameSandbox = isDeepStrictEqual(JSON.parse(JSON.stringify(live.config.sandbox)), frozen?.sandbox);
+  const ownDriver = frozen && !sameSandbox && !superseded && !ending ? await openHomeDriver(home, config) : undefined;
+  const runtime = { ...live, config, driver: ownDriver ?? live.driver };
+  try {
+    const result = superseded && !ending ? SUPERSEDED : await work(runtime, loaded);
+    if (suspension || !result.passed) await destroySandboxes(runtime, id, attempt);
+    await finish(runtime, loaded, result);
+  } finally {
+    await ownDriver?.close();
+  }
+}

@@ -1,0 +1,134 @@
+import { programsFor } from '../agents/programs.js';
+import { runAgent } from '../agents/run-agent.js';
+import { knownSecrets } from '../agents/secrets.js';
+import type { AgentResult } from '../agents/task.js';
+import type { EvidenceFolder, LogStream } from '../evidence/folder.js';
+import { redactBytes, secretPatterns } from '../evidence/redactor.js';
+import type { AgentConfig, Config } from '../model/config.js';
+import type { AgentRun, Review } from '../model/formats.js';
+import type { Subject } from '../review/prompt.js';
+import { runReview } from '../review/review.js';
+import { type Prepared, prepareBase, prepareFor } from '../workspace/prepare.js';
+import { openWorkspace, type Workspace, type WorkspaceRequest } from '../workspace/workspace.js';
+import type { JobContext } from './job.js';
+import { benchOf, type Runtime } from './runtime.js';
+import { type Account, spendingOn } from './spending.js';
+import { Stopped, stopAfter } from './stop.js';
+
+/** Where a job runs an agent. Every kind gets the same sandboxes, caps and setbacks through it. */
+export interface Session {
+  runtime: Runtime;
+  context: JobContext;
+  /** Names its sandboxes. */
+  id: string;
+  evidence: EvidenceFolder;
+  env: Record<string, string>;
+  account: Account;
+}
+
+interface AgentOrder {
+  agent: AgentConfig;
+  role: 'worker' | 'planner';
+  prompt: string;
+  /** The workspace is that of a run which was interrupted. */
+  resume?: boolean;
+}
+
+interface ReviewOrder {
+  agent: AgentConfig;
+  role?: 'reviewer' | 'acceptor';
+  subject: Subject;
+}
+
+/** The prepared base, or with a commit, the dependencies that it asks for. */
+export async function prepare(
+  { runtime, context, id, evidence }: Omit<Session, 'env' | 'account'>,
+  base: string | Prepared,
+  commit?: string,
+): Promise<Prepared> {
+  const bench = benchOf(runtime);
+  const logs: LogStream[] = [];
+  const log = (): LogStream => logs[logs.push(evidence.stream('setup.log', { append: true })) - 1] as LogStream;
+  const request = { id: `${id}-setup`, log, signal: context.signal };
+  try {
+    const prepared = typeof base === 'string' ? await prepareBase(bench, { ...request, base }) : base;
+    return commit && commit !== prepared.base ? await prepareFor(bench, prepared, { ...request, commit }) : prepared;
+  } finally {
+    await Promise.all(logs.map((stream) => stream.close()));
+  }
+}
+
+export function workspaceRequest({ id, context }: Session, agent: AgentConfig, commit: string): WorkspaceRequest {
+  return { id, commit, programs: programsFor(agent), services: true, signal: context.signal };
+}
+
+/** Runs a worker or a planner, and keeps its prompt, transcript and answer. */
+export async function ask(session: Session, workspace: Workspace, order: AgentOrder): Promise<AgentResult> {
+  const { runtime, context, evidence, env, account } = session;
+  const { prices, limits, policy } = runtime.config;
+  await evidence.write('prompt.md', order.prompt);
+  const transcript = evidence.stream('transcript.log', { append: true });
+  const { run, answer } = await runAgent({
+    ...{ ...order, env, transcript, prices, limits },
+    runner: workspace,
+    cwd: workspace.folder,
+    allowHosts: order.role === 'worker' ? policy.allow_hosts : [],
+    spending: spendingOn(runtime, context, account),
+    signal: context.signal,
+  }).finally(() => transcript.close());
+  if (run.ending === 'aborted') context.signal.throwIfAborted();
+  stopIfFaultless(context, run);
+  if (!answer?.trim()) return { run };
+  await evidence.write('answer.json', answer);
+  return { run, answer: evidence.redact(answer) };
+}
+
+/** The same in a workspace that lasts for this one run. A worker's tree is taken; a planner's is not. */
+export async function askAfresh(
+  session: Session,
+  base: string,
+  commit: string,
+  order: AgentOrder,
+): Promise<AgentResult & { tree?: string }> {
+  const prepared = await prepare(session, base, commit);
+  const workspace = await openWorkspace(
+    benchOf(session.runtime),
+    prepared,
+    workspaceRequest(session, order.agent, commit),
+  );
+  try {
+    const result = await ask(session, workspace, order);
+    const left = order.role === 'worker' && result.run.ending === 'finished';
+    return { ...result, tree: left ? await workspace.capture() : undefined };
+  } finally {
+    await workspace.destroy();
+  }
+}
+
+/** A review with no graded candidate before it: this prepares its sandbox on `base`, and keeps the diff. */
+export async function reviewAfresh(session: Session, base: string, order: ReviewOrder): Promise<Review> {
+  const prepared = await prepare(session, base, order.subject.candidate);
+  await session.evidence.write('candidate.diff', order.subject.diff);
+  return review(session, { ...order, prepared });
+}
+
+export async function review(
+  { runtime, context, id, evidence, env, account }: Session,
+  task: ReviewOrder & { prepared: Prepared },
+): Promise<Review> {
+  const spending = spendingOn(runtime, context, account);
+  const { config } = runtime;
+  const { signal } = context;
+  const result = await runReview({ ...task, bench: benchOf(runtime), config, id, env, evidence, spending, signal });
+  stopIfFaultless(context, result.runs.at(-1) as AgentRun);
+  return result;
+}
+
+export async function redactSecrets(config: Config, text: string): Promise<string> {
+  return redactBytes(secretPatterns(await knownSecrets(config)), Buffer.from(text)).toString();
+}
+
+function stopIfFaultless(context: JobContext, run: AgentRun): void {
+  const stop = run.ending === 'over_budget' ? context.dailyCap() : stopAfter(run);
+  if (stop) throw new Stopped(stop, run);
+}

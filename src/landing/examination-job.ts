@@ -1,0 +1,142 @@
+import type { EvidenceFolder } from '../evidence/folder.js';
+import { maskTestNames } from '../evidence/masked-policy.js';
+import { diffText } from '../git/diff.js';
+import { testCommit } from '../grading/tip.js';
+import type { Job, JobContext } from '../jobs/job.js';
+import { benchOf, type Runtime } from '../jobs/runtime.js';
+import { prepare, review, type Session } from '../jobs/session.js';
+import type { Config } from '../model/config.js';
+import { sha256 } from '../model/digest.js';
+import type { ExaminationRequest } from '../model/events.js';
+import type { Examination, Review } from '../model/formats.js';
+import { listed, oneLine } from '../model/text.js';
+import { totalUsage } from '../model/usage.js';
+import { type PendingExamination, pendingExamination, pendingExaminations } from './examination-state.js';
+import { addRecord } from './records.js';
+
+type Findings = Pick<Examination, 'verdict' | 'reason' | 'runs' | 'review'>;
+
+/** A verdict holds for these alone. */
+export function keyOf(
+  { policy, reviewer }: Config,
+  { base, commit, test, brief }: Omit<ExaminationRequest, 'key' | 'by'>,
+): string {
+  return sha256(JSON.stringify([base, commit, test, policy, brief === undefined || reviewer]));
+}
+
+export function examinationJobs(runtime: Runtime): Job[] {
+  return pendingExaminations(runtime.store).flatMap((pending) =>
+    pending.request.by === 'daemon' ? examinationJob(runtime, pending) : [],
+  );
+}
+
+/** Relay's own tests and review of a commit that no spec made. It ends with a sealed record, or is withdrawn. */
+export function examinationJob(
+  runtime: Runtime,
+  pending: PendingExamination,
+  tell = (news: string): void => runtime.log.info(news),
+): Job {
+  const { store, config } = runtime;
+  const { kind, subject, seq, request } = pending;
+  const { key, base, commit } = request;
+  const series = { kind, name: 'checks' };
+  const sealed = (found: Findings): Examination => ({
+    version: 1,
+    key,
+    base,
+    commit,
+    reviewed: found.review?.answer !== undefined,
+    ...found,
+  });
+  const state: Job['state'] = () => {
+    const now = pendingExamination(store, kind);
+    return now?.seq === seq && keyOf(config, request) === key ? { ...now, limits: config.limits } : undefined;
+  };
+  return {
+    subject,
+    state,
+    async run(context): Promise<void> {
+      store.append(subject, 'examining', { key });
+      await addRecord(runtime, series, async (evidence, number) => {
+        // A crash may have left files that were never sealed.
+        await evidence.clear();
+        return sealed(await inspect(sessionFor(runtime, context, pending, evidence, number), request, tell));
+      });
+    },
+    async record(setback): Promise<void> {
+      if (!state()) return;
+      const { reason } = setback;
+      if (setback.kind !== 'give_up')
+        return void store.append(subject, 'examination_delayed', {
+          delay: { cause: setback.cause, reason, until: setback.until },
+        });
+      await addRecord(runtime, series, async () =>
+        sealed({ verdict: 'unanswered', reason: `The examination gave no verdict. ${reason}`, runs: [] }),
+      );
+    },
+  };
+}
+
+function sessionFor(
+  runtime: Runtime,
+  context: JobContext,
+  { kind, request }: PendingExamination,
+  evidence: EvidenceFolder,
+  number: number,
+): Session {
+  const { store } = runtime;
+  // All reviews of one diff share one `limits.usd`.
+  const subject = `examination:${request.key}`;
+  return {
+    ...{ runtime, context, evidence, id: `${kind}-${number}` },
+    env: { RELAY_SPEC: kind, RELAY_ATTEMPT: String(number), RELAY_ROUND: '1' },
+    account: {
+      spent: () => totalUsage(store.entries({ subject, type: 'review_spent' }).map(({ data }) => data)),
+      charge: (usage) => store.append(subject, 'review_spent', usage),
+    },
+  };
+}
+
+async function inspect(
+  session: Session,
+  { base, commit, test, brief }: ExaminationRequest,
+  tell: (news: string) => void,
+): Promise<Findings> {
+  const { runtime, context, evidence, id } = session;
+  const { reviewer: agent, policy } = runtime.config;
+  const unreviewed = brief === undefined || agent === 'none';
+  const found: Findings = { verdict: 'passed', reason: 'Nothing was reviewed.', runs: [] };
+  if (!test && unreviewed) return found;
+
+  await evidence.write('policy.json', JSON.stringify(policy, null, 2));
+  const prepared = await prepare(session, commit);
+  if (test) {
+    tell(`Running the tests on ${commit.slice(0, 12)}.`);
+    const place = { evidence: evidence.within('tests'), id: `${id}-tests`, signal: context.signal };
+    const bench = { ...benchOf(runtime), policy: maskTestNames(policy, (text) => evidence.redact(text)) };
+    const { passed, reason, runs } = await testCommit({ bench, prepared, ...place });
+    if (!passed) return { verdict: 'tests_failed', reason: `The tests fail on ${commit}: ${reason}`, runs };
+    found.runs = runs;
+  }
+  if (unreviewed) return found;
+
+  context.demandUnpaused();
+  tell(`Reviewing ${base.slice(0, 12)}..${commit.slice(0, 12)}.`);
+  const diff = await diffText(runtime.repository, base, commit);
+  await evidence.write('candidate.diff', diff);
+  const subject = { brief, sha256: sha256(brief), criteria: 1, base, candidate: commit, diff, earlier: [], waived: [] };
+  const result = await review(
+    { ...session, id: `${id}-review`, evidence: evidence.within('review') },
+    { agent, prepared, subject },
+  );
+  return { ...found, ...verdictOf(result), review: result };
+}
+
+function verdictOf({ verdict, open, problems, answer }: Review): Pick<Examination, 'verdict' | 'reason'> {
+  if (verdict === 'pass') return { verdict: 'passed', reason: 'The review passed.' };
+  if (verdict === 'invalid')
+    return { verdict: 'unanswered', reason: `The review gave no verdict: ${listed(problems)}.` };
+  const claims = listed([...open.map(({ id, claim }) => `${id}: ${claim}`), ...(answer?.limitations ?? [])]);
+  const reason = `The reviewer's verdict is ${verdict} (${oneLine(claims, 1000)}). It stands until a branch moves.`;
+  return { verdict: 'review_failed', reason };
+}

@@ -1,0 +1,90 @@
+import { join } from 'node:path';
+import type { Home } from '../config/home.js';
+import { dependencyWait } from '../model/dependencies.js';
+import { specSubject } from '../model/journal.js';
+import type { Need } from '../model/need.js';
+import type { SpecRecord } from '../model/spec-record.js';
+import { shellQuote } from '../model/text.js';
+
+export interface SpecView {
+  home: Home;
+  lookup(id: string): SpecRecord | undefined;
+  /** A daemon is running, with a grant that may let it merge. */
+  merging: boolean;
+}
+
+type Wanted = Omit<Need, 'subject'>;
+
+export function specNeed(view: SpecView, record: SpecRecord): Need | undefined {
+  const wanted = wantedBy(view, record);
+  return wanted && { subject: specSubject(record.id), ...wanted };
+}
+
+/**
+ * What the owner must do about specs that something else waits for, where those have no need of their own: passed and
+ * cancelled specs are finished, until something depends on them.
+ */
+export function awaitedNeed({ lookup, merging }: SpecView, ids: string[], giveUp: string): Wanted | undefined {
+  const awaited = ids.flatMap((id) => lookup(id) ?? []);
+  const cancelled = awaited.find(({ state }) => state === 'cancelled');
+  if (cancelled) {
+    const { id, inbox } = cancelled;
+    const retry = inbox.status === 'removed' ? [] : [`relay retry ${id}`];
+    return { code: 'dependency', detail: `It waits for ${id}, which is cancelled.`, commands: [...retry, giveUp] };
+  }
+  const passed = awaited.find(
+    ({ state, merge }) =>
+      state === 'passed' && merge?.status !== 'stuck' && (!merging || merge?.status === 'ungranted'),
+  );
+  return (
+    passed && {
+      code: 'awaits_merge',
+      detail: `It waits for ${passed.id}, which has passed, to be merged.`,
+      commands: [`relay merge ${passed.id}`, giveUp],
+    }
+  );
+}
+
+function wantedBy(view: SpecView, record: SpecRecord): Wanted | undefined {
+  const { id, state, inbox, verdict, holds, merge } = record;
+  const detail = record.reason ?? '';
+  const dismiss = `relay dismiss ${shellQuote(id)}`;
+  switch (state) {
+    case 'invalid':
+      return { code: 'invalid', detail, commands: [dismiss] };
+    case 'unapproved': {
+      const commands = [`relay approve ${shellQuote(join(view.home.inbox, inbox.file))}`, dismiss];
+      return { code: inbox.expired ? 'approval_expired' : 'unapproved', detail, commands };
+    }
+    case 'blocked':
+    case 'failed': {
+      const code = record.question ? 'question' : state;
+      const notice = verdict?.notice ?? undefined;
+      return { code, detail: verdict?.detail ?? detail, notice, commands: [...waysOn(record), dismiss] };
+    }
+    case 'passed':
+      return merge?.status === 'stuck'
+        ? { code: 'cannot_merge', detail, commands: merge.commands ?? [dismiss] }
+        : undefined;
+    case 'waiting': {
+      const wait = holds.dependencies === undefined ? undefined : dependencyWait(id, view.lookup);
+      if (wait?.broken) return { code: 'dependency', detail: wait.reason, commands: [dismiss] };
+      // A plan speaks for its own slices.
+      if (wait) return holds.plan ? undefined : awaitedNeed(view, wait.awaited, dismiss);
+      if (!holds.launch) return undefined;
+      return {
+        code: 'cannot_launch',
+        detail: `${holds.launch} Relay tries again within ten minutes.`,
+        commands: ['relay resume'],
+      };
+    }
+    default:
+      return undefined;
+  }
+}
+
+function waysOn({ id, question, contested, inbox }: SpecRecord): string[] {
+  if (!question) return inbox.status === 'removed' ? [] : [`relay retry ${id}`];
+  const waivers = contested.map((finding) => `relay waive ${id} --reason 'WHY' -- ${shellQuote(finding.id)}`);
+  return [`relay answer ${id} 'YOUR ANSWER'`, ...(waivers.length > 0 ? [waivers.join(' && ')] : [])];
+}

@@ -1,0 +1,122 @@
+import { expect, test } from 'vitest';
+import { attemptJob } from '../../src/attempt/job.js';
+import { examinationJobs } from '../../src/landing/examination-job.js';
+import { needsOf } from '../../src/needs/needs.js';
+import { planJobs } from '../../src/planning/job.js';
+import { livePlans } from '../../src/planning/journal.js';
+import { requestPlan } from '../../src/planning/request.js';
+import { threadJobs } from '../../src/threads/job.js';
+import { openThreads } from '../../src/threads/journal.js';
+import { planOf } from '../jobs/kinds.js';
+import { auditProblems, commitOn, grant, inRuntime, job, makeShop, saying, specOf, stockOn } from '../landing/shop.js';
+import { commandAgent, type Owner } from '../support/owner.js';
+import { snapshot } from '../support/snapshot.js';
+import { inStore } from '../support/watch.js';
+
+const STOCKING = commandAgent('echo full >src/one');
+
+/** Each leaves work that one run of the daemon finishes. `ending` is what must not depend on a crash. */
+const STORIES = {
+  'a rebuild, a merge and a promotion': {
+    async begin() {
+      const owner = await makeShop();
+      await owner.approve(job('a'));
+      await owner.runUntilIdle();
+      commitOn(owner, 'main', { 'src/later': 'by hand\n' });
+      await grant(owner, 'merge,promote');
+      return owner;
+    },
+    reaches: ['reseeded', 'merged', 'examining', 'record_sealed'],
+    ending: (owner) => [
+      stockOn(owner, 'main'),
+      owner.repo.git('rev-list', '--count', 'main'),
+      specOf(owner, 'a').state,
+    ],
+    expected: [['a', 'later', 'stock'], '3', 'merged'],
+  },
+  'a plan, up to its drafts': {
+    async begin() {
+      const owner = await makeShop({ planner: saying(planOf('one')) });
+      await inRuntime(owner, (runtime) => requestPlan(runtime, 'p'));
+      return owner;
+    },
+    reaches: ['plan_proposed', 'plan_drafted'],
+    ending: (owner) => inStore(owner, (store) => livePlans(store).map(({ phase, drafts }) => [phase, drafts.length])),
+    expected: [['drafted', 1]],
+  },
+  "a plan's acceptance": {
+    async begin() {
+      const owner = await makeShop({ planner: saying(planOf('one')), worker: STOCKING });
+      await owner.relay('plan', 'p');
+      await owner.relay('program', 'approve', 'p', '--key', owner.key, '--no-merge');
+      await owner.runUntilIdle();
+      await owner.relay('merge', 'one');
+      return owner;
+    },
+    reaches: ['plan_accepted'],
+    ending: (owner) =>
+      inStore(owner, (store) => store.entries({ type: 'plan_accepted' }).map(({ data }) => data.acceptance.verdict)),
+    expected: ['pass'],
+  },
+  'a thread': {
+    async begin() {
+      const owner = await makeShop({ worker: STOCKING });
+      await owner.relay('thread', 'new', 't', '--drive', 'both', '--goal', 'Stock it.');
+      return owner;
+    },
+    reaches: ['thread_driving', 'thread_turn'],
+    ending: (owner) => [
+      inStore(owner, (store) => openThreads(store).map(({ turns, pass }) => [turns.length, Boolean(pass)])),
+      stockOn(owner, 'relay-thread/t'),
+    ],
+    expected: [[[2, true]], ['one', 'stock']],
+  },
+};
+
+/** Unfinished subjects that have no work for a daemon, and are not on the owner's list either. */
+function stalled(owner: Owner) {
+  return inRuntime(owner, async (runtime) => {
+    const { home, store } = runtime;
+    const specs = store.specs(['invalid', 'unapproved', 'waiting', 'queued', 'running', 'blocked', 'failed']);
+    const unfinished = [
+      ...specs.map(({ id }) => `spec:${id}`),
+      ...livePlans(store).map(({ id }) => `plan:${id}`),
+      ...openThreads(store).map(({ name }) => `thread:${name}`),
+    ];
+    const jobs = [...specs.map(({ id }) => attemptJob(runtime, id)), ...planJobs(runtime), ...threadJobs(runtime)];
+    const attended = [...jobs.filter((one) => one.state()), ...needsOf(home, store, { pauses: [] })];
+    const left = [...jobs, ...examinationJobs(runtime)].filter((one) => one.state()).map(({ subject }) => subject);
+    return { left, silent: unfinished.filter((subject) => !attended.some((one) => one.subject === subject)) };
+  });
+}
+
+test.each(Object.entries(STORIES))(
+  'a kill at any journal entry of %s changes nothing in its ending',
+  {
+    timeout: 20 * 60_000,
+  },
+  async (_name, story) => {
+    const owner = await story.begin();
+    const after = inStore(owner, (store) => store.head().seq);
+    const restore = snapshot(owner);
+    await owner.runUntilIdle();
+    // The kill points are whatever an undisturbed run journals. The steps of an attempt have a sweep of their own.
+    const types = inStore(owner, (store) => store.entries({ after })).map(({ type }) => type);
+    expect(types).toEqual(expect.arrayContaining(story.reaches));
+    expect(story.ending(owner)).toEqual(story.expected);
+
+    for (const [index, type] of types.entries()) {
+      if (type === 'step_started' || type === 'step_finished') continue;
+      for (const when of ['before', 'after']) {
+        const where = `${when} ${types.slice(0, index + 1).filter((other) => other === type).length} ${type}`;
+        restore();
+        expect((await owner.killedAt(where, 'daemon', '--until-idle')).signal, where).toBe('SIGKILL');
+        expect((await stalled(owner)).silent, where).toEqual([]);
+        await owner.runUntilIdle();
+        expect(story.ending(owner), where).toEqual(story.expected);
+        expect(await stalled(owner), where).toEqual({ left: [], silent: [] });
+        expect(await auditProblems(owner), where).toEqual([]);
+      }
+    }
+  },
+);
