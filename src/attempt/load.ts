@@ -12,7 +12,7 @@ import type { Policy } from '../model/formats.js';
 import { specSubject } from '../model/journal.js';
 import { orThrow, parseFormat } from '../model/validate.js';
 import type { Launched } from './context.js';
-import type { Settings } from './settings.js';
+import type { AttemptSettings } from './settings.js';
 
 /**
  * Reads a spec's open attempt back. It is `lost` where the home lacks something that the journal vouches for, as after
@@ -21,7 +21,7 @@ import type { Settings } from './settings.js';
 export async function loadAttempt(
   { home, store, config, repository }: Runtime,
   id: string,
-  frozen: Settings | undefined,
+  frozen: AttemptSettings | undefined,
 ): Promise<(Launched & { policy: Policy }) | { lost: string }> {
   const { data } = store.last({ subject: specSubject(id), type: 'attempt_started' }) as Entry<'attempt_started'>;
   const secrets = [...(await knownSecrets(config)), ...(frozen ? await knownSecrets({ ...config, ...frozen }) : [])];

@@ -7,7 +7,7 @@ import { factsOf, limitFactsOf } from '../model/facts.js';
 import type { Launch } from '../model/formats.js';
 
 /** All of relay.yaml that bears on a running attempt, but for the policy, which is in its evidence. */
-export type Settings = Pick<Config, 'worker' | 'reviewer' | 'limits' | 'prices' | 'sandbox'>;
+export type AttemptSettings = Pick<Config, 'worker' | 'reviewer' | 'limits' | 'prices' | 'sandbox'>;
 
 /** They may hold secrets, so they are kept apart from the evidence and the journal, and only while the attempt is open. */
 function pathOf(home: Home, id: string, attempt: number): string {
@@ -22,7 +22,7 @@ export function freezeSettings(home: Home, id: string, attempt: number, config: 
 }
 
 /** Undefined where they are gone, as after a restore. */
-export function frozenSettings(home: Home, id: string, attempt: number): Settings | undefined {
+export function frozenSettings(home: Home, id: string, attempt: number): AttemptSettings | undefined {
   try {
     return JSON.parse(readFileSync(pathOf(home, id, attempt), 'utf8'));
   } catch {
@@ -35,7 +35,11 @@ export function discardSettings(home: Home, id: string, attempt: number): void {
 }
 
 /** What a launch records of its settings. */
-export function launchFacts({ worker, reviewer, limits }: Settings): Pick<Launch, 'worker' | 'reviewer' | 'limits'> {
+export function launchFacts({
+  worker,
+  reviewer,
+  limits,
+}: AttemptSettings): Pick<Launch, 'worker' | 'reviewer' | 'limits'> {
   return {
     worker: factsOf(worker),
     reviewer: reviewer === 'none' ? 'none' : factsOf(reviewer),
@@ -44,14 +48,14 @@ export function launchFacts({ worker, reviewer, limits }: Settings): Pick<Launch
 }
 
 /** Whether running under `settings` would leave the launch true. */
-export function fitsLaunch(settings: Settings, launch: Launch, redact: (text: string) => string): boolean {
+export function fitsLaunch(settings: AttemptSettings, launch: Launch, redact: (text: string) => string): boolean {
   const facts = JSON.parse(redact(JSON.stringify(launchFacts(settings))));
   const { worker, reviewer, limits, sandbox } = launch;
   const launched = { worker, reviewer, limits: { ...facts.limits, ...limits } };
   return isDeepStrictEqual(facts, launched) && settings.sandbox.driver === sandbox.driver;
 }
 
-export function sameAgentsAndSandbox(a: Settings, b: Settings): boolean {
-  const text = ({ worker, reviewer, sandbox }: Settings): string => JSON.stringify([worker, reviewer, sandbox]);
+export function sameAgentsAndSandbox(a: AttemptSettings, b: AttemptSettings): boolean {
+  const text = ({ worker, reviewer, sandbox }: AttemptSettings): string => JSON.stringify([worker, reviewer, sandbox]);
   return text(a) === text(b);
 }

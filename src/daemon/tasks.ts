@@ -1,5 +1,5 @@
 import type { Runtime } from '../jobs/runtime.js';
-import { tendDeliveries } from '../landing/tend.js';
+import { pollDeliveries } from '../landing/poll.js';
 import { explain } from '../model/errors.js';
 import { needsOf } from '../needs/needs.js';
 import { NeedNotices } from './need-notices.js';
@@ -27,7 +27,7 @@ export function makeTasks(current: () => Runtime, pauses: Pauses, signal: AbortS
     );
   const needNotices = new NeedNotices();
   const tasks: Tasks = {
-    landing: task(LANDING_MS, (runtime) => tendDeliveries(runtime, signal).finally(() => tasks.needs.request())),
+    landing: task(LANDING_MS, (runtime) => pollDeliveries(runtime, signal).finally(() => tasks.needs.request())),
     sweep: task(SWEEP_MS, sweep),
     needs: task(NEEDS_MS, async (runtime) =>
       needNotices.tell(runtime, needsOf(runtime.home, runtime.store, { pauses: pauses.all })),

@@ -15,7 +15,7 @@ import { generatedBy, within } from './paths.js';
 import { MAX_REPORT_BYTES } from './results.js';
 import { printsReport, REPORT, reportPath, suiteCommand } from './suite-command.js';
 
-interface Session {
+interface RunPlace {
   workspace: Workspace;
   evidence: EvidenceFolder;
   signal: AbortSignal;
@@ -82,7 +82,7 @@ async function dependenciesOf(
 
 /** `watch` is also given standard output. */
 async function logged(
-  { workspace, evidence, signal, env: common }: Session,
+  { workspace, evidence, signal, env: common }: RunPlace,
   name: string,
   request: RunRequest,
   watch?: (chunk: Buffer) => void,
@@ -106,7 +106,7 @@ async function logged(
 }
 
 /** The expected output stays out here: only the command goes in. */
-async function runCheck(session: Session, index: number, { run: command }: SpecCheck): Promise<CheckRun> {
+async function runCheck(session: RunPlace, index: number, { run: command }: SpecCheck): Promise<CheckRun> {
   const [hash, printed] = [createHash('sha256'), new TailSink(4 * 2 ** 20)];
   const run = await logged(session, `check-${index + 1}.log`, { command }, (chunk) => {
     hash.update(chunk);
@@ -116,7 +116,7 @@ async function runCheck(session: Session, index: number, { run: command }: SpecC
   return { index, ...run, stdout, stdout_sha256: hash.digest('hex') };
 }
 
-async function runSuite(session: Session, name: string, suite: Suite): Promise<SuiteRun> {
+async function runSuite(session: RunPlace, name: string, suite: Suite): Promise<SuiteRun> {
   const received: { name: string; path: string }[] = [];
   const stored = (): string => `${name}.report-${received.length + 1}${posix.extname(reportPath(suite))}`;
   const outputs: RunRequest['outputs'] = {

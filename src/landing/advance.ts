@@ -10,7 +10,7 @@ import { explain, Refusal } from '../model/errors.js';
 import { specSubject } from '../model/journal.js';
 import type { SpecRecord } from '../model/spec-record.js';
 import { shellQuote } from '../model/text.js';
-import { BRANCHES_LEASE, type By, demandUnpaused, InHand, type Landing, NotYet } from './context.js';
+import { BRANCHES_LEASE, type By, demandUnpaused, InProgress, type Landing, NotYet } from './context.js';
 import { land } from './land.js';
 import { note, noteTrouble } from './merge-status.js';
 import { recordFound, recordMerged, recordMergedPull } from './merged.js';
@@ -155,7 +155,7 @@ async function foundMerged(landing: Landing, passed: Passed, tips: Tips): Promis
 }
 
 function rebuildInTurn(landing: Landing, passed: Passed, why: string, behind: string | undefined): Progress {
-  if (behind) throw new InHand(`${why} It waits for its turn to be rebuilt.`);
+  if (behind) throw new InProgress(`${why} It waits for its turn to be rebuilt.`);
   reseed(landing, passed, why);
   return { kind: 'rebuilding' };
 }

@@ -31,7 +31,7 @@ export interface Landing extends Runtime, LandingOptions {
 export class NotYet extends Refusal {}
 
 /** A wait on Relay itself, which has caps and needs of its own. */
-export class InHand extends NotYet {}
+export class InProgress extends NotYet {}
 
 export async function openLanding(runtime: Runtime, options: LandingOptions): Promise<Landing> {
   const log = (news: string): void => runtime.log.info(news);
@@ -40,5 +40,5 @@ export async function openLanding(runtime: Runtime, options: LandingOptions): Pr
 
 /** Nothing lands while Relay is paused, however far the work had come. */
 export function demandUnpaused({ store, askedAt }: Landing): void {
-  if (pausedByOwner(store, askedAt)) throw new InHand('Relay is paused.', { fix: '`relay resume` goes on.' });
+  if (pausedByOwner(store, askedAt)) throw new InProgress('Relay is paused.', { fix: '`relay resume` goes on.' });
 }

@@ -3,7 +3,7 @@ import { errorFor } from '../jobs/stop.js';
 import { Refusal } from '../model/errors.js';
 import type { ExaminationRequest } from '../model/events.js';
 import type { Examination } from '../model/formats.js';
-import { demandUnpaused, InHand, type Landing } from './context.js';
+import { demandUnpaused, InProgress, type Landing } from './context.js';
 import { examinationJob, keyOf } from './examination-job.js';
 import {
   type ExaminationKind,
@@ -45,7 +45,7 @@ function request({ store }: Landing, kind: ExaminationKind, wanted: ExaminationR
 }
 
 async function awaitVerdict(landing: Landing, pending: PendingExamination): Promise<void> {
-  if (landing.awaited?.add(pending.kind)) throw new InHand(`${pending.request.commit} is being examined.`);
+  if (landing.awaited?.add(pending.kind)) throw new InProgress(`${pending.request.commit} is being examined.`);
   const job = examinationJob(landing, pending, landing.tell);
   const setback = await followJob(landing, job, landing);
   if (!job.state()) return;

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { commandsOf, explain } from '../model/errors.js';
 import type { MergeStatus } from '../model/spec-events.js';
-import { InHand, type Landing, NotYet } from './context.js';
+import { InProgress, type Landing, NotYet } from './context.js';
 
 /** Keeps `relay status` true, without a journal entry for each look. Only the daemon looks again, so only it sets `merge`. */
 export function note({ store, awaited }: Landing, id: string, reason: string | null, status: MergeStatus): void {
@@ -25,5 +25,5 @@ export function noteTrouble(landing: Landing, id: string, error: unknown): void 
 
 /** CI that never reports would otherwise be waited for in silence. */
 export function isOverdue({ config }: Landing, wait: unknown, since: string): boolean {
-  return !(wait instanceof InHand) && Date.now() - Date.parse(since) > config.limits.timeoutMs;
+  return !(wait instanceof InProgress) && Date.now() - Date.parse(since) > config.limits.timeoutMs;
 }

@@ -44,6 +44,8 @@ export interface Need {
   notice?: string;
 }
 
+export type NeedBody = Omit<Need, 'subject'>;
+
 /** A subject as a person says it: `fix-slugs`, `plan add-export`. */
 export function titleOf({ subject }: Pick<Need, 'subject'>): string {
   return subject.replace(/^spec:/, '').replace(':', ' ');

@@ -4,14 +4,14 @@ import { afterStart, afterSuspension, NOT_STARTED, type RunState, type Suspensio
 import { NO_USAGE, totalUsage } from './usage.js';
 
 /** A brief is read twice: for itself, and for what the request asked and it dropped. */
-export const LOOKS = ['brief', 'coverage'] as const;
-export type Look = (typeof LOOKS)[number];
+export const BRIEF_REVIEWS = ['brief', 'coverage'] as const;
+export type BriefReview = (typeof BRIEF_REVIEWS)[number];
 
 /** A planner's answer that Relay has accepted. It has a `spec` or a `brief`. */
 export type Proposal = Required<Pick<PlanAnswer, 'goal' | 'done'>> & Pick<PlanAnswer, 'spec' | 'brief'>;
 
 /** One agent's part in the chain. `record` is the hash of its sealed record. */
-export interface Link {
+export interface RecordedRun {
   agent: AgentFacts;
   record: string;
   usage: Usage;
@@ -25,7 +25,7 @@ export interface Part {
 
 /** An agent that ran, and left its step undone. */
 export interface Unfinished extends Part {
-  link: Link;
+  link: RecordedRun;
 }
 
 export interface Draft {
@@ -52,10 +52,10 @@ export type PlanEvent =
       proposal: Proposal;
       sha256: string;
       dispositions: Disposition[];
-      link: Link;
+      link: RecordedRun;
     }
-  | { type: 'plan_rejected'; role: 'planner' | 'resolver'; answer: string; problems: string[]; link: Link }
-  | { type: 'plan_reviewed'; look: Look; verdict: Review['verdict']; open: Finding[]; link: Link }
+  | { type: 'plan_rejected'; role: 'planner' | 'resolver'; answer: string; problems: string[]; link: RecordedRun }
+  | { type: 'plan_reviewed'; look: BriefReview; verdict: Review['verdict']; open: Finding[]; link: RecordedRun }
   | { type: 'plan_drafted'; folder: string; drafts: Draft[] }
   /** `signed` is the owner's approval of a revised brief that has no new draft to sign. */
   | { type: 'plan_approved'; signed?: string }
@@ -66,7 +66,7 @@ export type PlanEvent =
   | { type: 'plan_continued'; answer?: string }
   | { type: 'plan_hurried' }
   | { type: 'plan_cancelled' }
-  | { type: 'plan_accepted'; acceptance: Acceptance; link?: Link };
+  | { type: 'plan_accepted'; acceptance: Acceptance; link?: RecordedRun };
 
 export interface Plan {
   id: string;
@@ -79,8 +79,8 @@ export interface Plan {
   proposal: Proposal | null;
   sha256: string | null;
   /** Verdicts on the present proposal. */
-  verdicts: Partial<Record<Look, Review['verdict']>>;
-  open: Record<Look, Finding[]>;
+  verdicts: Partial<Record<BriefReview, Review['verdict']>>;
+  open: Record<BriefReview, Finding[]>;
   /** Findings that have had a disposition, by `findingKey`. */
   disposed: string[];
   rejected: { answer: string; problems: string[] } | null;
@@ -121,7 +121,7 @@ export function slicesOf(proposal: Proposal | null): Slice[] {
 
 /** The open findings of both looks, with ids that cannot clash. */
 export function openFindingsOf({ open }: Plan): Finding[] {
-  return LOOKS.flatMap((look) => open[look].map((finding) => ({ ...finding, id: `${look}:${finding.id}` })));
+  return BRIEF_REVIEWS.flatMap((look) => open[look].map((finding) => ({ ...finding, id: `${look}:${finding.id}` })));
 }
 
 /** A fresh reviewer may use an old id for a new fault. */
@@ -175,7 +175,7 @@ function changeBy(plan: Plan, event: JournalEvent, at: string): Partial<Plan> {
       return { budget: { ...budget, spent: totalUsage([budget.spent, event.usage]) } };
     case 'plan_proposed': {
       const { proposal, sha256, dispositions } = event;
-      const stands = sha256 === plan.sha256 && LOOKS.every((look) => plan.verdicts[look] === 'pass');
+      const stands = sha256 === plan.sha256 && BRIEF_REVIEWS.every((look) => plan.verdicts[look] === 'pass');
       const disposed = [...plan.disposed, ...openFindingsOf(plan).map(findingKey)];
       const revisions = [...budget.revisions, dispositions];
       return {
@@ -192,7 +192,7 @@ function changeBy(plan: Plan, event: JournalEvent, at: string): Partial<Plan> {
     case 'plan_rejected':
       return { rejected: { answer: event.answer, problems: event.problems }, run: NOT_STARTED };
     case 'plan_reviewed': {
-      const rounds = budget.rounds + (event.look === LOOKS.at(-1) ? 1 : 0);
+      const rounds = budget.rounds + (event.look === BRIEF_REVIEWS.at(-1) ? 1 : 0);
       const verdicts = { ...plan.verdicts, [event.look]: event.verdict };
       return {
         verdicts,

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { Home } from '../config/home.js';
 import { dependencyWait } from '../model/dependencies.js';
 import { specSubject } from '../model/journal.js';
-import type { Need } from '../model/need.js';
+import type { Need, NeedBody } from '../model/need.js';
 import type { SpecRecord } from '../model/spec-record.js';
 import { shellQuote } from '../model/text.js';
 
@@ -13,8 +13,6 @@ export interface SpecView {
   merging: boolean;
 }
 
-type Wanted = Omit<Need, 'subject'>;
-
 export function specNeed(view: SpecView, record: SpecRecord): Need | undefined {
   const wanted = wantedBy(view, record);
   return wanted && { subject: specSubject(record.id), ...wanted };
@@ -24,7 +22,7 @@ export function specNeed(view: SpecView, record: SpecRecord): Need | undefined {
  * What the owner must do about specs that something else waits for, where those have no need of their own: passed and
  * cancelled specs are finished, until something depends on them.
  */
-export function awaitedNeed({ lookup, merging }: SpecView, ids: string[], giveUp: string): Wanted | undefined {
+export function awaitedNeed({ lookup, merging }: SpecView, ids: string[], giveUp: string): NeedBody | undefined {
   const awaited = ids.flatMap((id) => lookup(id) ?? []);
   const cancelled = awaited.find(({ state }) => state === 'cancelled');
   if (cancelled) {
@@ -45,7 +43,7 @@ export function awaitedNeed({ lookup, merging }: SpecView, ids: string[], giveUp
   );
 }
 
-function wantedBy(view: SpecView, record: SpecRecord): Wanted | undefined {
+function wantedBy(view: SpecView, record: SpecRecord): NeedBody | undefined {
   const { id, state, inbox, verdict, holds, merge } = record;
   const detail = record.reason ?? '';
   const dismiss = `relay dismiss ${shellQuote(id)}`;

@@ -6,11 +6,11 @@ import { benchOf } from '../jobs/runtime.js';
 import { askAfresh, prepare, reviewAfresh, type Session } from '../jobs/session.js';
 import { Refusal } from '../model/errors.js';
 import type { Review, ReviewAnswer } from '../model/formats.js';
-import type { Acceptance, Look, Plan, PlanEvent, Proposal, Unfinished } from '../model/plan.js';
+import type { Acceptance, BriefReview, Plan, PlanEvent, Proposal, Unfinished } from '../model/plan.js';
 import { describeFinding } from '../model/spec-text.js';
 import { BRIEF_FILE, briefText } from './brief.js';
 import { mergedSlices } from './program.js';
-import { acceptanceBrief, CRITERIA, lookBrief, plannerPrompt } from './prompts.js';
+import { acceptanceBrief, CRITERIA, plannerPrompt, reviewerBrief } from './prompts.js';
 import { readProposal } from './proposal.js';
 
 export interface PlanSession extends Session {
@@ -40,7 +40,7 @@ export async function propose(session: PlanSession, plan: Plan): Promise<PlanEve
 }
 
 /** The brief is reviewed as a change that adds it, so that a finding can name its line. */
-export async function reviewBrief(session: PlanSession, plan: Plan, look: Look): Promise<PlanEvent> {
+export async function reviewBrief(session: PlanSession, plan: Plan, look: BriefReview): Promise<PlanEvent> {
   const { repository, config } = session.runtime;
   if (config.reviewer === 'none') {
     throw new Refusal('A brief needs its reviewer, and relay.yaml has none.', {
@@ -52,7 +52,7 @@ export async function reviewBrief(session: PlanSession, plan: Plan, look: Look):
   const tree = await editTree(repository, base, [{ path, content: briefText(plan.proposal as Proposal) }]);
   const candidate = await commitTree(repository, { tree, parents: [base], message: `The brief of ${plan.id}` });
   const subject = {
-    brief: lookBrief(plan, look),
+    brief: reviewerBrief(plan, look),
     sha256: plan.sha256 as string,
     criteria: CRITERIA[look].length,
     base,

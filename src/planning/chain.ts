@@ -5,7 +5,7 @@ import { attemptDir } from '../evidence/folder.js';
 import { type Entry, eventOf, type JournalEvent } from '../model/events.js';
 import type { AgentFacts, Launch, Result, Usage } from '../model/formats.js';
 import { specSubject } from '../model/journal.js';
-import { type Link, planSubject, slicesOf } from '../model/plan.js';
+import { planSubject, type RecordedRun, slicesOf } from '../model/plan.js';
 import { counted } from '../model/text.js';
 import { totalUsage } from '../model/usage.js';
 import type { Store } from '../store/store.js';
@@ -65,7 +65,12 @@ function planLinks(event: JournalEvent): ChainLink[] {
   }
 }
 
-function chainLink({ agent, record, usage }: Link, role: ChainLink['role'], about: string, outcome: string): ChainLink {
+function chainLink(
+  { agent, record, usage }: RecordedRun,
+  role: ChainLink['role'],
+  about: string,
+  outcome: string,
+): ChainLink {
   return { role, about, agent: nameOf(agent), outcome, sha256: record, usage };
 }
 

@@ -1,5 +1,5 @@
 import type { Limits } from '../model/config.js';
-import { findingKey, LOOKS, type Look, openFindingsOf, type Plan } from '../model/plan.js';
+import { BRIEF_REVIEWS, type BriefReview, findingKey, openFindingsOf, type Plan } from '../model/plan.js';
 import { describeFinding } from '../model/spec-text.js';
 import { counted, listed } from '../model/text.js';
 import { contestedBlockers } from '../review/dispositions.js';
@@ -8,7 +8,7 @@ export type PlanStep =
   | { to: 'propose' }
   | { to: 'draft' }
   | { to: 'accept' }
-  | { to: 'review'; look: Look }
+  | { to: 'review'; look: BriefReview }
   | { to: 'stop'; reason: string };
 
 /** What a plan does next. A brief leaves planning only with a pass from both looks, and a disposition for every finding. */
@@ -24,12 +24,12 @@ export function nextStep(plan: Plan, { reviewRounds }: Pick<Limits, 'reviewRound
     reason: `${reason} ${listed(findings.map(describeFinding), 3)}`,
   });
 
-  const look = LOOKS.find((one) => !verdicts[one]);
+  const look = BRIEF_REVIEWS.find((one) => !verdicts[one]);
   if (look)
     return capped
       ? stop(`The brief changed again after its ${counted(budget.rounds, 'round')} of review, for`)
       : { to: 'review', look };
-  if (LOOKS.every((one) => verdicts[one] === 'pass'))
+  if (BRIEF_REVIEWS.every((one) => verdicts[one] === 'pass'))
     return { to: open.every((finding) => plan.disposed.includes(findingKey(finding))) ? 'draft' : 'propose' };
   const contested = contestedBlockers(open, budget.revisions);
   if (contested.length > 0) return stop('The planner has twice declined', contested);

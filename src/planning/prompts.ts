@@ -1,5 +1,5 @@
 import type { Policy } from '../model/formats.js';
-import { type Look, openFindingsOf, type Plan, type Proposal } from '../model/plan.js';
+import { type BriefReview, openFindingsOf, type Plan, type Proposal } from '../model/plan.js';
 import { answersSection, findingsBlock, paragraphs } from '../model/spec-text.js';
 import { fenced } from '../model/text.js';
 import { correctionRequest } from '../review/prompt.js';
@@ -15,7 +15,7 @@ const BRIEF_SHAPE = `{ "end_state": "What exists at the end that does not now.",
   "falsifier": "The smallest run that would prove the approach wrong.",
   "slices": [{ "spec": SPEC, "checkpoint": "Optional: what the owner must look at before later slices start." }] }`;
 
-export const CRITERIA: Record<Look, string[]> = {
+export const CRITERIA: Record<BriefReview, string[]> = {
   brief: [
     'The goal is one line, and the definition of done can be checked.',
     'What exists at the end, and what is not being done, are clear, and agree with each other.',
@@ -26,7 +26,7 @@ export const CRITERIA: Record<Look, string[]> = {
   coverage: ['Everything that the request asks for is in a slice, or is named as deliberately not being done.'],
 };
 
-const FOCUS: Record<Look, string> = {
+const FOCUS: Record<BriefReview, string> = {
   brief: 'Judge whether it can be built as written, in this repository.',
   coverage:
     'Look for one thing alone: what the request asks for and the brief drops, narrows or changes. Go through the request clause by clause.',
@@ -54,7 +54,7 @@ export function plannerPrompt(plan: Plan, { tests, suites }: Policy, merged: str
   )}\n${rejected ? correctionRequest(rejected.answer, rejected.problems) : ''}`;
 }
 
-export function lookBrief(plan: Plan, look: Look): string {
+export function reviewerBrief(plan: Plan, look: BriefReview): string {
   return paragraphs(
     `The change adds ${BRIEF_FILE}, a plan for the request below. Nothing is built yet. ${FOCUS[look]}`,
     requestSection(plan),

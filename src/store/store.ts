@@ -1,6 +1,6 @@
 import type { DataOf, Entry, EventType, JournalEvent } from '../model/events.js';
 import { entryHash, GENESIS, type JournalHead, type JournalRow, specSubject } from '../model/journal.js';
-import type { Need } from '../model/need.js';
+import type { Need, NeedBody } from '../model/need.js';
 import { AttemptProgress } from '../model/progress.js';
 import type { SpecEvent } from '../model/spec-events.js';
 import { type SpecRecord, statusOf } from '../model/spec-record.js';
@@ -156,7 +156,7 @@ export class Store extends Queue {
     return JSON.parse(this.mark(`need:${subject}`) || 'null') ?? undefined;
   }
 
-  setFoundNeed(subject: string, need: Omit<Need, 'subject'> | undefined): void {
+  setFoundNeed(subject: string, need: NeedBody | undefined): void {
     if (need || this.foundNeed(subject))
       this.setMark(`need:${subject}`, need ? JSON.stringify({ subject, ...need }) : '');
   }

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { attemptJob } from '../../src/attempt/job.js';
 import { refreshInbox } from '../../src/daemon/inbox.js';
 import { examinationJobs } from '../../src/landing/examination-job.js';
+import { pollDeliveries } from '../../src/landing/poll.js';
 import { lastRecord } from '../../src/landing/records.js';
-import { tendDeliveries } from '../../src/landing/tend.js';
 import { planJob } from '../../src/planning/job.js';
 import { knownPlan } from '../../src/planning/journal.js';
 import { requestPlan } from '../../src/planning/request.js';
@@ -90,12 +90,12 @@ export const KINDS = {
     async begin(owner, name) {
       commitOn(owner, 'ready-for-main', { [`src/${name}`]: 'by hand\n' });
       await grant(owner, 'promote', { risk: 'low,default' });
-      await tend(owner);
+      await poll(owner);
     },
     job: (runtime) => examinationJobs(runtime)[0],
     async cancel(owner) {
       rmSync(join(owner.home, 'grants/promote.grant'));
-      await tend(owner);
+      await poll(owner);
     },
     async outcome(runtime) {
       const withdrawn = runtime.store.last({ subject: 'promotion:checks' }).type === 'examination_withdrawn';
@@ -107,6 +107,6 @@ export const KINDS = {
   },
 };
 
-function tend(owner) {
-  return inRuntime(owner, (runtime) => tendDeliveries(runtime, new AbortController().signal));
+function poll(owner) {
+  return inRuntime(owner, (runtime) => pollDeliveries(runtime, new AbortController().signal));
 }

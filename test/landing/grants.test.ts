@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { advance } from '../../src/landing/advance.js';
 import { openLanding } from '../../src/landing/context.js';
-import { tendDeliveries } from '../../src/landing/tend.js';
+import { pollDeliveries } from '../../src/landing/poll.js';
 import { configureShop, grant, inRuntime, job, makeShop, recordAt, SHOP_CONFIG, specOf, stockOn } from './shop.js';
 
 const { signal } = new AbortController();
@@ -44,7 +44,7 @@ test('under a merge grant one daemon run carries a chain through, and merges onl
 
   // With all settled, a round reads no spec and starts no git.
   await inRuntime(owner, async (runtime) => {
-    await tendDeliveries(runtime, signal);
+    await pollDeliveries(runtime, signal);
     const { store, repository } = runtime;
     const touched = [];
     for (const [object, method] of [
@@ -57,7 +57,7 @@ test('under a merge grant one daemon run carries a chain through, and merges onl
       const original = object[method].bind(object);
       object[method] = (...call) => touched.push(method) && original(...call);
     }
-    await tendDeliveries(runtime, signal);
+    await pollDeliveries(runtime, signal);
     expect(touched).toEqual([]);
   });
 });

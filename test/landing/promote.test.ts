@@ -6,8 +6,8 @@ import { runJob } from '../../src/jobs/run-job.js';
 import { type By, openLanding } from '../../src/landing/context.js';
 import { examinationJob } from '../../src/landing/examination-job.js';
 import { pendingExaminations } from '../../src/landing/examination-state.js';
+import { pollDeliveries } from '../../src/landing/poll.js';
 import { promote } from '../../src/landing/promote.js';
-import { tendDeliveries } from '../../src/landing/tend.js';
 import { setPaused } from '../../src/store/pause.js';
 import type { Owner } from '../support/owner.js';
 import {
@@ -163,11 +163,11 @@ test.each([
   await grant(owner, 'promote');
   await inRuntime(owner, async (runtime) => {
     const { signal } = new AbortController();
-    await tendDeliveries(runtime, signal);
+    await pollDeliveries(runtime, signal);
     const tell = (news: string) => news.startsWith(moment) && setPaused(runtime.store, true);
     await runJob(runtime, examinationJob(runtime, pendingExaminations(runtime.store)[0], tell), { signal });
     // As if the daemon had been looking at the branches just then.
-    await tendDeliveries(runtime, signal);
+    await pollDeliveries(runtime, signal);
   });
   await owner.runUntilIdle();
   const ran = (path: string) => existsSync(join(owner.home, 'records/promotion/checks/1', path));

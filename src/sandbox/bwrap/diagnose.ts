@@ -7,12 +7,13 @@ import type { SandboxFacts } from '../../model/formats.js';
 import { type HostSigns, obstacleIn, PACKAGES } from './obstacles.js';
 import { factsOf, type Probed, VERSION_COMMANDS } from './probe.js';
 import { OWNER_IS_ROOT, SYSTEM_PATH } from './root-helper.js';
+import { BadMount } from './view.js';
 
 const TOPIC = 'sandbox';
 
 /** Puts the cause that the host shows in place of a failed probe's own words. */
 export async function explainFailure(error: unknown): Promise<RelayError> {
-  if (error instanceof RelayError && error.message.startsWith('sandbox.mounts')) return error;
+  if (error instanceof BadMount) return error;
   const { message, fix } = obstacleIn(await readSigns(), messageOf(error));
   return new EnvironmentError(message, { fix, cause: error });
 }

@@ -10,6 +10,9 @@ import { type DriverPlace, INSIDE } from '../sandbox.js';
 import { namesIn } from './state.js';
 import { findToolchain } from './toolchain.js';
 
+/** An entry of `sandbox.mounts` that cannot be shown. */
+export class BadMount extends EnvironmentError {}
+
 export const INIT_SCRIPT = '/run/relay/init.pl';
 const TOOL_LINKS = '/opt/relay/tools';
 const SYSTEM_FOLDERS = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/libx32'];
@@ -88,7 +91,7 @@ async function bindHiding(path: string, hidden: string[]): Promise<string[]> {
 
 async function checkMount(mount: string, isSecluded: (path: string) => boolean, homes: string[]): Promise<void> {
   const refuse = (why: string): EnvironmentError =>
-    new EnvironmentError(`sandbox.mounts lists ${mount}, which ${why}.`, {
+    new BadMount(`sandbox.mounts lists ${mount}, which ${why}.`, {
       fix: 'Correct or remove it in relay.yaml.',
     });
   if (!existsSync(mount)) throw refuse('does not exist');

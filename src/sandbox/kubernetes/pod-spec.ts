@@ -7,7 +7,7 @@ import { INSIDE, type OpenRequest } from '../sandbox.js';
 import { ANNOTATION, type Component, selectorFor } from './labels.js';
 
 /** The container that fills, under another UID, the folders that commands may only read. Running pods bear this name. */
-export const SIDECAR = 'keeper';
+export const SIDECAR = 'archiver';
 
 /** Commands run in `sandbox`. */
 export type ContainerName = 'sandbox' | typeof SIDECAR;

@@ -3,28 +3,26 @@ import { acceptedTips, HistoryRewritten, observeTips } from '../delivery/known-t
 import { ifLeaseFree } from '../jobs/lease.js';
 import type { Runtime } from '../jobs/runtime.js';
 import { commandsOf, explain, Refusal } from '../model/errors.js';
-import type { Need } from '../model/need.js';
+import type { NeedBody } from '../model/need.js';
 import { type Landing, NotYet, openLanding, PROMOTION_LEASE } from './context.js';
 import { type ExaminationKind, type PendingExamination, pendingExaminations } from './examination-state.js';
 import { isOverdue } from './merge-status.js';
 import { recogniseMerges } from './merged.js';
+import { pollSpecs } from './poll-specs.js';
 import { promote } from './promote.js';
-import { tendSpecs } from './tend-specs.js';
 import { bringInMain, hasDiverged } from './upkeep.js';
 
 export const PROMOTION = 'promotion';
 const WAIT_MARK = 'promotion-wait';
 
-type Wanted = Omit<Need, 'subject'> | undefined;
-
 /** The daemon's part in delivery. Its cost follows what has changed, not how many specs have finished. */
-export async function tendDeliveries(runtime: Runtime, signal: AbortSignal): Promise<void> {
+export async function pollDeliveries(runtime: Runtime, signal: AbortSignal): Promise<void> {
   const { store } = runtime;
   // Until something has passed there is nothing to deliver.
   if (!store.last({ type: 'delivering' })) return;
   const awaited = new Set<ExaminationKind>();
   try {
-    store.setFoundNeed(PROMOTION, await tend(await openLanding(runtime, { signal, awaited })));
+    store.setFoundNeed(PROMOTION, await poll(await openLanding(runtime, { signal, awaited })));
   } catch (error) {
     signal.throwIfAborted();
     if (!(error instanceof HistoryRewritten)) {
@@ -44,7 +42,7 @@ export async function tendDeliveries(runtime: Runtime, signal: AbortSignal): Pro
 }
 
 /** Gives what the owner has to do about the branches, if anything. */
-async function tend(landing: Landing): Promise<Wanted> {
+async function poll(landing: Landing): Promise<NeedBody | undefined> {
   const { forge, home } = landing;
   const gates = await openGates(home, new Date());
   const { tips, rewrite } = await observeTips(landing, forge);
@@ -53,7 +51,7 @@ async function tend(landing: Landing): Promise<Wanted> {
   const upkeep = (): Promise<undefined> => bringInMain(landing, tips, false).then(() => undefined);
   const stuck = (await hasDiverged(landing, tips)) ? await unattended(landing, upkeep) : undefined;
 
-  const rebuilding = await tendSpecs(landing, gates.has('merge'));
+  const rebuilding = await pollSpecs(landing, gates.has('merge'));
   const now = await acceptedTips(landing, forge);
   await recogniseMerges(landing, now);
   // A merge that is on its way would void the review.
@@ -65,7 +63,7 @@ async function tend(landing: Landing): Promise<Wanted> {
 }
 
 /** Leaves the work to an owner who is at it, and turns a refusal into a need. */
-async function unattended(landing: Landing, work: () => Promise<Wanted>): Promise<Wanted> {
+async function unattended(landing: Landing, work: () => Promise<NeedBody | undefined>): Promise<NeedBody | undefined> {
   try {
     return await ifLeaseFree(landing, PROMOTION_LEASE, work);
   } catch (error) {

@@ -24,7 +24,7 @@ let nextBranchCheck = 0;
  * Publishes, revises and merges what it can. Rebuilds take turns: each merge moves the base, so N at once would cost
  * N² gradings. True while a rebuild is on its way to being merged.
  */
-export async function tendSpecs(landing: Landing, mayMerge: boolean): Promise<boolean> {
+export async function pollSpecs(landing: Landing, mayMerge: boolean): Promise<boolean> {
   const { store, forge, signal, log } = landing;
   const list = readWatchlist(landing);
   // With no forge and no grant, passed work is finished, unless something happens to its branch.
