@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { isAncestor } from '../git/base.js';
 import { treeOf } from '../git/objects.js';
 import { rebuildOn } from '../git/rebuild.js';
 import { startingCommit } from '../grading/candidate.js';
@@ -12,6 +13,9 @@ import { ALREADY_GREEN, contestedEnding, gradeEnding, reviewEnding, workerEnding
 import { Gates } from './gates.js';
 import { keptWork } from './kept-work.js';
 import { work } from './work.js';
+
+const REWRITTEN =
+  'The work conflicts with the base, whose history has been rewritten. It must be done again from the base.';
 
 /** One attempt, top to bottom. It runs from the top again on resuming; `steps` skips what is done. */
 export async function runSteps(attempt: Attempt): Promise<AttemptEnding> {
@@ -83,6 +87,9 @@ async function startFrom({ runtime, launch }: Attempt, seed: Seed): Promise<Roun
     commit: seed.commit,
     newBase: launch.base,
   });
+  // A conflicted file would carry in what the owner dropped from the history.
+  if (conflicts.length > 0 && !(await isAncestor(runtime.repository, seed.base, launch.base)))
+    return { needsWorker: true, feedback: [seed.feedback, REWRITTEN].filter(Boolean).join('\n\n') };
   const conflict =
     conflicts.length > 0 && `The base has moved, and the work conflicts with it in ${listed(conflicts, 50)}.`;
   const feedback = [seed.feedback, conflict].filter(Boolean).join('\n\n') || undefined;

@@ -6,6 +6,7 @@ import { attemptDir, openEvidence } from '../evidence/folder.js';
 import { changesBetween } from '../git/diff.js';
 import type { Repository } from '../git/repository.js';
 import { messageOf, Refusal } from '../model/errors.js';
+import { workerOf } from '../model/facts.js';
 import type { Launch, Result, Round, Spec, TestRun } from '../model/formats.js';
 import { specSubject } from '../model/journal.js';
 import { totalUsage } from '../model/usage.js';
@@ -85,7 +86,7 @@ export async function storyOf(source: StorySource): Promise<Story> {
     base: launch.base,
     base_branch: launch.base_branch,
     sandbox: launch.sandbox,
-    worker: launch.worker,
+    worker: workerOf(launch, result.rounds) ?? launch.worker,
     reviewer: launch.reviewer,
     isolation: result.isolation ?? null,
     baseline: result.baseline

@@ -1,7 +1,7 @@
 import { homeProblem } from '../config/home.js';
 import type { Runtime } from '../jobs/runtime.js';
 import { sha256 } from '../model/digest.js';
-import { type Need, NOTICE_EVENTS, titleOf } from '../model/need.js';
+import { type Need, type NeedCode, NOTICE_EVENTS, titleOf } from '../model/need.js';
 import { oneLine } from '../model/text.js';
 import type { Notice } from '../store/outbox.js';
 import { MAX_MESSAGE, sendUnrecorded } from './notices.js';
@@ -20,7 +20,7 @@ export class NeedNotices {
       const key = notice && sha256(JSON.stringify([need.code, notice.message, need.commands])).slice(0, 16);
       if (key && !open.has(key)) open.set(key, [need, notice]);
     }
-    const told = new Set<string>(JSON.parse(store.mark(TOLD_MARK) ?? '[]') ?? open.keys());
+    const told = new Set<string>(JSON.parse(store.mark(TOLD_MARK) ?? '[]') ?? toldBeforeUpgrade(open));
     const news = [...open].filter(([key]) => !told.has(key) && !this.#unrecorded.has(key));
     for (const [, [{ subject }, { message }]] of news) log.warn({ job: subject }, message);
 
@@ -42,10 +42,17 @@ export class NeedNotices {
   }
 }
 
+/** Format 1 sent its notices as events happened, and had none for these. */
+const NEW_CODES: NeedCode[] = ['approval_expired', 'dependency', 'cannot_merge', 'grant_expired', 'history_rewritten'];
+
+function toldBeforeUpgrade(open: Map<string, [Need, Notice]>): string[] {
+  return [...open].flatMap(([key, [{ code }]]) => (NEW_CODES.includes(code) ? [] : key));
+}
+
 function noticeOf(need: Need): Notice | undefined {
   const { subject, code, detail, notice = detail, commands } = need;
   const event = NOTICE_EVENTS[code];
-  const advice = commands.length > 0 ? ` Next: ${commands[0]}` : '';
+  const advice = commands.length > 0 ? ` You can run: ${commands[0]}` : '';
   return event
     ? {
         event,

@@ -4,7 +4,7 @@ import { Refusal } from '../model/errors.js';
 import type { Store } from '../store/store.js';
 import { type Base, baseAt, currentBase, currentTips, listTips, type Tips } from './base.js';
 import type { Forge } from './forge.js';
-import { commitsIn, contains } from './history.js';
+import { contains } from './history.js';
 import { openForge, type Project } from './open.js';
 import { unmergeDropped } from './unmerge.js';
 
@@ -117,20 +117,14 @@ async function droppedTips(repository: Repository, known: Tips, now: Tips): Prom
   return promoted ? dropped : [...dropped, integration];
 }
 
-/** A rewritten main matters only where the integration branch has something that it dropped, so an amend stops nothing. */
+/** An integration branch that is absent, or lies within the new main, holds nothing that could come back. */
 async function rewrittenBranch(
   repository: Repository,
   known: Tips,
-  now: Tips,
+  { main, integration }: Tips,
   dropped: string[],
 ): Promise<Rewrite['branch'] | undefined> {
-  if (dropped[0] === known.main && now.integration) {
-    const gone = await commitsIn(repository, [known.main, `^${now.main}`]);
-    // By tree, since a squashed promotion is another commit with the same content.
-    const trees = new Set(gone.map(({ tree }) => tree));
-    if ((await commitsIn(repository, [now.integration, `^${now.main}`])).some(({ tree }) => trees.has(tree)))
-      return 'main';
-  }
+  if (dropped[0] === known.main && integration && !(await isAncestor(repository, integration, main))) return 'main';
   return dropped.at(-1) === known.integration ? 'integration' : undefined;
 }
 

@@ -2,7 +2,7 @@ import { baseAt, type Tips } from '../delivery/base.js';
 import { foreignCommit } from '../delivery/branch.js';
 import type { Ci, Pull } from '../delivery/forge.js';
 import { holdsChange } from '../delivery/history.js';
-import { acceptedTips, HistoryRewritten, restsOnDropped } from '../delivery/known-tips.js';
+import { acceptedTips, HistoryRewritten } from '../delivery/known-tips.js';
 import { treeOf } from '../git/objects.js';
 import { withLease } from '../jobs/lease.js';
 import type { Config } from '../model/config.js';
@@ -16,7 +16,7 @@ import { note, noteTrouble } from './merge-status.js';
 import { recordFound, recordMerged, recordMergedPull } from './merged.js';
 import { loadPassed, mergeGrant, type Passed, staleGates, Unreviewed } from './passed.js';
 import { knownPull } from './propose.js';
-import { mergeSeries, publish } from './publish.js';
+import { isOutdated, mergeSeries, OUTDATED, publish } from './publish.js';
 import { describeClearance, sealClearance, subjectOf } from './records.js';
 import { askedBy, reseed, reviseIfAsked } from './revise.js';
 
@@ -60,19 +60,27 @@ async function step(landing: Landing, record: SpecRecord, { by, behind }: Intent
   }
 
   const passed = await loadPassed(landing, record);
+  // The daemon has just read the branches. A command has not.
+  if (forge.hosted && !landing.awaited) await acceptedTips(landing, forge);
   // Publishing it as it is would push that history back.
-  const launchedAt = store.last({ subject: specSubject(id), type: 'attempt_started' })?.seq ?? 0;
-  if (await restsOnDropped(landing, passed.base, launchedAt, () => acceptedTips(landing, forge)))
-    return rebuildInTurn(landing, passed, 'The history that the work was built on has been rewritten.', behind);
-  const pull = await publish(landing, passed, record.delivered);
+  const outdated = forge.hosted && (await isOutdated(landing, passed));
+  const pull = outdated
+    ? await knownPull(landing, subjectOf(mergeSeries(id)))
+    : await publish(landing, passed, record.delivered);
+  if (!pull) return rebuildInTurn(landing, passed, OUTDATED, behind);
   if (pull.url && pull.url !== record.pull_request) {
     store.apply(id, { type: 'delivery_noted', reason: null, pull_request: pull.url });
   }
   if (pull.state === 'merged') return recordMergedPull(landing, record, pull).then(() => ({ kind: 'merged' }));
-  const tampered = tampering(pull, passed, config);
+  // The branch of work that was once merged may have been tidied away.
+  const tidied = record.remerge && !pull.commit;
+  // An earlier version may still be the head of outdated work's pull request.
+  const ours = outdated && record.delivered.includes(pull.commit as string) ? { ...pull, commit: passed.commit } : pull;
+  const tampered = tidied ? undefined : tampering(ours, passed, config);
   if (tampered && (await foundMerged(landing, passed, await acceptedTips(landing, forge)))) return { kind: 'merged' };
   if (tampered && forge.hosted) store.apply(id, { type: 'escalated', reason: explain(tampered) });
   if (tampered) throw tampered;
+  if (outdated) return rebuildInTurn(landing, passed, OUTDATED, behind);
 
   const ci = await forge.ci(passed.commit, config.integration);
   const requests = await forge.changeRequests(pull);

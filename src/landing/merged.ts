@@ -1,7 +1,7 @@
 import { listTips, type Tips } from '../delivery/base.js';
 import type { Pull } from '../delivery/forge.js';
 import { holdsChange, specTrailers } from '../delivery/history.js';
-import { recordLanded } from '../delivery/unmerge.js';
+import { recordLanded, SEARCHED_MARK } from '../delivery/unmerge.js';
 import { ifLeaseFree } from '../jobs/lease.js';
 import type { Clearance } from '../model/formats.js';
 import { specSubject } from '../model/journal.js';
@@ -11,7 +11,6 @@ import type { Landing } from './context.js';
 import { mergeSeries } from './publish.js';
 import { describeClearance, lastRecord } from './records.js';
 
-const TIPS_MARK = 'delivery-tips';
 const FIRST_LOOKBACK = 1000;
 
 export function recordMerged({ store, log }: Landing, record: SpecRecord, commit: string, reason: string): void {
@@ -40,7 +39,7 @@ export function recordMergedPull(landing: Landing, record: SpecRecord, pull: Pul
 export async function recogniseMerges(landing: Landing, now: Tips): Promise<void> {
   const { store, repository } = landing;
   const tips = listTips(now);
-  const seen = store.mark(TIPS_MARK)?.split(' ');
+  const seen = (store.mark(SEARCHED_MARK) || undefined)?.split(' ');
   if (seen?.join(' ') === tips.join(' ')) return;
   const range = seen ? ['--ignore-missing', ...seen.map((tip) => `^${tip}`)] : [`--max-count=${FIRST_LOOKBACK}`];
   let complete = true;
@@ -54,5 +53,5 @@ export async function recogniseMerges(landing: Landing, now: Tips): Promise<void
     };
     if (record.open || !(await ifLeaseFree(landing, specSubject(id), found))) complete = false;
   }
-  if (complete) store.setMark(TIPS_MARK, tips.join(' '));
+  if (complete) store.setMark(SEARCHED_MARK, tips.join(' '));
 }

@@ -65,7 +65,8 @@ async function changedBranches({ store, repository }: Landing, list: Watchlist):
   const branches = refs.map((path) => fingerprint(join(ownerOf(repository).commonDir, path))).join(' ');
   if (branches === list.branches || performance.now() < nextBranchCheck) return [];
   nextBranchCheck = performance.now() + BRANCH_CHECK_MS;
-  const passed = store.latest(['passed'], -1);
+  // An owner who has taken the spec out of the inbox too is done with it.
+  const passed = store.specs(['passed']).filter(({ inbox }) => inbox.status !== 'removed');
   const tips = await Promise.all(passed.map(({ branch }) => ownerTip(repository, branch as string)));
   list.branches = branches;
   return passed.flatMap(({ id, commit }, index) => (tips[index] === commit ? [] : id));

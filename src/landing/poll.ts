@@ -54,8 +54,9 @@ async function poll(landing: Landing): Promise<NeedBody | undefined> {
   const rebuilding = await pollSpecs(landing, gates.has('merge'));
   const now = await acceptedTips(landing, forge);
   await recogniseMerges(landing, now);
-  // A merge that is on its way would void the review.
-  if (!gates.has('promote') || rebuilding || (await hasDiverged(landing, now))) return stuck;
+  if (!gates.has('promote') || (await hasDiverged(landing, now))) return stuck;
+  // A merge that is on its way would void the review. Whatever was in the way of a promotion still is.
+  if (rebuilding) return landing.store.foundNeed(PROMOTION);
   return unattended(landing, async () => {
     const { message, command } = await promote(landing, 'grant');
     return command ? { code: 'fast_forward', detail: message, commands: [command] } : undefined;
@@ -65,7 +66,8 @@ async function poll(landing: Landing): Promise<NeedBody | undefined> {
 /** Leaves the work to an owner who is at it, and turns a refusal into a need. */
 async function unattended(landing: Landing, work: () => Promise<NeedBody | undefined>): Promise<NeedBody | undefined> {
   try {
-    return await ifLeaseFree(landing, PROMOTION_LEASE, work);
+    const looked = await ifLeaseFree(landing, PROMOTION_LEASE, async () => ({ need: await work() }));
+    return looked ? looked.need : landing.store.foundNeed(PROMOTION);
   } catch (error) {
     if (!(error instanceof Refusal) || error instanceof HistoryRewritten) throw error;
     const detail = explain(error);

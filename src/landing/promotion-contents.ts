@@ -1,10 +1,10 @@
-import { readFile } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { findGrant } from '../admission/grants.js';
 import { holdsChange, unpromoted } from '../delivery/history.js';
-import { landedAt } from '../delivery/unmerge.js';
+import { isOnlyWorkOf, landedAt } from '../delivery/unmerge.js';
 import { attemptDir } from '../evidence/folder.js';
 import { changesBetween } from '../git/diff.js';
+import { readIfPresent } from '../host/files.js';
 import { sha256 } from '../model/digest.js';
 import { Refusal } from '../model/errors.js';
 import type { Launch, Risk } from '../model/formats.js';
@@ -28,8 +28,8 @@ export async function contentsOf(landing: Landing, main: string, integration: st
   const others: string[] = [];
   for (const { id, parents } of (await unpromoted(repository, main, integration)).reverse()) {
     const found = landedAt(landing.store, id);
-    if (found) landed.set(found.spec, found);
-    else if (parents < 2) others.push(id);
+    for (const one of found) landed.set(one.spec, one);
+    if (parents < 2 && !(await isOnlyWorkOf(landing, id, found))) others.push(id);
   }
   const specs: PromotionContents['specs'] = [];
   for (const { spec: id, attempt } of landed.values()) {
@@ -67,7 +67,9 @@ export async function promotionGrant(
 async function riskOf({ home, store }: Landing, id: string, attempt: number): Promise<Risk> {
   const starts = store.entries({ subject: specSubject(id), type: 'attempt_started' });
   const file = join(attemptDir(home, id, attempt), 'launch.json');
-  const text = await readFile(file, 'utf8').catch(() => '');
+  const text = (await readIfPresent(file))?.toString();
+  // With its evidence lost, only the owner can promote it.
+  if (text === undefined) return 'high';
   if (!starts.some(({ data }) => data.launch_sha256 === sha256(text))) throw changedSinceSealed(file);
   return (JSON.parse(text) as Launch).authority.risk;
 }

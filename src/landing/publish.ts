@@ -1,15 +1,23 @@
 import type { Pull } from '../delivery/forge.js';
-import { acceptedTips } from '../delivery/known-tips.js';
+import { acceptedTips, restsOnDropped } from '../delivery/known-tips.js';
 import { specBody, specTitle } from '../delivery/pull-body.js';
 import { checkpointToken } from '../evidence/checkpoint.js';
+import { specSubject } from '../model/journal.js';
 import type { SpecRecord } from '../model/spec-record.js';
-import type { Landing } from './context.js';
+import { InProgress, type Landing } from './context.js';
 import type { Passed } from './passed.js';
 import { propose } from './propose.js';
 import { type Series, subjectOf } from './records.js';
 
 export function mergeSeries(id: string): Series {
   return { kind: 'merge', name: id };
+}
+
+export const OUTDATED = 'The history that the work was built on has been rewritten.';
+
+export function isOutdated(landing: Landing, { id, base }: Passed): Promise<boolean> {
+  const launchedAt = landing.store.last({ subject: specSubject(id), type: 'attempt_started' })?.seq ?? 0;
+  return restsOnDropped(landing, base, launchedAt, () => acceptedTips(landing, landing.forge));
 }
 
 /** The pull request for passed work, pushed and opened or updated if that is still to do. */
@@ -28,6 +36,7 @@ export function publish(landing: Landing, passed: Passed, ours: readonly string[
     settles: ({ state }, sameVersion) => state === 'merged' || sameVersion || carriesOn,
     prepare: async (): Promise<void> => {
       const tips = await acceptedTips(landing, forge);
+      if (await isOutdated(landing, passed)) throw new InProgress(OUTDATED);
       // The one change to this branch that is not a pull request: making it, at main.
       if (!tips.integration) await forge.push(target, tips.main, []);
       await forge.push(head, commit, ours);

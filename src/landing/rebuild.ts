@@ -1,13 +1,15 @@
-import { lastShared, sinceShared } from '../delivery/history.js';
+import { contains, holdsChange, lastShared, sinceShared } from '../delivery/history.js';
 import { acceptRewrite, BRANCHES, observeTips } from '../delivery/known-tips.js';
-import { landedAt } from '../delivery/unmerge.js';
+import { isOnlyWorkOf, landedAt } from '../delivery/unmerge.js';
 import { isAncestor } from '../git/base.js';
+import { readCommit } from '../git/objects.js';
 import { replayCommit } from '../git/rebuild.js';
 import { withLease } from '../jobs/lease.js';
 import { Refusal } from '../model/errors.js';
 import { specIdOf } from '../model/journal.js';
 import { listed, oneLine, shellQuote } from '../model/text.js';
 import { BRANCHES_LEASE, type Landing } from './context.js';
+import { recogniseMerges } from './merged.js';
 
 /** No spec's id starts with an underscore. */
 const REBUILT_BRANCH = 'relay/_rebuilt';
@@ -25,7 +27,7 @@ export function rebuild(landing: Landing): Promise<Rebuilt | undefined> {
   return withLease(landing, BRANCHES_LEASE, async () => {
     const after = store.last({ subject: BRANCHES, type: 'history_dropped' })?.seq;
     const { tips, rewrite } = await observeTips(landing, forge);
-    if (!rewrite) return undefined;
+    if (!rewrite) return recogniseMerges(landing, tips).then(() => undefined);
     if (rewrite.branch === 'main') {
       tips.integration = await moveOntoMain(landing, rewrite.known.main, tips.main, tips.integration as string);
     }
@@ -39,16 +41,25 @@ export function rebuild(landing: Landing): Promise<Rebuilt | undefined> {
   });
 }
 
+/** With no daemon to do it: finds out whether the owner has put a rewritten branch back. */
+export async function recheckBranches(landing: Landing): Promise<void> {
+  await recogniseMerges(landing, (await observeTips(landing, landing.forge)).tips);
+}
+
 /** Starts the integration branch anew at `main`, with the owner's own commits on it. Gives its new tip. */
 async function moveOntoMain(landing: Landing, oldMain: string, main: string, from: string): Promise<string> {
   const { store, repository, config } = landing;
   const specs = new Set<string>();
   let to = main;
-  for (const { id, parents } of (await sinceShared(repository, oldMain, from)).reverse()) {
+  const unpromoted = (await contains(repository, oldMain, from)) ? [] : await sinceShared(repository, oldMain, from);
+  for (const { id, parents } of unpromoted.reverse()) {
     if (await isAncestor(repository, id, main)) continue;
+    // What the old main had in another form, as after a squash, is the new main's to keep or drop.
+    const [parent] = (await readCommit(repository, id)).parents;
+    if (parent && (await holdsChange(repository, oldMain, { base: parent, commit: id }))) continue;
     const landed = landedAt(store, id);
-    if (landed) specs.add(landed.spec);
-    if (landed || parents > 1) continue;
+    for (const { spec } of landed) specs.add(spec);
+    if (parents > 1 || (await isOnlyWorkOf(landing, id, landed))) continue;
     const replayed = await replayCommit(repository, id, to);
     if ('commit' in replayed) {
       to = replayed.commit;

@@ -1,10 +1,10 @@
-import { readFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { knownSecrets } from '../agents/secrets.js';
 import { type EvidenceFolder, openEvidence } from '../evidence/folder.js';
 import { RECORD_SEALED, recordDir, recordsDir, sealRecord } from '../evidence/record.js';
 import { ATTESTATION_FILE } from '../evidence/statement.js';
+import { readIfPresent } from '../host/files.js';
 import type { Runtime } from '../jobs/runtime.js';
 import { sha256 } from '../model/digest.js';
 import { EnvironmentError } from '../model/errors.js';
@@ -41,7 +41,9 @@ export async function lastRecord<Details>(
   const entry = store.last({ subject: subjectOf(series), type: RECORD_SEALED });
   if (!entry) return undefined;
   const file = join(recordsDir(home), entry.data.path, ATTESTATION_FILE);
-  const attestation = await readFile(file, 'utf8').catch(() => '');
+  const attestation = (await readIfPresent(file))?.toString();
+  // A lost record, as after a restore, clears nothing. The work is done again, and `verify` still reports the loss.
+  if (attestation === undefined) return undefined;
   if (sha256(attestation) !== entry.data.attestation_sha256) throw changedSinceSealed(file);
   const statement = JSON.parse(Buffer.from(JSON.parse(attestation).payload, 'base64').toString());
   return { details: statement.predicate.details, path: `records/${entry.data.path}` };

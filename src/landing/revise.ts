@@ -1,5 +1,6 @@
 import type { ChangeRequest, Ci } from '../delivery/forge.js';
 import { Refusal } from '../model/errors.js';
+import { workerOf } from '../model/facts.js';
 import type { Seed } from '../model/formats.js';
 import type { SpecRecord } from '../model/spec-record.js';
 import { fenced, listed, oneLine, printable } from '../model/text.js';
@@ -13,14 +14,20 @@ const MAX_ITEMS = 10;
 
 /** Sends passed work through the gates again. Past its cap on rebuilds or revisions, the spec is blocked instead. */
 export function reseed({ store }: Landing, passed: Passed, reason: string, feedback?: string): void {
-  const { id, base, commit } = passed;
+  const { id, base, commit, launch, result } = passed;
   const { inbox } = store.spec(id) as SpecRecord;
   if (inbox.status !== 'admitted') {
     throw new Refusal(`${reason} The work must go through the gates again, but may not run.`, {
       fix: inbox.reason ?? `Put ${inbox.file} and its approval back in the inbox.`,
     });
   }
-  const seed: Seed = { kind: feedback ? 'feedback' : 'rebuild', base, commit, feedback };
+  const seed: Seed = {
+    kind: feedback ? 'feedback' : 'rebuild',
+    base,
+    commit,
+    feedback,
+    worker: workerOf(launch, result.rounds),
+  };
   store.apply(id, { type: 'reseeded', seed, reason });
 }
 

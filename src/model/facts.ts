@@ -1,5 +1,5 @@
 import type { AgentConfig, Limits } from './config.js';
-import type { AgentFacts, LaunchLimits } from './formats.js';
+import type { AgentFacts, Launch, LaunchLimits } from './formats.js';
 
 /** An agent as evidence names it. */
 export function factsOf(agent: AgentConfig): AgentFacts {
@@ -16,4 +16,9 @@ export function limitFactsOf({ reviewRounds, reviewRetries, timeoutMs, stallMs, 
     usd,
     tokens,
   };
+}
+
+/** Who last worked on an attempt's change: its own worker if that ran, or else the one that made its seed. */
+export function workerOf({ worker, seed }: Launch, rounds: { worker?: unknown }[]): AgentFacts | undefined {
+  return rounds.some((round) => round.worker) ? worker : seed?.worker;
 }

@@ -48,6 +48,8 @@ export interface SpecRecord {
   pull_request: string | null;
   /** Of that work, once the daemon has looked at it. */
   merge?: MergeStatus;
+  /** `relay rebuild` took its merge off the integration branch, and it is to go back. */
+  remerge?: true;
   /** Set where the latest attempt's work was built elsewhere. Whatever is made from that work says so too. */
   author: Author | null;
   /** Every commit that Relay has put on the branch, or was about to. */

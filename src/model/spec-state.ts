@@ -107,7 +107,7 @@ function applied(record: SpecRecord, event: SpecEvent, at: string): SpecRecord {
       demandState(record, 'unmerged', 'merged');
       const { reason, again } = event;
       const undone = { ...record, pull_request: null };
-      if (again) return { ...undone, verdict: { state: 'passed', reason, notice: reason } };
+      if (again) return { ...undone, remerge: true, verdict: { state: 'passed', reason, notice: reason } };
       const gone = `${reason} \`relay retry ${record.id}\` does it again.`;
       return closed(undone, { state: 'cancelled', reason: gone, notice: gone });
     }
@@ -142,7 +142,12 @@ function reopened(record: SpecRecord): SpecRecord {
 
 /** The verdict holds for the text that is in the inbox now, approved or not. */
 function closed(record: SpecRecord, verdict: Verdict): SpecRecord {
-  return { ...withoutLaunchDelay(record), verdict, budget: { ...record.budget, sha256: record.inbox.sha256 } };
+  return {
+    ...withoutLaunchDelay(record),
+    verdict,
+    remerge: undefined,
+    budget: { ...record.budget, sha256: record.inbox.sha256 },
+  };
 }
 
 function withoutLaunchDelay(record: SpecRecord): SpecRecord {
@@ -155,6 +160,9 @@ export function isLaunchable({ state, open, holds }: SpecRecord): boolean {
 }
 
 function sighted(record: SpecRecord, inbox: InboxEntry): SpecRecord {
+  // A file that cannot be read has no hash, so another error is the only sign of an edit since it was dismissed.
+  const brokenAnew = inbox.status === 'invalid' && !inbox.sha256 && inbox.reason !== record.inbox.reason;
+  if (brokenAnew && !record.budget.sha256 && record.state === 'cancelled') return { ...record, inbox, verdict: null };
   if (inbox.sha256 === record.inbox.sha256) return { ...record, inbox };
   // Held from the first moment, so that no process can launch it before its dependencies are looked at.
   const hold = inbox.depends_on.length > 0 ? `Waits for ${inbox.depends_on.join(', ')}.` : null;
@@ -211,6 +219,7 @@ function afterDelivery(record: SpecRecord, event: EventOf<'delivery_noted' | 'es
       ...withoutLaunchDelay(record),
       seed: null,
       merge: undefined,
+      remerge: undefined,
       verdict: { state: 'merged', reason: event.reason ?? null, notice: null },
     };
   }

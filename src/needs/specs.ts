@@ -22,18 +22,22 @@ export function specNeed(view: SpecView, record: SpecRecord): Need | undefined {
  * What the owner must do about specs that something else waits for, where those have no need of their own: passed and
  * cancelled specs are finished, until something depends on them.
  */
-export function awaitedNeed({ lookup, merging }: SpecView, ids: string[], giveUp: string): NeedBody | undefined {
-  const awaited = ids.flatMap((id) => lookup(id) ?? []);
+export function awaitedNeed(view: SpecView, ids: string[], giveUp: string): NeedBody | undefined {
+  const gone = ids.find((id) => !view.lookup(id));
+  if (gone)
+    return {
+      code: 'dependency',
+      detail: `It waits for ${gone}, which is gone from the inbox. Put it back.`,
+      commands: [giveUp],
+    };
+  const awaited = ids.flatMap((id) => view.lookup(id) ?? []);
   const cancelled = awaited.find(({ state }) => state === 'cancelled');
   if (cancelled) {
     const { id, inbox } = cancelled;
     const retry = inbox.status === 'removed' ? [] : [`relay retry ${id}`];
     return { code: 'dependency', detail: `It waits for ${id}, which is cancelled.`, commands: [...retry, giveUp] };
   }
-  const passed = awaited.find(
-    ({ state, merge }) =>
-      state === 'passed' && merge?.status !== 'stuck' && (!merging || merge?.status === 'ungranted'),
-  );
+  const passed = awaited.find((record) => isLeftToOwner(view, record));
   return (
     passed && {
       code: 'awaits_merge',
@@ -41,6 +45,11 @@ export function awaitedNeed({ lookup, merging }: SpecView, ids: string[], giveUp
       commands: [`relay merge ${passed.id}`, giveUp],
     }
   );
+}
+
+/** Passed work that nothing keeps from being merged, and that no daemon will merge. */
+function isLeftToOwner({ merging }: SpecView, { state, merge }: SpecRecord): boolean {
+  return state === 'passed' && merge?.status !== 'stuck' && (!merging || merge?.status === 'ungranted');
 }
 
 function wantedBy(view: SpecView, record: SpecRecord): NeedBody | undefined {
@@ -61,9 +70,13 @@ function wantedBy(view: SpecView, record: SpecRecord): NeedBody | undefined {
       return { code, detail: verdict?.detail ?? detail, notice, commands: [...waysOn(record), dismiss] };
     }
     case 'passed':
-      return merge?.status === 'stuck'
-        ? { code: 'cannot_merge', detail, commands: merge.commands ?? [dismiss] }
-        : undefined;
+      if (merge?.status === 'stuck') return { code: 'cannot_merge', detail, commands: merge.commands ?? [dismiss] };
+      if (!record.remerge || !isLeftToOwner(view, record)) return undefined;
+      return {
+        code: 'awaits_merge',
+        detail: `It was merged before \`relay rebuild\`, and is not merged again yet. ${detail}`.trim(),
+        commands: [`relay merge ${id}`, dismiss],
+      };
     case 'waiting': {
       const wait = holds.dependencies === undefined ? undefined : dependencyWait(id, view.lookup);
       if (wait?.broken) return { code: 'dependency', detail: wait.reason, commands: [dismiss] };

@@ -27,8 +27,13 @@ export const MIGRATIONS: readonly string[] = [
 
    CREATE TABLE marks (name TEXT PRIMARY KEY, value TEXT NOT NULL);`,
   'ALTER TABLE outbox ADD COLUMN sender TEXT',
-  // A null list of told needs means that those which are open now were told when they arose.
-  `CREATE INDEX specs_stuck ON specs (first_seq) WHERE record ->> '$.merge.status' = 'stuck' AND state = 'passed';
-   INSERT INTO marks SELECT 'known-tips', value FROM marks WHERE name = 'delivery-tips';
+  // The tips were last noted before a promotion by hand, so its result takes the place of the old main. A null list of
+  // told needs means that those which are open now were told when they arose.
+  `CREATE INDEX specs_stuck ON specs (first_seq)
+     WHERE (record ->> '$.merge.status' = 'stuck' OR record ->> '$.remerge') AND state = 'passed';
+   INSERT INTO marks SELECT 'known-tips', coalesce((
+       SELECT (data ->> 'merged') || ' ' || (data ->> 'commit') FROM journal
+       WHERE type = 'promoted' AND value LIKE '% ' || (data ->> 'commit') ORDER BY seq DESC LIMIT 1
+     ), value) FROM marks WHERE name = 'delivery-tips';
    INSERT INTO marks SELECT 'told-needs', 'null' WHERE EXISTS (SELECT 1 FROM journal);`,
 ];

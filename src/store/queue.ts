@@ -24,10 +24,10 @@ export class Queue {
     return this.database.all<{ record: string }>(sql, JSON.stringify(states)).map(({ record }) => JSON.parse(record));
   }
 
-  /** Passed work whose merge cannot go on without the owner. */
+  /** Passed work whose merge is stuck, or has to be made again. */
   stuckMerges(): SpecRecord[] {
     const sql =
-      "SELECT record FROM specs INDEXED BY specs_stuck WHERE record ->> '$.merge.status' = 'stuck' AND state = 'passed' ORDER BY first_seq";
+      "SELECT record FROM specs INDEXED BY specs_stuck WHERE (record ->> '$.merge.status' = 'stuck' OR record ->> '$.remerge') AND state = 'passed' ORDER BY first_seq";
     return this.database.all<{ record: string }>(sql).map(({ record }) => JSON.parse(record));
   }
 

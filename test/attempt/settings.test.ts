@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { agentProblems } from '../../src/audit/agents.js';
-import { auditProblems, configureShop, job, makeShop, SHOP_CONFIG } from '../landing/shop.js';
+import { auditProblems, commitOn, configureShop, job, makeShop, SHOP_CONFIG } from '../landing/shop.js';
 import { commandAgent } from '../support/owner.js';
 
 const named = (name: string, { run }) => commandAgent(`echo I-AM-${name}; ${run}`);
@@ -48,4 +48,14 @@ test('where the settings of its launch are gone, the new ones get an attempt of 
   expect([owner.result('a/1').outcome, owner.result('a/2').outcome]).toEqual(['interrupted', 'passed']);
   expect(whoRan(owner, 2)).toEqual(['NEW-WORKER', 'NEW-REVIEWER']);
   expect(await auditProblems(owner)).toEqual([]);
+});
+
+test('a rebuild names the worker that made its change, not one that never ran', async () => {
+  const owner = await makeShop(settings('OLD', '1h'));
+  await owner.relay('run', owner.drop(job('a')), '--key', owner.key);
+  commitOn(owner, 'main', { 'src/later': 'later\n' });
+  configureShop(owner, settings('NEW', '1h'));
+  await owner.relay('merge', 'a');
+  const { worker, seed } = JSON.parse(await owner.relay('show', 'a/2', '--json'));
+  expect([worker, seed.worker]).toEqual(Array(2).fill(settings('OLD', '1h').worker));
 });

@@ -33,4 +33,7 @@ test('a spec is dismissed in any state, for good, and its evidence stays', async
   expect(states.map((id) => specOf(owner, id).state)).toEqual([...Array(9).fill('cancelled'), 'merged']);
   expect([await owner.needs(), await auditProblems(owner)]).toEqual([[], []]);
   expect(['failed/1', 'passed/1'].map((attempt) => owner.result(attempt).outcome)).toEqual(['no_change', 'passed']);
+
+  writeFileSync(join(owner.home, 'inbox/invalid.yaml'), 'id: invalid\ngoal: Another try.\n');
+  expect(await owner.needs()).toMatchObject([{ subject: 'spec:invalid', code: 'invalid' }]);
 });

@@ -15,7 +15,7 @@ import { inStore } from '../support/watch.js';
 
 const STOCKING = commandAgent('echo full >src/one');
 
-/** Each leaves work that one run of the daemon finishes. `ending` is what must not depend on a crash. */
+/** Each leaves work that one run of the daemon, or of `command`, finishes. `ending` is what must not depend on a crash. */
 const STORIES = {
   'a rebuild, a merge and a promotion': {
     async begin() {
@@ -33,6 +33,23 @@ const STORIES = {
       specOf(owner, 'a').state,
     ],
     expected: [['a', 'later', 'stock'], '3', 'merged'],
+  },
+  'relay rebuild': {
+    async begin() {
+      const owner = await makeShop();
+      commitOn(owner, 'main', { 'src/leak': 'secret\n' });
+      await owner.relay('run', owner.drop(job('a')), '--key', owner.key);
+      await owner.relay('merge', 'a');
+      await grant(owner, 'merge');
+      owner.repo.git('branch', '-f', 'main', 'main^');
+      return owner;
+    },
+    command: ['rebuild'],
+    reaches: ['rebuilding', 'unmerged', 'history_dropped'],
+    // From there on it is the story above.
+    upTo: 'reseeded',
+    ending: (owner) => [stockOn(owner, 'ready-for-main'), specOf(owner, 'a').state],
+    expected: [['a', 'stock'], 'merged'],
   },
   'a plan, up to its drafts': {
     async begin() {
@@ -78,13 +95,14 @@ function stalled(owner: Owner) {
   return inRuntime(owner, async (runtime) => {
     const { home, store } = runtime;
     const specs = store.specs(['invalid', 'unapproved', 'waiting', 'queued', 'running', 'blocked', 'failed']);
+    specs.push(...store.specs(['passed']).filter(({ remerge }) => remerge));
     const unfinished = [
       ...specs.map(({ id }) => `spec:${id}`),
       ...livePlans(store).map(({ id }) => `plan:${id}`),
       ...openThreads(store).map(({ name }) => `thread:${name}`),
     ];
     const jobs = [...specs.map(({ id }) => attemptJob(runtime, id)), ...planJobs(runtime), ...threadJobs(runtime)];
-    const attended = [...jobs.filter((one) => one.state()), ...needsOf(home, store, { pauses: [] })];
+    const attended = [...jobs.filter((one) => one.state()), ...needsOf(home, store, undefined)];
     const left = [...jobs, ...examinationJobs(runtime)].filter((one) => one.state()).map(({ subject }) => subject);
     return { left, silent: unfinished.filter((subject) => !attended.some((one) => one.subject === subject)) };
   });
@@ -99,19 +117,24 @@ test.each(Object.entries(STORIES))(
     const owner = await story.begin();
     const after = inStore(owner, (store) => store.head().seq);
     const restore = snapshot(owner);
-    await owner.runUntilIdle();
-    // The kill points are whatever an undisturbed run journals. The steps of an attempt have a sweep of their own.
-    const types = inStore(owner, (store) => store.entries({ after })).map(({ type }) => type);
+    const { command = ['daemon', '--until-idle'] } = story;
+    await owner.relay(...command);
+    // The kill points are whatever an undisturbed run journals.
+    const entries = inStore(owner, (store) => store.entries({ after }));
+    const types = entries.map(({ type }) => type);
     expect(types).toEqual(expect.arrayContaining(story.reaches));
     expect(story.ending(owner)).toEqual(story.expected);
 
-    for (const [index, type] of types.entries()) {
-      if (type === 'step_started' || type === 'step_finished') continue;
+    for (const [index, { type, data }] of entries.entries()) {
+      if (type === story.upTo) break;
+      // The other steps of an attempt have a sweep of their own.
+      if (data.step && data.step !== 'rebuild') continue;
       for (const when of ['before', 'after']) {
         const where = `${when} ${types.slice(0, index + 1).filter((other) => other === type).length} ${type}`;
         restore();
-        expect((await owner.killedAt(where, 'daemon', '--until-idle')).signal, where).toBe('SIGKILL');
+        expect((await owner.killedAt(where, ...command)).signal, where).toBe('SIGKILL');
         expect((await stalled(owner)).silent, where).toEqual([]);
+        if (story.command) await owner.relay(...command);
         await owner.runUntilIdle();
         expect(story.ending(owner), where).toEqual(story.expected);
         expect(await stalled(owner), where).toEqual({ left: [], silent: [] });

@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { auditProblems, job, makeShop, specOf } from '../landing/shop.js';
+import { auditProblems, job, makeShop, specOf, stockOn } from '../landing/shop.js';
 import { journalOf } from '../support/watch.js';
 
 test('a spec whose launch failed goes on after a cancel, the mending and a retry', async () => {
@@ -30,4 +30,20 @@ test.each([
   await owner.relay(...command);
   expect(journalOf(owner, 'a').filter(({ type }) => type === 'attempt_lost')).toMatchObject([{ data: { attempt: 1 } }]);
   expect([specOf(owner, 'a').state, await auditProblems(owner)]).toEqual([state, []]);
+});
+
+test('lost records and lost evidence of merged work do not stop the owner from promoting', async () => {
+  const owner = await makeShop();
+  owner.repo.git('switch', '-q', '--detach');
+  for (const [id, lost] of [
+    ['a', 'evidence/a'],
+    ['b', 'records/promotion'],
+  ]) {
+    await owner.relay('run', owner.drop(job(id)), '--key', owner.key);
+    await owner.relay('merge', id);
+    rmSync(join(owner.home, lost), { recursive: true });
+    await owner.relay('promote');
+  }
+  expect(stockOn(owner, 'main')).toEqual(['a', 'b', 'stock']);
+  expect((await owner.try('verify')).exitCode).toBe(1);
 });

@@ -4,7 +4,18 @@ import { expect, test } from 'vitest';
 import { advance } from '../../src/landing/advance.js';
 import { openLanding } from '../../src/landing/context.js';
 import { pollDeliveries } from '../../src/landing/poll.js';
-import { configureShop, grant, inRuntime, job, makeShop, recordAt, SHOP_CONFIG, specOf, stockOn } from './shop.js';
+import {
+  commitOn,
+  configureShop,
+  grant,
+  inRuntime,
+  job,
+  makeShop,
+  recordAt,
+  SHOP_CONFIG,
+  specOf,
+  stockOn,
+} from './shop.js';
 
 const { signal } = new AbortController();
 
@@ -151,4 +162,17 @@ test('work that passed under a looser policy is graded again before a grant merg
     'tests_failed',
     ['fine', 'stock'],
   ]);
+});
+
+test('a promotion that no grant covers is told of once, however much is merged meanwhile', async () => {
+  const owner = await makeShop({ concurrency: 2 });
+  owner.repo.git('branch', 'ready-for-main');
+  commitOn(owner, 'ready-for-main', { 'src/mine': 'by hand\n' });
+  await grant(owner, 'launch,merge,promote');
+  for (const ids of [['a'], ['b', 'c']]) {
+    for (const id of ids) owner.drop(job(id));
+    await owner.runUntilIdle();
+  }
+  expect(['b', 'c'].map((id) => specOf(owner, id).attempts)).toContain(2);
+  expect(owner.notices().filter(({ about }) => about === 'promotion')).toHaveLength(1);
 });

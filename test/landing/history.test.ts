@@ -56,7 +56,7 @@ test('a file that the owner rebases out of main stops all landing, and never com
   expect(statesOf(owner, 'promoted', 'merged', 'passed', 'queued')).toEqual(Array(4).fill('merged'));
   expect([await owner.needs(), await auditProblems(owner)]).toEqual([[], []]);
   // Two of them passed a second time, on the new history.
-  const passes = owner.notices().filter(({ event }) => event === 'passed');
+  const passes = owner.notices().filter(({ event, about }) => event === 'passed' && about !== 'promotion');
   expect(passes.map(({ about }) => about).sort()).toEqual(['merged', 'passed', 'promoted', 'queued']);
 });
 
@@ -90,16 +90,89 @@ test('`merged` follows ready-for-main, both ways, and a dependant waits for it',
   expect([statesOf(owner, 'a', 'b'), await owner.needs()]).toEqual([['merged', 'merged'], []]);
 });
 
-test('amending a commit that Relay has not built on stops nothing', async () => {
+test('where ready-for-main holds nothing of its own, amending main stops nothing', async () => {
   const owner = await unattendedShop();
   await land(owner, 'a');
   revokeLanding(owner);
   commitOn(owner, 'main', { 'src/mine': 'typo\n' });
-  await land(owner, 'b');
+  await land(owner, 'b', 'unwanted');
+  owner.repo.git('branch', '-D', 'relay/unwanted');
   owner.repo.git('branch', '-f', 'main', 'main^');
   commitOn(owner, 'main', { 'src/mine': 'right\n' });
   await grantLanding(owner);
   await owner.runUntilIdle();
-  expect([stockOn(owner, 'main'), await owner.needs()]).toEqual([['a', 'b', 'mine', 'stock'], []]);
+  expect([stockOn(owner, 'main'), await codesOf(owner)]).toEqual([['a', 'b', 'mine', 'stock'], ['cannot_merge']]);
   expect(owner.repo.git('show', 'main:src/mine')).toBe('right');
+});
+
+test('a dropped file does not come back with work that had edited it', async () => {
+  const owner = await unattendedShop();
+  revokeLanding(owner);
+  commitOn(owner, 'main', { 'src/leak': 'secret\n' });
+  owner.drop(job('a', 'echo a >src/a; [ ! -f src/leak ] || echo more >>src/leak'));
+  await owner.runUntilIdle();
+  expect(owner.repo.git('show', 'relay/a:src/leak')).toBe('secret\nmore');
+  owner.repo.git('branch', '-f', 'main', 'main^');
+  await grantLanding(owner);
+  await owner.runUntilIdle();
+  expect(stockOn(owner, 'main')).toEqual(['a', 'stock']);
+});
+
+/** `a` has passed with no daemon, on a main whose last commit the owner will regret. */
+async function passedOnLeak() {
+  const owner = await makeShop();
+  commitOn(owner, 'main', { 'src/leak': 'secret\n' });
+  await owner.relay('run', owner.drop(job('a')), '--key', owner.key);
+  return owner;
+}
+
+test('a promotion by squash that the owner undoes stays undone', async () => {
+  const owner = await passedOnLeak();
+  await owner.relay('merge', 'a');
+  const before = commitOn(owner, 'main', { 'src/later': 'later\n' });
+  owner.repo.git('switch', '-q', 'main');
+  owner.repo.git('merge', '--squash', 'ready-for-main');
+  commitOn(owner, 'main', {});
+  expect(await owner.relay('promote')).toContain('has nothing that main lacks');
+  owner.repo.git('branch', '-f', 'main', before);
+  await grantLanding(owner);
+  await owner.runUntilIdle();
+  expect(await owner.relay('rebuild')).toContain('a is cancelled');
+  await owner.runUntilIdle();
+  expect(stockOn(owner, 'main')).toEqual(['later', 'leak', 'stock']);
+});
+
+test("a rebuild keeps the owner's commit at which a spec was found merged", async () => {
+  const owner = await passedOnLeak();
+  owner.repo.git('branch', 'ready-for-main', 'main');
+  for (const name of ['a', 'mine']) commitOn(owner, 'ready-for-main', { [`src/${name}`]: `${name}\n` });
+  expect(await owner.relay('merge', 'a')).toContain('already holds this change');
+  owner.repo.git('branch', '-f', 'main', 'main^');
+  await owner.relay('rebuild');
+  expect(stockOn(owner, 'ready-for-main')).toEqual(['a', 'mine', 'stock']);
+});
+
+test('work that a rebuild could not merge again is a need until it is', async () => {
+  const owner = await passedOnLeak();
+  await owner.relay('merge', 'a');
+  owner.repo.git('branch', '-D', 'relay/a');
+  rmSync(join(owner.home, 'inbox/a.yaml'));
+  owner.repo.git('branch', '-f', 'main', 'main^');
+  expect((await owner.try('rebuild')).exitCode).toBe(1);
+  expect(await owner.needs()).toMatchObject([{ code: 'awaits_merge', detail: expect.stringContaining('Put a.yaml') }]);
+  owner.drop(job('a'));
+  await owner.relay('merge', 'a');
+  expect([stockOn(owner, 'ready-for-main'), await owner.needs()]).toEqual([['a', 'stock'], []]);
+});
+
+test('putting a branch back is enough with no daemon too', async () => {
+  const owner = await passedOnLeak();
+  await owner.relay('merge', 'a');
+  await owner.runUntilIdle();
+  const tip = owner.repo.git('rev-parse', 'ready-for-main');
+  const run = () => owner.try('run', owner.drop(job('b', 'cp src/a src/b', { depends_on: ['a'] })), '--key', owner.key);
+  owner.repo.git('branch', '-f', 'ready-for-main', 'main');
+  expect([(await run()).exitCode, await codesOf(owner)]).toEqual([1, ['history_rewritten', 'dependency']]);
+  owner.repo.git('branch', '-f', 'ready-for-main', tip);
+  expect([(await run()).exitCode, statesOf(owner, 'a', 'b')]).toEqual([0, ['merged', 'passed']]);
 });

@@ -119,7 +119,8 @@ function count(tally, event) {
     Object.assign(tally, { sighting: event, held: tally.held && event.sha256 === tally.sighting.sha256 });
   if (type === 'held') tally.held = event.reason !== null;
   if (type === 'attempt_lost') tally.open = false;
-  if (type === 'cancel_requested' || type === 'dismissed')
+  if (type === 'merged' || type === 'unmerged') tally.merged = type === 'merged';
+  if (type === 'cancel_requested' || (type === 'dismissed' && !tally.merged) || (type === 'unmerged' && !event.again))
     Object.assign(tally, {
       cancelled: !tally.open || tally.openText === tally.budgetText,
       ...(!tally.open && { budgetText: tally.sighting.sha256 }),

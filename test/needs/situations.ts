@@ -199,6 +199,14 @@ export const SITUATIONS: Record<string, Situation> = {
     ...{ code: 'awaits_merge', subject: 'plan:p', detail: 'one, which has passed' },
     arrange: (owner) => approvedPlan(owner, planOf('one'), {}, '--no-merge'),
   },
+  "a plan's slice is taken out of the inbox": {
+    ...{ code: 'dependency', subject: 'plan:p', detail: 'one, which is gone' },
+    async arrange(owner) {
+      await approvedPlan(owner, planOf('one'));
+      await owner.needs();
+      rmSync(join(owner.home, 'inbox/one.yaml'));
+    },
+  },
   "a thread's agent asks": {
     ...{ code: 'thread_question', subject: 'thread:t', detail: 'Which shelf?' },
     arrange: (owner) => thread(owner, ASKING),

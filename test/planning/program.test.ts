@@ -85,7 +85,7 @@ test('a revised plan that only drops a slice needs the signature of the owner to
   const kept = { spec: sliceSpec('two') };
   const planner = plannerOf(
     ['The scope is too narrow.', briefOf([kept])],
-    ['', briefOf([{ spec: sliceSpec('one', { context: 'UNBUILDABLE' }) }, kept])],
+    ['', briefOf([kept, { spec: sliceSpec('one', { context: 'UNBUILDABLE' }) }])],
   );
   const owner = await makeOwner({ planner, reviewer: PASSES_ANYTHING, worker: SLICE_WORKER }, greenRepo());
   await owner.relay('plan', 'Add two');

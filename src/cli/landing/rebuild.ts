@@ -20,6 +20,8 @@ export async function rebuildCommand({ home, json }: CommonOptions): Promise<voi
     await refreshInbox(runtime);
     const rebuilt = await rebuild(await openLanding(runtime, options));
     for (const id of rebuilt?.again ?? []) {
+      // It may depend on the one that was just merged.
+      settle(store);
       await mergeSpec(runtime, id, { ...options, by: 'owner' }).catch((error: unknown) => {
         if (!(error instanceof Refusal)) throw error;
         note(`${id} is not merged again yet. ${explain(error)}`);

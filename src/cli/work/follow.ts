@@ -1,11 +1,14 @@
 import { attemptJob } from '../../attempt/job.js';
 import { daemonStatus } from '../../daemon/heartbeat.js';
+import { settle } from '../../daemon/settle.js';
 import { reapOrphans } from '../../daemon/sweep.js';
-import { BRANCHES } from '../../delivery/known-tips.js';
+import { awaitsRebuild, BRANCHES } from '../../delivery/known-tips.js';
 import { followJob } from '../../jobs/follow.js';
 import type { Runtime } from '../../jobs/runtime.js';
 import { errorFor } from '../../jobs/stop.js';
+import { openLanding } from '../../landing/context.js';
 import { publishSpec } from '../../landing/merge.js';
+import { recheckBranches } from '../../landing/rebuild.js';
 import { eventOf } from '../../model/events.js';
 import { specSubject } from '../../model/journal.js';
 import { statusOf } from '../../model/spec-record.js';
@@ -42,6 +45,10 @@ export async function follow(runtime: Runtime, id: string, from: number, options
   const timer = setInterval(showNews, POLL_MS);
   try {
     if (!daemonRuns()) await reapOrphans(runtime);
+    if (awaitsRebuild(store)) {
+      await recheckBranches(await openLanding(runtime, { signal }));
+      settle(store);
+    }
     const setback = await followJob(runtime, job, {
       signal,
       leave: daemonRuns,
