@@ -1,6 +1,6 @@
+import type { AttemptEnding } from '../model/attempt-ending.js';
 import { sha256 } from '../model/digest.js';
 import type { AgentRun, Finding, Grade, Launch, Outcome, Review, Seed } from '../model/formats.js';
-import type { AttemptEnding } from '../model/spec-events.js';
 import { describeFinding } from '../model/spec-text.js';
 import type { Worked } from '../model/steps.js';
 import { counted, listed } from '../model/text.js';

@@ -1,9 +1,9 @@
 import { writeCheckpoint } from '../evidence/checkpoint.js';
 import { sealAttempt } from '../evidence/seal.js';
 import type { Runtime } from '../jobs/runtime.js';
+import type { AttemptEnding } from '../model/attempt-ending.js';
 import type { Launch, Result } from '../model/formats.js';
 import type { AttemptProgress } from '../model/progress.js';
-import type { AttemptEnding } from '../model/spec-events.js';
 import { type Launched, sandboxPrefix } from './context.js';
 import { keptWork } from './kept-work.js';
 import { discardSettings } from './settings.js';

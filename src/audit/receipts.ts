@@ -3,7 +3,8 @@ import { RECORD_SEALED } from '../evidence/record.js';
 import type { Entry } from '../model/events.js';
 import type { SealedRecord } from '../model/formats.js';
 import { type Receipt, receiptOf } from '../model/receipt.js';
-import { foldThread, threadSubject } from '../model/thread.js';
+import { threadSubject } from '../model/thread.js';
+import { foldThread } from '../model/thread-state.js';
 
 export const RECEIPT_KIND = 'receipt';
 

@@ -163,7 +163,8 @@ export class Daemon {
       };
       this.#drivers.add(this.runtime.driver);
     } catch (error) {
-      this.#pauses.set('bad_config', explain(error));
+      // An editor may have been in the middle of saving it.
+      if (fingerprint(home.config) === this.#seen.get('config')) this.#pauses.set('bad_config', explain(error));
       return;
     }
     await rememberNotify(home, this.runtime.config.notify);

@@ -1,100 +1,34 @@
-import type { Outcome } from './formats.js';
-import type { EventOf } from './spec-events.js';
-import type { SpecRecord, Verdict } from './spec-record.js';
-import { oneLine } from './text.js';
+import type { Author, Finding, Outcome, Seed } from './formats.js';
 
-type Finished = EventOf<'attempt_finished'>;
-
-const MAX_LOSSES = 2;
-
-/** What each outcome means for the spec. Only a `failure` uses up an attempt. */
-const CONSEQUENCE: Record<Outcome, 'failure' | Verdict['state']> = {
-  passed: 'passed',
-  tests_failed: 'failure',
-  scope: 'failure',
-  no_change: 'failure',
-  drift: 'failure',
-  review_failed: 'failure',
-  timeout: 'failure',
-  stalled: 'failure',
-  worker_error: 'failure',
-  over_budget: 'failed',
-  blocked: 'blocked',
-  interrupted: 'blocked',
-  infra_error: 'blocked',
-  cancelled: 'cancelled',
-};
-
-/** The spec once its open attempt has ended: ready for another, or with a verdict. */
-export function afterAttempt(before: SpecRecord, ending: Finished): SpecRecord {
-  const record: SpecRecord = {
-    ...before,
-    open: null,
-    author: ending.author ?? null,
-    seed: ending.resume ?? null,
-    question: ending.question ?? null,
-    contested: ending.contested ?? [],
-    obstructed: ending.obstructed ?? (before.seed?.kind === 'regrade' ? null : before.obstructed),
-  };
-  if (ending.passed) {
-    const verdict: Verdict = { state: 'passed', reason: null, notice: null };
-    const budget = { ...record.budget, last_failure: null };
-    return { ...record, ...ending.passed, budget, passed_attempt: ending.attempt, obstructed: null, verdict };
-  }
-  if (before.open?.cancelling) return { ...record, verdict: cancelled(record.id) };
-  // The inbox says what is wrong. The work goes on from `resume` once it is authorized again.
-  if (ending.unauthorized || ending.superseded) return record;
-
-  const consequence = CONSEQUENCE[ending.outcome];
-  if (consequence !== 'failure') return { ...record, verdict: escalation(consequence, ending, decision(record)) };
-
-  const { budget } = record;
-  const last_failure = { feedback: ending.feedback ?? ending.reason, signature: ending.signature ?? null };
-  const failures = [...budget.failures, { attempt: ending.attempt, outcome: ending.outcome }];
-  // What CI or a maintainer asked for is still to be done.
-  const seed = record.seed ?? (before.seed?.kind === 'feedback' ? before.seed : null);
-  const failed: SpecRecord = { ...record, seed, budget: { ...budget, failures, last_failure } };
-  const stop = whyStop(before, ending);
-  if (!stop) return failed;
-  const tried = failures.map(({ attempt, outcome }) => `${attempt} (${outcome})`).join(', ');
-  return { ...failed, verdict: escalation('failed', ending, `${stop} Attempts: ${tried}. ${decision(failed)}`) };
+/** Work that passes as it stands, with only these restored or locked files in its way. */
+export interface Obstructed {
+  attempt: number;
+  base: string;
+  commit: string;
+  paths: string[];
 }
 
-/** A lost attempt is no failure. A disk that loses one after another is for the owner to look at. */
-export function afterLoss(before: SpecRecord, reason: string): SpecRecord {
-  const losses = (before.budget.losses ?? 0) + 1;
-  const record = { ...before, open: null, budget: { ...before.budget, losses } };
-  if (before.open?.cancelling) return { ...record, verdict: cancelled(record.id) };
-  if (losses <= MAX_LOSSES) return record;
-  const lost = `${reason} That has happened ${losses} times. ${decision(record)}`;
-  return { ...record, verdict: { state: 'blocked', reason: lost, notice: lost } };
-}
-
-export function cancelled(id: string, how: 'Cancelled' | 'Dismissed' = 'Cancelled'): Verdict {
-  const reason = `${how} by the owner. \`relay retry ${id}\` starts it again.`;
-  return { state: 'cancelled', reason, notice: reason };
-}
-
-function whyStop({ budget, seed }: SpecRecord, ending: Finished): string | undefined {
-  if (seed?.kind === 'submitted') return 'Submitted work is not retried.';
-  if (ending.signature && ending.signature === budget.last_failure?.signature) return 'The same failure came twice.';
-  if (budget.failures.length + 1 >= ending.max_attempts) return 'No attempts are left.';
-  return undefined;
-}
-
-function decision({ id, question, contested, obstructed }: SpecRecord): string {
-  const answer = `\`relay answer ${id} TEXT\``;
-  if (contested.length > 0) return `Waive it with \`relay waive ${id} FINDING\`, or decide with ${answer}.`;
-  if (question) return `Reply with ${answer}.`;
-  if (!obstructed) return `Edit the spec and approve it again, or run \`relay retry ${id}\`.`;
-  return (
-    `Attempt ${obstructed.attempt} passes as it stands, but changed what it may not: \`relay show ${id}/${obstructed.attempt}\` has the diff. ` +
-    `If that change is right, add \`may_change: ${JSON.stringify(obstructed.paths)}\` to the spec and approve it; the same work is then graded again.`
-  );
-}
-
-function escalation(state: Verdict['state'], ending: Finished, next: string): Verdict {
-  const say = (finding: string): string => `${oneLine(finding, 1000)} ${next}`;
-  const detail = ending.question && oneLine(ending.reason, 1000);
-  return { state, reason: say(ending.reason), detail, notice: say(ending.feedback ?? ending.reason) };
+/** How an attempt ended, as far as the queue needs to know. */
+export interface AttemptEnding {
+  outcome: Outcome;
+  /** For the owner. It may name hidden tests. */
+  reason: string;
+  /** The same for agents and notices. Default: `reason`. */
+  feedback?: string;
+  /** Equal for the same failure, whatever the prose. */
+  signature?: string;
+  passed?: { base: string; commit: string; branch: string };
+  question?: string;
+  /** The worker found its plan to be wrong. */
+  replan?: boolean;
+  /** Blockers that only the owner can settle. */
+  contested?: Finding[];
+  /** Where to go on from once the owner has acted. */
+  resume?: Seed;
+  obstructed?: Obstructed;
+  author?: Author;
+  /** The approval or grant no longer held at delivery. */
+  unauthorized?: boolean;
+  /** The owner changed the settings that it was stuck on, so another attempt follows under the new ones. */
+  superseded?: boolean;
 }

@@ -1,4 +1,5 @@
-import type { Author, Finding, Outcome, Seed, Usage } from './formats.js';
+import type { AttemptEnding } from './attempt-ending.js';
+import type { Seed, Usage } from './formats.js';
 import type { Suspension } from './setback.js';
 import type { StepName } from './steps.js';
 
@@ -12,39 +13,6 @@ export interface InboxEntry {
   expired?: true;
   goal: string | null;
   depends_on: string[];
-}
-
-/** Work that passes as it stands, with only these restored or locked files in its way. */
-export interface Obstructed {
-  attempt: number;
-  base: string;
-  commit: string;
-  paths: string[];
-}
-
-/** How an attempt ended, as far as the queue needs to know. */
-export interface AttemptEnding {
-  outcome: Outcome;
-  /** For the owner. It may name hidden tests. */
-  reason: string;
-  /** The same for agents and notices. Default: `reason`. */
-  feedback?: string;
-  /** Equal for the same failure, whatever the prose. */
-  signature?: string;
-  passed?: { base: string; commit: string; branch: string };
-  question?: string;
-  /** The worker found its plan to be wrong. */
-  replan?: boolean;
-  /** Blockers that only the owner can settle. */
-  contested?: Finding[];
-  /** Where to go on from once the owner has acted. */
-  resume?: Seed;
-  obstructed?: Obstructed;
-  author?: Author;
-  /** The approval or grant no longer held at delivery. */
-  unauthorized?: boolean;
-  /** The owner changed the settings that it was stuck on, so another attempt follows under the new ones. */
-  superseded?: boolean;
 }
 
 /** Where passed work stands on its way to being merged. With `stuck`, `commands` are the owner's ways out. */

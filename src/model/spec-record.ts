@@ -1,6 +1,7 @@
+import type { Obstructed } from './attempt-ending.js';
 import type { Author, Finding, Outcome, OwnerAnswer, Seed, Usage } from './formats.js';
 import type { RunState, Suspension, SuspensionCounts } from './setback.js';
-import type { InboxEntry, MergeStatus, Obstructed } from './spec-events.js';
+import type { InboxEntry, MergeStatus } from './spec-events.js';
 import type { StepName } from './steps.js';
 import { NO_USAGE } from './usage.js';
 

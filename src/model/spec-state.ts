@@ -1,4 +1,4 @@
-import { afterAttempt, afterLoss, cancelled } from './attempt-ending.js';
+import { afterAttempt, afterLoss, cancelled } from './after-attempt.js';
 import { Refusal } from './errors.js';
 import { afterSuspension, describeSuspension, NOT_STARTED } from './setback.js';
 import type { EventOf, InboxEntry, SpecEvent } from './spec-events.js';

@@ -1,5 +1,5 @@
+import type { AttemptEnding } from './attempt-ending.js';
 import type { AgentRun, Authority, Baseline, Grade, HostContact, Review, WorkerAnswer } from './formats.js';
-import type { AttemptEnding } from './spec-events.js';
 
 /** What a round starts from. With a tree and no need of a worker, it goes straight to grading. */
 export interface RoundStart {

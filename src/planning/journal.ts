@@ -1,5 +1,6 @@
 import { InputError } from '../model/errors.js';
-import { foldPlan, type Plan, type PlanEvent, planSubject } from '../model/plan.js';
+import { type Plan, type PlanEvent, planSubject } from '../model/plan.js';
+import { foldPlan } from '../model/plan-state.js';
 import type { Store } from '../store/store.js';
 
 export function findPlan(store: Store, id: string): Plan | undefined {

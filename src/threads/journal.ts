@@ -1,5 +1,6 @@
 import { InputError } from '../model/errors.js';
-import { foldThread, isClosed, type Thread, type ThreadEvent, threadSubject } from '../model/thread.js';
+import { isClosed, type Thread, type ThreadEvent, threadSubject } from '../model/thread.js';
+import { foldThread } from '../model/thread-state.js';
 import type { Store } from '../store/store.js';
 
 export function findThread(store: Store, name: string): Thread | undefined {

@@ -97,7 +97,8 @@ function stalled(owner: Owner) {
     const specs = store.specs(['invalid', 'unapproved', 'waiting', 'queued', 'running', 'blocked', 'failed']);
     specs.push(...store.specs(['passed']).filter(({ remerge }) => remerge));
     const unfinished = [
-      ...specs.map(({ id }) => `spec:${id}`),
+      // A plan speaks for the slices that it holds.
+      ...specs.filter(({ holds }) => !holds.plan).map(({ id }) => `spec:${id}`),
       ...livePlans(store).map(({ id }) => `plan:${id}`),
       ...openThreads(store).map(({ name }) => `thread:${name}`),
     ];

@@ -24,7 +24,9 @@ test.each(Object.entries(SITUATIONS))(
     expect([need?.detail, others], await owner.relay('status')).toEqual([expect.stringContaining(detail), []]);
 
     await look();
-    const told = owner.notices().filter(({ about, message }) => about === titleOf(need) && message.includes('You can run: '));
+    const told = owner
+      .notices()
+      .filter(({ about, message }) => about === titleOf(need) && message.includes('You can run: '));
     expect(told.map(({ event }) => event)).toEqual(NOTICE_EVENTS[code] ? [NOTICE_EVENTS[code]] : []);
 
     expect(need.commands).not.toEqual([]);

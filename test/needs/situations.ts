@@ -194,6 +194,7 @@ export const SITUATIONS: Record<string, Situation> = {
   "a plan's result is rejected": {
     ...{ code: 'plan_rejected', subject: 'plan:p', detail: 'fault F9' },
     arrange: (owner) => approvedPlan(owner, planOf('one'), { acceptor: saying(verdict({ blockers: ['F9'] })) }),
+    mend: (owner) => configureShop(owner),
   },
   "a plan's slice is not merged": {
     ...{ code: 'awaits_merge', subject: 'plan:p', detail: 'one, which has passed' },

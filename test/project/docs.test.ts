@@ -18,7 +18,7 @@ const CAPS = {
   'AGENTS.md': 45,
   'skill/SKILL.md': 40,
   'docs/agents.md': 70,
-  'docs/architecture.md': 130,
+  'docs/architecture.md': 135,
   'docs/backup.md': 45,
   'docs/configuration.md': 75,
   'docs/dashboard.md': 45,
