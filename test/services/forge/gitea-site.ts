@@ -51,6 +51,7 @@ export async function giteaSite(): Promise<Site> {
         ...{ enable_push: true, enable_push_whitelist: true, push_whitelist_usernames: [maintainer] },
         ...{ enable_status_check: true, status_check_contexts: [REQUIRED_CHECK] },
       }),
+    unprotect: (rule) => ask('DELETE', `${at}/branch_protections/${rule}`),
     report: (commit, state, context = REQUIRED_CHECK, description = '') =>
       ask('POST', `${at}/statuses/${commit}`, { state, context, description }),
     statuses: async (commit) => (await all(`${at}/commits/${commit}/statuses?`)).map(({ context }) => context),

@@ -70,6 +70,7 @@ export async function githubSite(): Promise<Site> {
   return {
     ...{ kind: 'github', url, repo: `${MAINTAINER}/shop`, token, remote: github.dir },
     protect: async (branch) => void github.guarded.add(branch),
+    unprotect: async (branch) => void github.guarded.delete(branch),
     async report(head_sha, state, name = REQUIRED_CHECK, summary = '') {
       const earlier = github.runs.findIndex((run) => run.head_sha === head_sha && run.name === name);
       if (earlier !== -1) github.runs.splice(earlier, 1);

@@ -11,7 +11,7 @@ import type { Site } from './site.js';
 export type Meddle = (write: string, body: string) => 'twice' | 'lose' | undefined;
 
 /** The shop on a forge, with both branches protected. Relay reaches the forge through a proxy that can meddle. */
-export async function hostedShop(site: Site, config: object = {}, { protect = true } = {}) {
+export async function hostedShop(site: Site, config: object = {}) {
   const wire: { meddle?: Meddle; beforeLoss?: () => void } = {};
   const proxy = await listen(async (request, response) => {
     const { method, url, headers } = request;
@@ -33,7 +33,7 @@ export async function hostedShop(site: Site, config: object = {}, { protect = tr
 
   const git = async (...args: string[]) => (await execa('git', args, { cwd: owner.repo.dir })).stdout;
   await git('push', '-q', site.remote, 'main', 'main:ready-for-main');
-  for (const branch of protect ? ['main', 'ready-for-main'] : []) await site.protect(branch);
+  for (const branch of ['main', 'ready-for-main']) await site.protect(branch);
   const fetch = async (branch: string) => {
     await git('fetch', '-q', site.remote, branch);
     return git('rev-parse', 'FETCH_HEAD');

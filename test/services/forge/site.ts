@@ -21,6 +21,7 @@ export interface Site {
   remote: string;
   /** Requires REQUIRED_CHECK, and lets only the maintainer push. */
   protect(branch: string): Promise<void>;
+  unprotect(branch: string): Promise<void>;
   report(commit: string, state: 'success' | 'pending' | 'failure', name?: string, detail?: string): Promise<void>;
   /** The names of the commit's statuses. */
   statuses(commit: string): Promise<string[]>;

@@ -133,7 +133,7 @@ export function forgeSuite(openSite: () => Promise<Site>): void {
 
   test('a file that the maintainer drops from main on the forge never comes back', async () => {
     const site = await openSite();
-    const { owner, runCi, pushTo, files, fetch } = await hostedShop(site, {}, { protect: false });
+    const { owner, runCi, pushTo, files, fetch } = await hostedShop(site);
     const clean = await fetch('main');
     const leak = await pushTo('main', { 'src/leak': 'secret' });
     await owner.paste(`git push -q ${site.remote} ${leak}:refs/heads/ready-for-main`);
@@ -142,15 +142,20 @@ export function forgeSuite(openSite: () => Promise<Site>): void {
     const settle = async (rounds: number) => {
       for (let round = 0; round < rounds; round += 1) await owner.runUntilIdle().then(runCi);
     };
+    const unprotected = async (branch: string, rewrite: () => Promise<unknown>) => {
+      await site.unprotect(branch);
+      await rewrite();
+      await site.protect(branch);
+    };
     await settle(2);
     expect(await files('ready-for-main')).toEqual(['leak', 'pears', 'stock']);
 
-    await owner.paste(`git push -qf ${site.remote} ${clean}:refs/heads/main`);
+    await unprotected('main', () => owner.paste(`git push -qf ${site.remote} ${clean}:refs/heads/main`));
     await grant(owner, 'promote', { risk: 'low,default' });
     await settle(2);
     expect([await fetch('main'), await owner.needs()]).toMatchObject([clean, [{ code: 'history_rewritten' }]]);
 
-    await owner.relay('rebuild');
+    await unprotected('ready-for-main', () => owner.relay('rebuild'));
     await settle(4);
     expect([await files('main'), await owner.needs()]).toEqual([['pears', 'stock'], []]);
   });
