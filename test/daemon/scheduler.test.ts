@@ -1,6 +1,9 @@
 import { chmodSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { requestPlan } from '../../src/planning/request.js';
+import { planOf } from '../jobs/kinds.js';
+import { inRuntime, job, makeShop, saying } from '../landing/shop.js';
 import { briefOf, greenRepo, PASSES_ANYTHING, plannerOf, program, sliceSpec } from '../planning/planner.js';
 import { commandAgent, makeOwner } from '../support/owner.js';
 import { tempDir } from '../support/temp.js';
@@ -28,4 +31,22 @@ test('a pause lets the running agent of a plan and of a thread finish, and start
   await owner.runUntilIdle();
   expect((await program(owner, 'program', 'show', 'one')).state).toBe('drafted');
   await owner.relay('thread', 'close', 'notes', '--as', 'owner');
+});
+
+test('attempts, plans and threads share one limit on concurrency', async () => {
+  const owner = await makeShop({
+    concurrency: 1,
+    planner: saying(planOf('one')),
+    worker: commandAgent('echo full >src/stock'),
+  });
+  await owner.approve(job('a'));
+  await inRuntime(owner, (runtime) => requestPlan(runtime, 'p'));
+  await owner.relay('thread', 'new', 't', '--drive', 'both', '--goal', 'Stock it.');
+  await owner.runUntilIdle();
+
+  const begins = ['attempt_started', 'plan_running', 'thread_driving'];
+  const ends = ['attempt_finished', 'plan_proposed', 'thread_turn'];
+  const types = inStore(owner, (store) => store.entries({}).map(({ type }) => type));
+  const edges = types.flatMap((type) => (begins.includes(type) ? '(' : ends.includes(type) ? ')' : []));
+  expect(edges.join('')).toBe('()()()()');
 });
