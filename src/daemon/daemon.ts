@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { loadConfig } from '../config/load.js';
+import { leaveFolderIfGone } from '../host/files.js';
 import { plainUnfitness, unfitness } from '../jobs/fitness.js';
 import { equip, type Runtime } from '../jobs/runtime.js';
 import { EXAMINATION_SUBJECTS } from '../landing/examination-state.js';
@@ -102,6 +103,7 @@ export class Daemon {
   /** True if no job is running and no more can run. */
   async #turn(): Promise<boolean> {
     const { home, store } = this.runtime;
+    leaveFolderIfGone();
     await this.#reloadConfig();
     await this.#checkMachine();
     if (this.#changed('resumed', lastResumed(store))) this.#tryAgain();

@@ -31,3 +31,12 @@ export async function readIfPresent(path: string): Promise<Buffer | undefined> {
     throw error;
   }
 }
+
+/** No program can be started from a working folder that was moved or deleted, as a repository may be. */
+export function leaveFolderIfGone(): void {
+  try {
+    process.chdir(process.cwd());
+  } catch {
+    process.chdir('/');
+  }
+}

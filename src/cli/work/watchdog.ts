@@ -7,6 +7,7 @@ import { DAEMON_LEASE } from '../../daemon/heartbeat.js';
 import { sendNotices } from '../../daemon/notices.js';
 import { notifySettings } from '../../daemon/notify-settings.js';
 import { type Inspection, inspect } from '../../daemon/watchdog.js';
+import { leaveFolderIfGone } from '../../host/files.js';
 import { packagePath } from '../../host/package.js';
 import { EnvironmentError, explain } from '../../model/errors.js';
 import { openStore, type Store } from '../../store/store.js';
@@ -36,6 +37,7 @@ export async function watchdog(options: CommonOptions & { once?: boolean }): Pro
 }
 
 async function look(home: Home, store: Store): Promise<Inspection> {
+  leaveFolderIfGone();
   const found = await inspect(home, store, () => startDaemon(home, store));
   // Otherwise the daemon sends them.
   if (found.action === 'alerted' || found.action === 'quarantined')
