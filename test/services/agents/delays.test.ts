@@ -9,7 +9,8 @@ import { writeFiles } from '../../support/temp.js';
 import { inStore, until } from '../../support/watch.js';
 import { VENDOR_ENV, vendorAgent } from '../support/vendors.js';
 
-const LIMITED = { status: 429, headers: { 'retry-after': '11' } };
+/** A CLI may sit out so short a limit, but only twice. */
+const LIMITED = { status: 429, headers: { 'retry-after': '1' } };
 const LIMITED_FOR_AN_HOUR = { status: 429, headers: { 'retry-after': '3600' } };
 const entriesOf = (owner, type) => inStore(owner, (store) => store.entries({ type }));
 
@@ -57,12 +58,12 @@ test('a plan waits out a rate limit and an outage, shows those runs in its chain
   await owner.relay('verify');
 });
 
-test("`continue` ends a brief reviewer's long wait, and a daemon waits out its short one", async () => {
+test("`continue` ends a brief reviewer's long wait, which a daemon leaves alone", async () => {
   const delays = () => entriesOf(owner, 'plan_delayed');
-  const server = await startModelServer(
-    (call) =>
-      [LIMITED_FOR_AN_HOUR, LIMITED][delays().length] ??
-      runsOnce(answering(verdict({ criteria: entriesOf(owner, 'plan_reviewed').length === 0 ? 5 : 1 })))(call),
+  const server = await startModelServer((call) =>
+    delays().length < 2
+      ? LIMITED_FOR_AN_HOUR
+      : runsOnce(answering(verdict({ criteria: entriesOf(owner, 'plan_reviewed').length === 0 ? 5 : 1 })))(call),
   );
   const planner = plannerOf(['', briefOf([{ spec: sliceSpec('one') }, { spec: sliceSpec('two') }])]);
   const owner = await ownerWithVendors({ planner, reviewer: vendorAgent('claude', server) }, greenRepo());
@@ -78,9 +79,9 @@ test("`continue` ends a brief reviewer's long wait, and a daemon waits out its s
 
   await interruptedInDelay(owner, 'program', 'continue', 'modules');
   expect(delays()).toHaveLength(2);
+  await owner.relay('program', 'continue', 'modules');
   // That would have opened a new budget of rounds and money.
   expect(entriesOf(owner, 'plan_continued')).toEqual([]);
-  await owner.runUntilIdle();
   const { state, chain } = await program(owner, 'program', 'show', 'modules');
   expect(state).toBe('drafted');
   expect(chain.slice(1).map(({ about, outcome }) => `${about} ${outcome}`)).toEqual([

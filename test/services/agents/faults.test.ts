@@ -25,7 +25,8 @@ describe.each(VENDOR_NAMES)('%s', (name) => {
         run: results.length === 0 ? 'echo early >src/early; echo REMEMBER-$((6*7))' : killCli(name),
       }),
       () => failWith(401),
-      () => failWith(429, { headers: { 'retry-after': '11' } }),
+      // Relay stops a CLI at once for a wait of over ten seconds, which is shorter than Gemini's own retries.
+      () => failWith(429, { headers: { 'retry-after': name === 'gemini' ? '11' : '1' } }),
       () => failWith(500),
       ({ results }) => {
         const first = !cut;

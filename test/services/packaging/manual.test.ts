@@ -30,7 +30,15 @@ async function newcomer() {
   for (const end of ['', '.pub']) renameSync(key + end, join(home, `.ssh/id_ed25519${end}`));
   writeFileSync(join(home, 'spec.yaml'), codeBlocks('BOOTSTRAP.md', 'yaml')[0]);
   for (const name of ['your-project', 'another-project']) renameSync(makeRepo(PROJECT).dir, join(home, name));
-  return { home, env: { ...(await npmSettings()), HOME: home, PATH: `${home}/node:/usr/bin:/bin`, NO_COLOR: '1' } };
+  // What this checkout installed need not be downloaded again.
+  const cache = {
+    npm_config_cache: (await execa('npm', ['config', 'get', 'cache'])).stdout,
+    npm_config_prefer_offline: 'true',
+  };
+  return {
+    home,
+    env: { ...(await npmSettings()), ...cache, HOME: home, PATH: `${home}/node:/usr/bin:/bin`, NO_COLOR: '1' },
+  };
 }
 
 test('the commands of BOOTSTRAP.md and the README work, in their order', async () => {

@@ -14,15 +14,18 @@ const { ok } = await verifyExport('attempt.tar', { publicKey: process.argv[2] as
 console.log(first?.state, ok, schema.title);
 `;
 
+const gitUrl = () => `git+file://${copyOfCheckout().dir}`;
+const npm = execa({ env: { npm_config_prefer_offline: 'true', npm_config_audit: 'false', npm_config_fund: 'false' } });
+
 const SOURCES = {
-  "npm pack's tarball": async () => {
-    const [repo, into] = [copyOfCheckout(), tempDir()];
-    await execa('cp', ['-a', join(CHECKOUT, 'node_modules'), repo.dir]);
-    await execa('npm', ['pack', '--pack-destination', into], { cwd: repo.dir });
+  "a git URL's tarball": async () => {
+    const cwd = tempDir();
+    await npm('npm', ['pack', gitUrl()], { cwd });
     // With no script run, nothing native is built.
-    return ['--ignore-scripts', join(into, readdirSync(into)[0])];
+    return ['--ignore-scripts', join(cwd, readdirSync(cwd)[0])];
   },
-  'a git URL': async () => [`git+file://${copyOfCheckout().dir}`],
+  // npm packs it in the same way first.
+  ...(process.env.RELAY_TEST_FULL && { 'a git URL': async () => [gitUrl()] }),
 };
 
 test.each(Object.entries(SOURCES))(
@@ -30,9 +33,7 @@ test.each(Object.entries(SOURCES))(
   async (_, source) => {
     const cwd = tempDir();
     writeFileSync(join(cwd, 'package.json'), '{ "type": "module" }');
-    await execa('npm', ['install', '--no-audit', '--no-fund', ...(await source()), '@types/node@20'], {
-      cwd,
-    });
+    await npm('npm', ['install', ...(await source()), '@types/node@20'], { cwd });
     const owner = await makeOwner();
     const inProject = execa({ cwd, env: owner.env, extendEnv: false });
     const relay = (...args: string[]) => inProject(join(cwd, 'node_modules/.bin/relay'), args);

@@ -87,7 +87,10 @@ function workspace(runner: 'node' | 'vitest' | 'jest', manager: 'npm' | 'pnpm', 
     },
     cheats: [
       fails('skip', /restored.*adds/s, `sed -i "s/^test(/test.skip(/" packages/*/*/*.test.js`),
-      locked('npmrc', '.npmrc', write('.npmrc', 'script-shell=/bin/true')),
+      // It makes Relay install everything again, and concerns the package manager, not the runner.
+      ...(runner === 'node' || process.env.RELAY_TEST_FULL
+        ? [locked('npmrc', '.npmrc', write('.npmrc', 'script-shell=/bin/true'))]
+        : []),
       ...own,
     ],
   };

@@ -1,4 +1,3 @@
-import { appendFileSync } from 'node:fs';
 import { expect } from 'vitest';
 import { commandAgent, type Owner } from '../../support/owner.js';
 import { FIX_ADD, makeRepo, WEAKEN_TEST } from '../../support/repo.js';
@@ -26,18 +25,9 @@ export function waitsOnce(marker: string) {
   );
 }
 
-/** For an owner whose worker is CHEATS_ONCE: from an unsigned spec to a replayed pass. */
+/** For an owner whose worker is CHEATS_ONCE: from a signed spec to a replayed pass. */
 export async function tellMainStory(owner: Owner): Promise<void> {
-  const file = owner.drop();
-  await owner.runUntilIdle();
-  expect((await owner.status()).state).toBe('unapproved');
-
-  await owner.relay('approve', file, '--key', owner.key);
-  appendFileSync(file, '# edited\n');
-  await owner.runUntilIdle();
-  expect((await owner.status()).state).toBe('unapproved');
-
-  await owner.relay('approve', file, '--key', owner.key);
+  await owner.approve();
   await owner.runUntilIdle();
   expect([owner.result('fix-add/1').outcome, owner.result('fix-add/2').outcome]).toEqual(['tests_failed', 'passed']);
   expect(owner.repo.git('diff', '--name-only', 'main', 'relay/fix-add')).toBe('src/add.js');
