@@ -1,5 +1,6 @@
 import { defineConfig } from 'vitest/config';
 import { FileTimes } from './test/support/file-times.js';
+import { LongFilesFirst } from './test/support/long-files-first.js';
 
 // Tests start real processes and sandboxes. These limits catch hangs; they measure nothing.
 const MINUTE = 60_000;
@@ -9,6 +10,7 @@ export default defineConfig({
   test: {
     maxWorkers: 2,
     reporters: ['default', new FileTimes()],
+    sequence: { sequencer: LongFilesFirst },
     projects: [
       {
         test: {
@@ -24,6 +26,9 @@ export default defineConfig({
         test: {
           name: 'services',
           include: ['test/services/**/*.test.ts'],
+          // One more than the cores, since these wait for pods, a forge and the vendors' retries.
+          maxWorkers: 3,
+          sequence: { groupOrder: 1 },
           setupFiles,
           testTimeout: 15 * MINUTE,
           hookTimeout: 15 * MINUTE,

@@ -2,7 +2,7 @@ import type { Reporter, TestModule } from 'vitest/node';
 
 const SHOWN = 15;
 
-/** Ends a run of many files with the slowest. A file whose time is far above its CPU time is waiting for something. */
+/** Ends a run of many files with the slowest. The CPU time leaves out what ran in sandboxes and services. */
 export class FileTimes implements Reporter {
   onTestRunEnd(modules: readonly TestModule[]): void {
     if (modules.length < SHOWN) return;

@@ -1,0 +1,28 @@
+import { BaseSequencer, type TestSpecification } from 'vitest/node';
+
+/** Those that wait for the cluster are spread among those that keep a core busy. */
+const LONG = [
+  'kubernetes/faults',
+  'presets/javascript',
+  'forge/gitea',
+  'kubernetes/conformance',
+  'packaging/package',
+  'forge/github',
+  'packaging/manual',
+  'kubernetes/daemon',
+  'real/self',
+  'agents/faults',
+  'kubernetes/manifests',
+  'presets/go',
+  'kubernetes/corpus',
+  'agents/review',
+  'kubernetes/vendor',
+].map((name) => `test/services/${name}.test.ts`);
+
+/** On a fresh checkout vitest starts with the largest files, and some of the smallest would then run last and alone. */
+export class LongFilesFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const long = LONG.flatMap((name) => files.filter(({ moduleId }) => moduleId.endsWith(name)));
+    return [...long, ...(await super.sort(files)).filter((file) => !long.includes(file))];
+  }
+}
