@@ -57,6 +57,17 @@ ensure_subordinate_ids() {
   as_root usermod --add-subuids "$first-$((first + 65535))" --add-subgids "$first-$((first + 65535))" "$(id -un)"
 }
 
+# The stamp bears the time at which the last good build began. A folder's own time shows a file that was removed.
+ensure_built() {
+  local stamp=node_modules/.built inputs=(src schemas scripts package.json tsconfig.json)
+  [[ -f $stamp && -x dist/cli/main.js && -d src/model/generated ]] &&
+    [[ -z $(find "${inputs[@]}" -path src/model/generated -prune -o -newercm "$stamp" -print -quit) ]] && return
+  rm -f "$stamp"
+  touch "$stamp.new"
+  npm run --silent build
+  mv "$stamp.new" "$stamp"
+}
+
 # All that running Relay from this checkout needs. Arguments are further Debian packages.
 set_up_relay() {
   apt_install ca-certificates git openssh-client bubblewrap uidmap util-linux mount "$@"
@@ -66,7 +77,7 @@ set_up_relay() {
     echo 'About to install the npm dependencies' >&2
     npm ci --ignore-scripts --no-audit --no-fund >&2
   fi
-  npm run --silent build
+  ensure_built
 }
 
 # The same, with the tools that only contributors need.
