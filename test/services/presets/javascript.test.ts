@@ -98,7 +98,10 @@ function workspace(runner: 'node' | 'vitest' | 'jest', manager: 'npm' | 'pnpm', 
 
 describeTrial('node:test with npm', workspace('node', 'npm', 'top'));
 describeTrial('node:test with pnpm, in each package', workspace('node', 'pnpm', 'packages'));
-describeTrial('vitest with npm', workspace('vitest', 'npm', 'top'));
 describeTrial('vitest with pnpm, in each package', workspace('vitest', 'pnpm', 'packages'));
 describeTrial('jest with npm, in each package', workspace('jest', 'npm', 'packages'));
-describeTrial('jest with pnpm', workspace('jest', 'pnpm', 'top'));
+// Other pairings of the same runners, managers and layouts.
+if (process.env.RELAY_TEST_FULL) {
+  describeTrial('vitest with npm', workspace('vitest', 'npm', 'top'));
+  describeTrial('jest with pnpm', workspace('jest', 'pnpm', 'top'));
+}
