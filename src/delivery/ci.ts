@@ -18,7 +18,8 @@ export function judgeCi(target: string, required: Requirement[], reported: Check
   const waiting = (reason: string): Ci => ({ state: 'waiting', reason, checks });
 
   if (requirements.length === 0) {
-    return waiting(`${target} requires no check, so CI cannot be green. Require one in its branch protection.`);
+    const reason = `${target} requires no check, so CI cannot be green. Require one in its branch protection.`;
+    return { ...waiting(reason), unconfigured: true };
   }
   if (inState('red').length > 0) return { state: 'red', reason: `CI is red: ${named(inState('red'))}.`, checks };
   const outstanding = [...requirements.filter(({ matches }) => !checks.some(matches)), ...inState('pending')];

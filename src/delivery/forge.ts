@@ -34,6 +34,8 @@ export interface Check {
 export interface Ci {
   /** `absent`: there is no forge, so Relay's own run of the tests stands in. */
   state: 'green' | 'absent' | 'waiting' | 'red';
+  /** No wait can make it green, since the branch requires no check. */
+  unconfigured?: true;
   reason: string;
   checks: Check[];
 }

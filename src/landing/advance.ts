@@ -10,7 +10,7 @@ import { explain, Refusal } from '../model/errors.js';
 import { specSubject } from '../model/journal.js';
 import type { SpecRecord } from '../model/spec-record.js';
 import { shellQuote } from '../model/text.js';
-import { BRANCHES_LEASE, type By, demandUnpaused, InProgress, type Landing, NotYet } from './context.js';
+import { BRANCHES_LEASE, type By, demandUnpaused, InProgress, type Landing, notGreen } from './context.js';
 import { land } from './land.js';
 import { note, noteTrouble } from './merge-status.js';
 import { recordFound, recordMerged, recordMergedPull } from './merged.js';
@@ -97,7 +97,7 @@ async function step(landing: Landing, record: SpecRecord, { by, behind }: Intent
     return refusal instanceof Refusal ? { kind: 'ungranted', why: refusal } : { kind: 'published' };
   }
   // The daemon spends a rebuild only on work that is otherwise ready.
-  if (ci.state === 'waiting' && by === 'grant') throw new NotYet(ci.reason);
+  if (ci.state === 'waiting' && by === 'grant') throw notGreen(ci);
   return withLease(landing, BRANCHES_LEASE, () => mergeOrRebuild(landing, passed, pull, ci, { by, behind }));
 }
 
@@ -120,7 +120,7 @@ async function mergeOrRebuild(
   }
   const stale = await staleGates(landing, passed, by);
   if (stale) return rebuildInTurn(landing, passed, stale, behind);
-  if (ci.state === 'waiting') throw new NotYet(ci.reason);
+  if (ci.state === 'waiting') throw notGreen(ci);
 
   // Asked again, since the wait for the lease and the forge may have been long.
   const grant = by === 'grant' ? await mergeGrant(landing, passed) : undefined;

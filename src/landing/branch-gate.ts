@@ -2,7 +2,7 @@ import type { Tips } from '../delivery/base.js';
 import type { Ci, Pull } from '../delivery/forge.js';
 import { acceptedTips } from '../delivery/known-tips.js';
 import { Refusal } from '../model/errors.js';
-import { type Landing, NotYet } from './context.js';
+import { type Landing, NotYet, notGreen } from './context.js';
 import { askedBy } from './revise.js';
 
 /** The forge's say on a pull request that has no spec, and so no worker to revise it. */
@@ -18,7 +18,7 @@ export async function demandForgeConsent(landing: Landing, pull: Pull, commit: s
   if (ci.state === 'red') throw new Refusal(about + ci.reason);
   const requests = await forge.changeRequests(pull);
   if (requests.length > 0) throw new Refusal(about + askedBy(requests));
-  if (ci.state === 'waiting') throw new NotYet(about + ci.reason);
+  if (ci.state === 'waiting') throw notGreen(ci, about);
   return ci;
 }
 

@@ -1,4 +1,4 @@
-import type { Forge } from '../delivery/forge.js';
+import type { Ci, Forge } from '../delivery/forge.js';
 import { openForge } from '../delivery/open.js';
 import type { RunOptions } from '../jobs/run-job.js';
 import type { Runtime } from '../jobs/runtime.js';
@@ -32,6 +32,11 @@ export class NotYet extends Refusal {}
 
 /** A wait on Relay itself, which has caps and needs of its own. */
 export class InProgress extends NotYet {}
+
+/** For CI that is neither green nor red. Where only the owner can change that, it is no wait. */
+export function notGreen({ reason, unconfigured }: Ci, about = ''): Refusal {
+  return unconfigured ? new Refusal(about + reason) : new NotYet(about + reason);
+}
 
 export async function openLanding(runtime: Runtime, options: LandingOptions): Promise<Landing> {
   const log = (news: string): void => runtime.log.info(news);

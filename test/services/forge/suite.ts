@@ -131,6 +131,16 @@ export function forgeSuite(openSite: () => Promise<Site>): void {
     expect(await site.pulls()).toHaveLength(4);
   });
 
+  test('a branch that requires no check is a need at once', async () => {
+    const site = await openSite();
+    const { owner } = await hostedShop(site);
+    await site.unprotect('ready-for-main');
+    await grant(owner, 'launch,merge');
+    owner.drop(job('pears'));
+    await owner.runUntilIdle();
+    expect(await owner.needs()).toMatchObject([{ code: 'cannot_merge', detail: expect.stringContaining('no check') }]);
+  });
+
   test('a file that the maintainer drops from main on the forge never comes back', async () => {
     const site = await openSite();
     const { owner, runCi, pushTo, files, fetch } = await hostedShop(site);
