@@ -8,7 +8,8 @@ const setupFiles = ['test/support/explain-hangs.ts', 'test/support/count-cpu.ts'
 
 export default defineConfig({
   test: {
-    maxWorkers: 2,
+    // One more than two cores, since tests also wait: for a deadline, a backoff, a pod or a forge.
+    maxWorkers: 3,
     reporters: ['default', new FileTimes()],
     sequence: { sequencer: LongFilesFirst },
     projects: [
@@ -26,8 +27,6 @@ export default defineConfig({
         test: {
           name: 'services',
           include: ['test/services/**/*.test.ts'],
-          // One more than the cores, since these wait for pods, a forge and the vendors' retries.
-          maxWorkers: 3,
           sequence: { groupOrder: 1 },
           setupFiles,
           testTimeout: 15 * MINUTE,

@@ -15,6 +15,17 @@ import { inStore } from '../support/watch.js';
 
 const STOCKING = commandAgent('echo full >src/one');
 
+/** A side effect follows each of these. After any other entry, a kill only repeats the one before the next. */
+const INTENTS = [
+  'step_started',
+  'delivering',
+  'record_sealed',
+  'rebuilding',
+  'examining',
+  'plan_running',
+  'thread_driving',
+];
+
 /** Each leaves work that one run of the daemon, or of `command`, finishes. `ending` is what must not depend on a crash. */
 const STORIES = {
   'a rebuild, a merge and a promotion': {
@@ -130,7 +141,7 @@ test.each(Object.entries(STORIES))(
       if (type === story.upTo) break;
       // The other steps of an attempt have a sweep of their own.
       if (data.step && data.step !== 'rebuild') continue;
-      for (const when of ['before', 'after']) {
+      for (const when of process.env.RELAY_TEST_FULL || INTENTS.includes(type) ? ['before', 'after'] : ['before']) {
         const where = `${when} ${types.slice(0, index + 1).filter((other) => other === type).length} ${type}`;
         restore();
         expect((await owner.killedAt(where, ...command)).signal, where).toBe('SIGKILL');
