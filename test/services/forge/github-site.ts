@@ -45,7 +45,8 @@ export async function githubSite(): Promise<Site> {
       HTTP_CONTENT_ENCODING: headers['content-encoding'],
       GIT_PROTOCOL: headers['git-protocol'],
     };
-    const { stdout } = spawnSync('git', ['http-backend'], { env, input });
+    const GUARDED = [...github.guarded].map((branch) => ` refs/heads/${branch} `).join('');
+    const { stdout } = spawnSync('git', ['http-backend'], { env: { ...env, GUARDED }, input });
     const split = stdout.indexOf('\r\n\r\n');
     const fields = String(stdout.subarray(0, split)).split('\r\n');
     response

@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { tempDir } from '../../support/temp.js';
 import { REQUIRED_CHECK } from './site.js';
@@ -18,6 +19,10 @@ export class GithubState {
 
   constructor() {
     execFileSync('git', ['init', '-q', '--bare', '-b', 'main', this.dir]);
+    // Relay may not push to a protected branch. The maintainer's pushes come with no GUARDED.
+    const hook =
+      '#!/bin/sh\ncase "$GUARDED" in *" $1 "*) echo "Protected branch update failed for $1."; exit 1;; esac\n';
+    writeFileSync(`${this.dir}/hooks/update`, hook, { mode: 0o755 });
   }
 
   git(...args: string[]): string {

@@ -165,7 +165,10 @@ export function forgeSuite(openSite: () => Promise<Site>): void {
     await settle(2);
     expect([await fetch('main'), await owner.needs()]).toMatchObject([clean, [{ code: 'history_rewritten' }]]);
 
-    await unprotected('ready-for-main', () => owner.relay('rebuild'));
+    expect(await owner.try('rebuild')).toMatchObject(refused('The rebuilt branch is relay/_rebuilt'));
+    const forced = `git push -qf ${site.remote} ${await fetch('relay/_rebuilt')}:refs/heads/ready-for-main`;
+    await unprotected('ready-for-main', () => owner.paste(forced));
+    await owner.relay('rebuild');
     await settle(4);
     expect([await files('main'), await owner.needs()]).toEqual([['pears', 'stock'], []]);
   });
