@@ -12,7 +12,7 @@ import type { Policy } from '../model/formats.js';
 import { specSubject } from '../model/journal.js';
 import { orThrow, parseFormat } from '../model/validate.js';
 import type { Launched } from './context.js';
-import type { AttemptSettings } from './settings.js';
+import { type AttemptSettings, sameAgentsAndSandbox } from './settings.js';
 
 /**
  * Reads a spec's open attempt back. It is `lost` where the home lacks something that the journal vouches for, as after
@@ -24,7 +24,8 @@ export async function loadAttempt(
   frozen: AttemptSettings | undefined,
 ): Promise<(Launched & { policy: Policy }) | { lost: string }> {
   const { data } = store.last({ subject: specSubject(id), type: 'attempt_started' }) as Entry<'attempt_started'>;
-  const secrets = [...(await knownSecrets(config)), ...(frozen ? await knownSecrets({ ...config, ...frozen }) : [])];
+  const secrets = await knownSecrets(config);
+  if (frozen && !sameAgentsAndSandbox(frozen, config)) secrets.push(...(await knownSecrets({ ...config, ...frozen })));
   const dir = attemptDir(home, id, data.attempt);
   const lost = (what: string): { lost: string } => ({
     lost: `Attempt ${data.attempt} is lost: ${what} is gone, or is not as the journal has it.`,

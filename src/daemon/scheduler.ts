@@ -85,7 +85,7 @@ export class Scheduler {
     const task = runJob(runtime, job, { signal: this.signal })
       .then((outcome) => {
         this.#setAside.delete(subject);
-        if (store.foundNeed(subject)) store.setFoundNeed(subject, undefined);
+        store.setFoundNeed(subject, undefined);
         return outcome === 'done' ? undefined : outcome;
       })
       .catch((error: unknown) => this.#failed(runtime, subject, error))

@@ -4,7 +4,7 @@ import { lastResumedAt, pausedByOwner } from '../store/pause.js';
 import type { Job, JobContext, JobState, RunDetails } from './job.js';
 import { ifLeaseFree } from './lease.js';
 import type { Runtime } from './runtime.js';
-import { redactSecrets } from './session.js';
+import { redactorFor } from './session.js';
 import { dailyCap } from './spending.js';
 import { Stopped, stopFor } from './stop.js';
 import { abortedByCtrlZ } from './terminal-stop.js';
@@ -111,8 +111,8 @@ async function setBack(
   stop: Stop,
   details: RunDetails,
 ): Promise<Setback> {
-  const reason = await redactSecrets(runtime.config, stop.reason);
-  const setback = classify({ ...stop, reason }, suspensions, limits, Date.now());
+  const redact = await redactorFor(runtime.config);
+  const setback = classify({ ...stop, reason: redact(stop.reason) }, suspensions, limits, Date.now());
   await job.record(setback, details);
   const news = setback.kind === 'give_up' ? setback.reason : `suspended: ${describeSuspension(setback)}`;
   runtime.log.info({ job: job.subject, cause: setback.cause }, news);

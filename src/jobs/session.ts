@@ -124,8 +124,10 @@ export async function review(
   return result;
 }
 
-export async function redactSecrets(config: Config, text: string): Promise<string> {
-  return redactBytes(secretPatterns(await knownSecrets(config)), Buffer.from(text)).toString();
+/** Masks the known secrets in text that does not pass through an evidence folder. */
+export async function redactorFor(config: Config): Promise<(text: string) => string> {
+  const patterns = secretPatterns(await knownSecrets(config));
+  return (text) => redactBytes(patterns, Buffer.from(text)).toString();
 }
 
 function stopIfFaultless(context: JobContext, run: AgentRun): void {

@@ -2,12 +2,12 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { authorize } from '../admission/authorize.js';
-import { knownSecrets, secretVariables } from '../agents/secrets.js';
+import { secretVariables } from '../agents/secrets.js';
 import { parseLaunchedSpec } from '../config/spec.js';
 import { attemptDir } from '../evidence/folder.js';
 import { maskPolicy } from '../evidence/masked-policy.js';
-import { redactBytes, secretPatterns } from '../evidence/redactor.js';
 import { entriesAt } from '../git/objects.js';
+import { redactorFor } from '../jobs/session.js';
 import { sha256 } from '../model/digest.js';
 import { Refusal } from '../model/errors.js';
 import type { Launch, Policy, Result, Spec } from '../model/formats.js';
@@ -66,8 +66,7 @@ export async function mergeGrant({ home, config, repository }: Landing, passed: 
 
 /** Why its gates must be passed again on the same base, if they must: they are no longer the owner's gates. */
 export async function staleGates({ config }: Landing, { policy, result }: Passed, by: By): Promise<string | undefined> {
-  const patterns = secretPatterns(await knownSecrets(config));
-  const redact = (text: string): string => String(redactBytes(patterns, Buffer.from(text)));
+  const redact = await redactorFor(config);
   const masked = (from: Policy): unknown =>
     JSON.parse(JSON.stringify(maskPolicy(from, secretVariables(config.sandbox.env), redact)));
   // An earlier release stored the policy as it was, so both sides are masked.

@@ -1,5 +1,5 @@
 import type { Proposal, Pull } from '../delivery/forge.js';
-import { redactSecrets } from '../jobs/session.js';
+import { redactorFor } from '../jobs/session.js';
 import { sha256 } from '../model/digest.js';
 import type { Entry } from '../model/events.js';
 import type { Store } from '../store/store.js';
@@ -43,10 +43,10 @@ export async function propose(landing: Landing, offer: Offer): Promise<Pull> {
   const upToDate = sameVersion && (!revision || revision === last?.data.revision);
   if (known && (known.state === 'open' ? upToDate : offer.settles(known, sameVersion))) return known;
 
-  const redact = (text: string): Promise<string> => redactSecrets(config, text);
+  const redact = await redactorFor(config);
   const stamp = unfinished ?? `<!-- relay ${sha256(`${home.id} ${subject} ${store.head().hash}`).slice(0, 32)} -->`;
   const { head, target, title, body } = offer.proposal();
-  const proposal = { head, target, title: await redact(title), body: `${await redact(body)}\n\n${stamp}` };
+  const proposal = { head, target, title: redact(title), body: `${redact(body)}\n\n${stamp}` };
   const record = (pull: Pull): Pull => {
     store.append(subject, 'proposed', {
       version,
