@@ -5,7 +5,10 @@ import { escapeGlob } from '../model/globs.js';
 import { shellQuote } from '../model/text.js';
 import { loadPreset, type Preset } from './presets.js';
 import type { Place } from './typed/read.js';
-import { readCommand, readGlobs, readPath } from './typed/values.js';
+import { readCommand, readDuration, readGlobs, readPath } from './typed/values.js';
+
+/** Evidence is judged by the rules that its policy names. Raise this whenever the same runs come to be judged differently. */
+const GRADING_RULES = 2;
 
 type GlobList = 'setup_inputs' | 'build_outputs' | 'tests' | 'locked' | 'high_risk' | 'generated';
 
@@ -42,7 +45,9 @@ export function applyPolicy(section: PolicySection, place: Place, repo: string, 
     applied.length > 0 || section[key] ? extended(key) : loadPreset('generic')[key];
   const setup = unlessNone(readCommand(section.setup, place.at('setup')) ?? combinedSetup(applied));
   const build = unlessNone(readCommand(section.build, place.at('build')));
+  const mutationTime = unlessNone(section.mutation_time ?? '1m');
   return {
+    rules: GRADING_RULES,
     folder,
     ...(setup && { setup }),
     setup_inputs: setup ? orGeneric('setup_inputs') : [],
@@ -54,6 +59,9 @@ export function applyPolicy(section: PolicySection, place: Place, repo: string, 
     known_failing: section.known_failing ?? [],
     flaky: section.flaky ?? [],
     flaky_reruns: section.flaky_reruns ?? 2,
+    proof: section.proof ?? 'required',
+    control: section.control ?? 'required',
+    mutation_ms: mutationTime ? readDuration(mutationTime, place.at('mutation_time')) : 0,
     high_risk: globs('high_risk'),
     generated: globs('generated'),
     services: (section.services ?? []).map((service, index) => ({ name: `service-${index + 1}`, ...service })),

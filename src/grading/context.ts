@@ -26,6 +26,8 @@ export type ReadEvidence = (path: string) => Promise<Buffer>;
 export type RunPlan = Pick<TestRun, 'name' | 'commit' | 'hidden' | 'rerun' | 'with_suites' | 'with_checks'> & {
   /** The commit whose dependencies are installed; with none, the base. It never holds a hidden test. */
   setupFrom?: string;
+  /** For the commands, together. Code without its fix, or a mutant, may never end. */
+  limitMs?: number;
 };
 
 /** What judging needs. Grading obtains a run from a sandbox, and an audit from the record. */

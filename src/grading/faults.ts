@@ -23,6 +23,7 @@ export async function faultsIn(
 ): Promise<Fault[]> {
   if (run.setup_failure)
     return [{ kind: 'other', subject: "The candidate's setup failed.", detail: run.setup_failure }];
+  if (run.timed_out) return [{ kind: 'other', subject: 'The run did not end in time.' }];
   if (run.drift.length > 0) return run.drift.map((subject) => ({ kind: 'drift', subject }));
   const build = run.build ? commandFaults('The build', run.build) : [];
   if (build.length > 0) return build;

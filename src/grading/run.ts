@@ -25,7 +25,7 @@ interface RunPlace {
 /** Runs one commit in a fresh sandbox with no way out, and records what happened. It judges nothing. */
 export async function runTests(context: RunContext, plan: RunPlan, checks: SpecCheck[] = []): Promise<TestRun> {
   const { bench, signal } = context;
-  const { setupFrom, ...planned } = plan;
+  const { setupFrom, limitMs, ...planned } = plan;
   const run: TestRun = { ...planned, suites: [], checks: [], drift: [] };
   const evidence = context.evidence.within(plan.name);
   const id = `${context.id}-${sha256(plan.name).slice(0, 6)}`;
@@ -34,25 +34,41 @@ export async function runTests(context: RunContext, plan: RunPlan, checks: SpecC
   if (prepared instanceof Refusal) return { ...run, setup_failure: evidence.redact(explain(prepared)) };
   if (prepared.commit !== context.prepared.commit) run.hosts = prepared.hosts;
   const workspace = await openWorkspace(bench, prepared, { id, commit: plan.commit, services: true, signal });
-  const session = { workspace, evidence, signal, env: { CI: 'true', RELAY_RERUN: String(plan.rerun) } };
-  const isGenerated = generatedBy(bench.policy);
-  const drift = async (): Promise<string[]> => (await workspace.drift()).filter((path) => !isGenerated(path));
+  const started = performance.now();
+  const limit = limitMs === undefined ? [] : [AbortSignal.timeout(limitMs)];
+  const env = { CI: 'true', RELAY_RERUN: String(plan.rerun) };
   try {
-    if (bench.policy.build) {
-      run.build = await logged(session, 'build.log', { command: cleanBuild(bench.policy, prepared) });
-      // Checked here too, or a build could rewrite a test that the test run then puts back.
-      run.drift = await drift();
-      if (run.build.exit_code !== 0 || run.build.stopped || run.drift.length > 0) return run;
-    }
-    // Checks go first, so that they see the build before any test process could alter it.
-    for (const index of plan.with_checks) run.checks.push(await runCheck(session, index, checks[index] as SpecCheck));
-    for (const [index, suite] of plan.with_suites ? bench.policy.suites.entries() : []) {
-      run.suites.push(await runSuite(session, `suite-${index + 1}`, suite));
-    }
-    return { ...run, drift: await drift() };
+    const place = { workspace, evidence, signal: AbortSignal.any([signal, ...limit]), env };
+    await runCommands(place, run, { policy: bench.policy, prepared, checks });
+  } catch (error) {
+    if (signal.aborted || !limit[0]?.aborted) throw error;
+    run.timed_out = true;
   } finally {
     await workspace.destroy();
   }
+  return { ...run, ms: Math.round(performance.now() - started) };
+}
+
+/** Fills in `run`, as far as it gets. */
+async function runCommands(
+  place: RunPlace,
+  run: TestRun,
+  { policy, prepared, checks }: { policy: Policy; prepared: Prepared; checks: SpecCheck[] },
+): Promise<void> {
+  const isGenerated = generatedBy(policy);
+  const drift = async (): Promise<string[]> => (await place.workspace.drift()).filter((path) => !isGenerated(path));
+  if (policy.build) {
+    run.build = await logged(place, 'build.log', { command: cleanBuild(policy, prepared) });
+    // Checked here too, or a build could rewrite a test that the test run then puts back.
+    run.drift = await drift();
+    if (run.build.exit_code !== 0 || run.build.stopped || run.drift.length > 0) return;
+  }
+  // Checks go first, so that they see the build before any test process could alter it.
+  for (const index of run.with_checks) run.checks.push(await runCheck(place, index, checks[index] as SpecCheck));
+  for (const [index, suite] of run.with_suites ? policy.suites.entries() : []) {
+    run.suites.push(await runSuite(place, `suite-${index + 1}`, suite));
+  }
+  run.drift = await drift();
 }
 
 /** A build seldom removes what it no longer makes, and tests must not find the base's. */

@@ -10,7 +10,11 @@ import { tempDir } from './temp.js';
 
 export const RELAY_BIN = join(import.meta.dirname, '../../dist/cli/main.js');
 
+/** For tests of anything but proof, which takes several more runs of each candidate. */
+export const NO_PROOF = { proof: 'none', control: 'none', mutation_time: 'none' };
+
 export const NODE_POLICY = {
+  ...NO_PROOF,
   test: 'node --test --test-reporter=junit --test-reporter-destination="$RELAY_REPORT"',
   report: 'junit',
   tests: ['test/**'],

@@ -1,3 +1,5 @@
+import { NO_PROOF } from './owner.js';
+
 /** A project in `sh`, whose tests cost almost nothing to run. add() subtracts. */
 export const SHELL_PROJECT = {
   '.gitignore': 'deps/\n',
@@ -26,6 +28,7 @@ exit $status
 };
 
 export const SHELL_POLICY = {
+  ...NO_PROOF,
   setup: 'mkdir deps && for name in $(cat dependencies.lock); do cp "vendor/$name.sh" deps/ || exit; done',
   setup_inputs: ['dependencies.lock'],
   test: 'sh run-tests "$RELAY_REPORT"',

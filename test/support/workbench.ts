@@ -26,6 +26,7 @@ const SANDBOX: SandboxConfig = {
 };
 
 const POLICY: Policy = {
+  rules: 2,
   folder: '',
   setup_inputs: [],
   allow_hosts: [],
