@@ -22,6 +22,8 @@ export interface Trial {
   decisive: Judged;
   /** Whether it was of the tree with the installed tests restored, where that differs from the candidate. */
   restored: boolean;
+  /** Where all passed: each run with its plan, the restored tree's before the candidate's, and hidden ones last. */
+  passed: { plan: RunPlan; judged: Judged }[];
 }
 
 /** Runs both trees, visible tests before hidden ones, and stops at the first fault. */
@@ -45,9 +47,10 @@ export async function tryCandidate(
     // A worker may add a test that is skipped here.
     const wanted = commit === restored ? expected : { ...expected, maySkip: undefined };
     const judged = await judgeRun(judging, plan, wanted, givenUp);
-    if (judged.faults.length > 0) return { decisive: judged, restored: commit !== candidate };
+    if (judged.faults.length > 0) return { decisive: judged, restored: commit !== candidate, passed: [] };
     shown.push({ plan, judged });
   }
+  const passed = [...shown];
   for (const { plan, judged } of shown) {
     const hidden = await hiddenPlan(judging, plan);
     if (!hidden) break;
@@ -55,9 +58,10 @@ export async function tryCandidate(
       ? await hiddenExpectation(judging, await inventoryOf(judging, judged.run))
       : NO_EXPECTATION;
     const decisive = await judgeRun(judging, hidden, wanted, givenUp);
-    if (decisive.faults.length > 0) return { decisive, restored: plan.commit !== candidate };
+    if (decisive.faults.length > 0) return { decisive, restored: plan.commit !== candidate, passed: [] };
+    passed.push({ plan: hidden, judged: decisive });
   }
-  return { decisive: shown.find(({ plan }) => plan.commit === candidate)?.judged as Judged, restored: false };
+  return { decisive: shown.find(({ plan }) => plan.commit === candidate)?.judged as Judged, restored: false, passed };
 }
 
 function judgeRun(judging: JudgeContext, first: RunPlan, expected: Expectation, givenUp: string[]): Promise<Judged> {
