@@ -4,10 +4,10 @@ import { treeOf } from '../git/objects.js';
 import { rebuildOn } from '../git/rebuild.js';
 import { startingCommit } from '../grading/candidate.js';
 import type { AttemptEnding } from '../model/attempt-ending.js';
-import type { Disposition, Finding, Seed } from '../model/formats.js';
+import type { Disposition, Finding, Review, Seed } from '../model/formats.js';
 import type { RoundStart, Worked } from '../model/steps.js';
 import { listed } from '../model/text.js';
-import { contestedBlockers, dispositionProblem } from '../review/dispositions.js';
+import { contestedBlockers, deadlockedBlockers, dispositionProblem } from '../review/dispositions.js';
 import type { Attempt } from './context.js';
 import { ALREADY_GREEN, contestedEnding, gradeEnding, reviewEnding, workerEnding } from './endings.js';
 import { Gates } from './gates.js';
@@ -36,6 +36,7 @@ export async function runSteps(attempt: Attempt): Promise<AttemptEnding> {
     (one) => !launch.waivers.some(({ finding }) => isDeepStrictEqual(finding, one)),
   );
   const revisions: Disposition[][] = [];
+  const reviews: Review[] = [];
 
   for (let round = 1; ; round += 1) {
     let tree = start.tree as string;
@@ -47,6 +48,7 @@ export async function runSteps(attempt: Attempt): Promise<AttemptEnding> {
         start: from,
         feedback: start.feedback,
         findings,
+        reproductions: reviews.at(-1)?.reproductions,
       });
       if (!worked.imported) return workerEnding(worked, keptWork(store, launch));
       if ('refused' in worked.imported) return { outcome: 'worker_error', reason: worked.imported.refused };
@@ -68,10 +70,12 @@ export async function runSteps(attempt: Attempt): Promise<AttemptEnding> {
       if (review.verdict !== 'pass') {
         findings = review.open;
         const resume = keptWork(store, launch) as Seed;
-        const contested = contestedBlockers(findings, revisions);
-        if (review.verdict === 'revise' && contested.length > 0) return contestedEnding(contested, resume);
-        if (review.verdict !== 'revise' || submitted || round >= launch.limits.review_rounds)
-          return reviewEnding(review, round, resume);
+        reviews.push(review);
+        if (review.verdict !== 'revise') return reviewEnding(review, round, resume);
+        const isLast = submitted || round >= launch.limits.review_rounds;
+        const [declined, deadlocked] = [contestedBlockers(findings, revisions), deadlockedBlockers(reviews, isLast)];
+        if (declined.length + deadlocked.length > 0) return contestedEnding(declined, deadlocked, resume);
+        if (isLast) return reviewEnding(review, round, resume);
         start = { tree: graded, needsWorker: true };
         continue;
       }

@@ -62,8 +62,14 @@ export function reviewEnding(review: Review, rounds: number, resume: Seed): Atte
   };
 }
 
-export function contestedEnding(contested: Finding[], resume: Seed): AttemptEnding {
-  const question = `The worker has twice declined ${described(contested)}`;
+export function contestedEnding(declined: Finding[], deadlocked: Finding[], resume: Seed): AttemptEnding {
+  const question = [
+    declined.length > 0 && `The worker has twice declined ${described(declined)}`,
+    deadlocked.length > 0 && `The reviewer calls this resolved, but its command still fails: ${described(deadlocked)}`,
+  ]
+    .filter(Boolean)
+    .join(' ');
+  const contested = [...new Set([...declined, ...deadlocked])];
   return { outcome: 'blocked', reason: question, question, contested, resume };
 }
 

@@ -2,7 +2,7 @@ import { parseObject } from '../gateway/apis/api.js';
 import { benchOf } from '../jobs/runtime.js';
 import { ask, type Session, workspaceRequest } from '../jobs/session.js';
 import { Refusal } from '../model/errors.js';
-import type { Finding } from '../model/formats.js';
+import type { Finding, Reproduction } from '../model/formats.js';
 import type { Imported, Worked } from '../model/steps.js';
 import { parseFormat } from '../model/validate.js';
 import type { Prepared } from '../workspace/prepare.js';
@@ -16,6 +16,7 @@ export interface WorkOrder {
   start: string;
   feedback?: string;
   findings: Finding[];
+  reproductions?: Reproduction[];
 }
 
 /**

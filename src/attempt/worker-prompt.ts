@@ -1,5 +1,5 @@
-import type { Finding, OwnerAnswer, Policy, Spec } from '../model/formats.js';
-import { answersSection, findingsBlock, paragraphs, specSection } from '../model/spec-text.js';
+import type { Finding, OwnerAnswer, Policy, Reproduction, Spec } from '../model/formats.js';
+import { answersSection, findingsBlock, paragraphs, reproductionsSection, specSection } from '../model/spec-text.js';
 import { fenced } from '../model/text.js';
 
 export interface Assignment {
@@ -11,9 +11,11 @@ export interface Assignment {
   /** What must be mended in the work that is already in the tree. */
   feedback?: string;
   findings: Finding[];
+  reproductions?: Reproduction[];
 }
 
-export function workerPrompt({ spec, policy, answers, lastFailure, feedback, findings }: Assignment): string {
+export function workerPrompt(assignment: Assignment): string {
+  const { spec, policy, answers, lastFailure, feedback, findings, reproductions } = assignment;
   return `${paragraphs(
     '# Make one change',
     'You are in your own git worktree. Leave your change in it; you need not commit.',
@@ -25,6 +27,7 @@ export function workerPrompt({ spec, policy, answers, lastFailure, feedback, fin
     feedback && `## The tree already holds work on this spec\n\nIt cannot be merged as it is:\n\n${fenced(feedback)}`,
     findings.length > 0 &&
       `## A reviewer asks for a revision\n\nThe tree holds the work that was reviewed. Address each finding, or decline it with a reason.\n\n${findingsBlock(findings)}`,
+    reproductionsSection(findings, reproductions),
     '## Your answer',
     `When you have finished, write JSON to the file named by $RELAY_OUTPUT:\n\n${fenced(doneShape(findings))}`,
     findings.length > 0 && 'Every finding needs a disposition. Relay checks each claim against the code.',

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Baseline, Grade, SandboxFacts, Spec, TestRun } from '../model/formats.js';
+import type { Baseline, Grade, Reproduction, SandboxFacts, Spec, TestRun } from '../model/formats.js';
 import { observationsOf } from './observations.js';
 import type { ReadEvidence } from './sealed-folder.js';
 
@@ -9,7 +9,7 @@ export type Statuses = Map<string, { run: string; test: string; status: string }
 export interface TestDifference {
   run: string;
   test: string;
-  /** passed, failed, skipped or absent. */
+  /** passed, failed, skipped or absent; or the result of a blocker's command. */
   recorded: string;
   /** One for each replay. */
   replayed: string[];
@@ -39,6 +39,12 @@ export async function statusesOf(baseline: Baseline, grade: Grade, spec: Spec, r
     }
   }
   return statuses;
+}
+
+/** Adds what a blocker's command gave in a round. */
+export function addReproduction(statuses: Statuses, round: number, { finding, command, result }: Reproduction): void {
+  const entry = { run: `review ${round}`, test: `the command of ${finding}`, status: result };
+  statuses.set(JSON.stringify([entry.run, finding, command]), entry);
 }
 
 export function testDifferences(recorded: Statuses, replays: Statuses[]): TestDifference[] {

@@ -3,13 +3,16 @@ import { join } from 'node:path';
 import { openEvidence } from '../evidence/folder.js';
 import { secretsUnder } from '../evidence/masked-policy.js';
 import { takeBaseline } from '../grading/baseline.js';
+import { runCommand } from '../grading/command.js';
 import { gradeCandidate } from '../grading/grade.js';
 import { TailSink } from '../host/streams.js';
 import { EnvironmentError, Refusal } from '../model/errors.js';
-import type { Grade } from '../model/formats.js';
+import type { Grade, Reproduction, Round } from '../model/formats.js';
+import { reproductionOf } from '../review/reproduce.js';
 import type { Workbench } from '../workspace/bench.js';
 import { prepareBase } from '../workspace/prepare.js';
 import {
+  addReproduction,
   type EnvironmentDifference,
   environmentDifferences,
   type Statuses,
@@ -43,7 +46,7 @@ export interface ReplayOptions {
 /** The recorded reports had their secrets masked, so the new ones must too, or a test's name could differ. */
 type ReplayBench = Workbench & { secrets: string[] };
 
-/** Grades an attempt's last candidate again, and the base too. No agent runs, and the evidence is only read. */
+/** Grades an attempt's last candidate again, the base too, and reruns the blockers' commands. No agent runs, and the evidence is only read. */
 export async function replayAttempt(
   attempt: SealedAttempt,
   bench: ReplayBench,
@@ -58,6 +61,7 @@ export async function replayAttempt(
   }
   const environment = environmentDifferences(launch.sandbox, await bench.driver.facts());
   const recorded = await statusesOf(result.baseline, grade, spec, read);
+  for (const [round, one] of reproductionsIn(result.rounds)) addReproduction(recorded, round, one);
   const replays: { grade: Grade; statuses: Statuses }[] = [];
   while (replays.length < options.times) {
     options.progress?.(replays.length, options.times);
@@ -81,8 +85,14 @@ export async function replayAttempt(
   };
 }
 
+function reproductionsIn(rounds: Round[]): [number, Reproduction][] {
+  return rounds.flatMap(
+    ({ round, review }) => review?.reproductions?.map((one): [number, Reproduction] => [round, one]) ?? [],
+  );
+}
+
 function gradeAgain(
-  { launch, spec, policy }: SealedAttempt,
+  { launch, result, spec, policy }: SealedAttempt,
   bench: ReplayBench,
   candidate: string,
   options: ReplayOptions,
@@ -106,8 +116,16 @@ function gradeAgain(
         baseline,
         candidate,
       );
+      const read = (path: string): Promise<Buffer> => evidence.read(path);
+      const statuses = await statusesOf(baseline, grade, spec, read);
+      for (const [index, [round, one]] of reproductionsIn(result.rounds).entries()) {
+        const commit = result.rounds[round - 1]?.grade?.candidate ?? candidate;
+        const order = { name: `reproduce-${index}`, commit, command: one.command, limitMs: launch.limits.stall_ms };
+        const run = await runCommand({ ...context, id, evidence }, order);
+        addReproduction(statuses, round, await reproductionOf(one, run, read));
+      }
       signal.throwIfAborted();
-      return { grade, statuses: await statusesOf(baseline, grade, spec, (path) => evidence.read(path)) };
+      return { grade, statuses };
     } catch (error) {
       if (options.signal.aborted) throw new Refusal('It was interrupted.');
       if (!deadline.aborted) throw error;

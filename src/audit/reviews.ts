@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Finding, Launch, Result, Review, Round, Spec } from '../model/formats.js';
+import { commandsOf, reproductionOf, uphold } from '../review/reproduce.js';
 import { checkAnswer, openFindings } from '../review/verdict.js';
 import type { ReadEvidence } from './sealed-folder.js';
 
@@ -21,6 +22,7 @@ export async function reviewProblems(attempt: Reviewed): Promise<string[]> {
     if (!round.review) continue;
     const found = [
       ...(await bindingProblems(attempt, round, round.review)),
+      ...(await reproductionProblems(attempt, round.review)),
       ...(await answerProblems(attempt, round.review, earlier)),
     ];
     problems.push(...found.map((problem) => `The review of round ${round.round} ${problem}.`));
@@ -42,15 +44,33 @@ async function bindingProblems({ launch, result, read }: Reviewed, round: Round,
   return problems;
 }
 
+async function reproductionProblems({ read }: Reviewed, review: Review): Promise<string[]> {
+  const { earlier, open, shown, reproductions = [] } = review;
+  const recorded = reproductions.map(({ finding, command }) => ({ finding, command }));
+  if (!isDeepStrictEqual(recorded, commandsOf([...earlier, ...open])))
+    return ["does not record each blocker's command"];
+  const problems: string[] = [];
+  for (const one of reproductions) {
+    if (one.run.commit !== shown.candidate) problems.push(`ran the command of ${one.finding} on another commit`);
+    const { result } = await reproductionOf(one, one.run, read);
+    if (result !== one.result) problems.push(`records ${one.finding} as ${one.result}, but its run gives ${result}`);
+  }
+  return problems;
+}
+
 async function answerProblems({ spec, read }: Reviewed, review: Review, earlier: Finding[]): Promise<string[]> {
   if (!isDeepStrictEqual(review.earlier, earlier)) return ['was not given the findings that were still open'];
   if (review.verdict === 'invalid') return [];
   if (!review.answer_file) return ['has a verdict but no raw answer'];
   const raw = checkAnswer(String(await read(review.answer_file)), { criteria: spec.done.length, earlier });
   if (!raw.ok) return [`rests on an answer that is not acceptable: ${raw.problems.join('; ')}`];
-  if (raw.value.verdict !== review.verdict) {
-    return [`is recorded as ${review.verdict}, but ${review.answer_file} says ${raw.value.verdict}`];
+  const { answer, upheld } = uphold(raw.value, review.reproductions?.slice(0, commandsOf(earlier).length) ?? []);
+  if (answer.verdict !== review.verdict) {
+    return [`is recorded as ${review.verdict}, but ${review.answer_file} says ${answer.verdict}`];
   }
-  const same = isDeepStrictEqual([review.answer, review.open], [raw.value, openFindings(raw.value, earlier)]);
+  const same = isDeepStrictEqual(
+    [review.answer, review.open, review.upheld ?? []],
+    [answer, openFindings(answer, earlier), upheld],
+  );
   return same ? [] : [`does not agree with ${review.answer_file}`];
 }

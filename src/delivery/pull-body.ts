@@ -1,5 +1,6 @@
 import { inert } from '../model/forge-text.js';
-import type { Grade, Launch, Result, Review, Spec, TestChanges } from '../model/formats.js';
+import type { Grade, Launch, Result, Review, Round, Spec, TestChanges } from '../model/formats.js';
+import { describeReproduction } from '../model/spec-text.js';
 import { oneLine } from '../model/text.js';
 import { describeUsage, totalUsage } from '../model/usage.js';
 
@@ -42,7 +43,7 @@ export function specBody(passed: { spec: Spec; launch: Launch; result: Result },
     ['## Goal', quoted(spec.goal, 2000)],
     ['## Tests', `Relay graded ${result.candidate} on ${result.base}: ${quoted(grade.feedback, 2000)}`, '', ...changes],
     ['## Criteria', ...criteria],
-    ['## Review', ...reviewLines(review)],
+    ['## Review', ...reviewLines(review), ...result.rounds.flatMap(reproductionLines)],
   ];
   const record = [
     '## Record',
@@ -67,6 +68,13 @@ export function reviewLines(review: Review | undefined): string[] {
     ...review.open.map(({ severity, claim }) => `- Open (${severity}): ${quoted(claim)}`),
     ...review.waived.map((id) => `- Waived by the owner: ${quoted(id)}`),
   ];
+}
+
+function reproductionLines({ round, review }: Round): string[] {
+  return (review?.reproductions ?? []).map(
+    (one) =>
+      `- In round ${round}, Relay ran the command of ${quoted(one.finding)}, which ${describeReproduction(one)}: ${quoted(one.command)}`,
+  );
 }
 
 /** Cut at a line's end, so that no code span is left open. */

@@ -4,6 +4,7 @@ import { knownSecrets } from '../agents/secrets.js';
 import type { AgentResult } from '../agents/task.js';
 import type { EvidenceFolder, LogStream } from '../evidence/folder.js';
 import { redactBytes, secretPatterns } from '../evidence/redactor.js';
+import { runCommand } from '../grading/command.js';
 import type { AgentConfig, Config } from '../model/config.js';
 import type { AgentRun, Review } from '../model/formats.js';
 import type { Subject } from '../review/prompt.js';
@@ -119,7 +120,12 @@ export async function review(
   const spending = spendingOn(runtime, context, account);
   const { config } = runtime;
   const { signal } = context;
-  const result = await runReview({ ...task, bench: benchOf(runtime), config, id, env, evidence, spending, signal });
+  const place = { bench: benchOf(runtime), prepared: task.prepared, id, evidence, signal };
+  const limited = { commit: task.subject.candidate, limitMs: config.limits.stallMs };
+  const result = await runReview({
+    ...{ ...task, ...place, config, env, spending },
+    runCommand: (name, command) => runCommand(place, { name, command, ...limited }),
+  });
   stopIfFaultless(context, result.runs.at(-1) as AgentRun);
   return result;
 }

@@ -1,4 +1,4 @@
-import type { Finding, OwnerAnswer, Spec } from './formats.js';
+import type { Finding, OwnerAnswer, Reproduction, Spec } from './formats.js';
 import { visibleSpec } from './redact-spec.js';
 import { fenced } from './text.js';
 
@@ -31,6 +31,36 @@ export function answersSection(answers: OwnerAnswer[]): string | undefined {
 
 export function findingsBlock(findings: Finding[]): string {
   return fenced(JSON.stringify(findings, null, 2), 'json');
+}
+
+const REPRODUCED: Record<Reproduction['result'], string> = {
+  reproduces: 'reproduces the fault',
+  does_not_reproduce: 'does not reproduce the fault',
+  could_not_run: 'could not run',
+};
+
+/** What a blocker's command did, as a predicate. It holds only Relay's own words. */
+export function describeReproduction({ result, detail }: Reproduction): string {
+  return `${REPRODUCED[result]} (${detail})`;
+}
+
+export function reproductionFor(finding: Finding, reproductions: Reproduction[] = []): Reproduction | undefined {
+  return reproductions.find((one) => one.finding === finding.id && one.command === finding.reproduce);
+}
+
+/** For an agent that is shown these findings. */
+export function reproductionsSection(findings: Finding[], reproductions?: Reproduction[]): string | undefined {
+  const seen = findings.flatMap((finding) => reproductionFor(finding, reproductions) ?? []);
+  if (seen.length === 0) return undefined;
+  return paragraphs(
+    '## What Relay saw',
+    'Relay ran each `reproduce` command itself, on this work, in a fresh sandbox. A blocker stays open while its command ' +
+      'reproduces the fault, whatever anyone says. A command that does not is no proof that the finding is wrong.',
+    ...seen.flatMap((one) => [
+      `The command of ${JSON.stringify(one.finding)} ${describeReproduction(one)}.`,
+      one.output.trim() && fenced(one.output),
+    ]),
+  );
 }
 
 export function describeFinding({ id, file, line, claim }: Finding): string {

@@ -1,4 +1,4 @@
-import type { Disposition, Finding, OwnerAnswer, TurnInput, Usage } from './formats.js';
+import type { Disposition, Finding, OwnerAnswer, Reproduction, TurnInput, Usage } from './formats.js';
 import type { RunState, Suspension } from './setback.js';
 
 export type Seat = 'producer' | 'reviewer';
@@ -44,6 +44,8 @@ export interface TurnData {
   work?: Work;
   /** The findings open after a review. */
   open?: Finding[];
+  /** What Relay saw of the blockers' commands, where it drove the reviewer. */
+  reproductions?: Reproduction[];
   /** An owner's decision, as signed. */
   signed?: string;
   /** The sealed record of the agent's run, where Relay drove it. */
@@ -94,6 +96,11 @@ export interface Thread extends ThreadOpening {
 
 export function threadSubject(name: string): string {
   return `thread:${name}`;
+}
+
+/** Of the latest review. */
+export function reproductionsOf({ turns }: Thread): Reproduction[] | undefined {
+  return turns.findLast(({ input }) => input.review)?.reproductions;
 }
 
 export function isClosed({ state }: Thread): boolean {

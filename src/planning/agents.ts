@@ -59,6 +59,7 @@ export async function reviewBrief(session: PlanSession, plan: Plan, look: BriefR
     candidate,
     diff: await diffText(repository, base, candidate),
     earlier: plan.open[look],
+    prose: true as const,
     waived: [],
   };
   const review = await reviewAfresh(session, base, { agent: config.reviewer, subject });

@@ -1,4 +1,4 @@
-import type { Disposition, Finding } from '../model/formats.js';
+import type { Disposition, Finding, Review } from '../model/formats.js';
 import { isBlocker } from './verdict.js';
 
 /** What is wrong with a revision's account of itself, if anything, as a clause about it. `changed` is Relay's own comparison of the trees. */
@@ -20,6 +20,16 @@ export function contestedBlockers(open: Finding[], revisions: Disposition[][]): 
   const declined = (id: string): Disposition[][] =>
     revisions.filter((given) => given.some(({ finding, action }) => finding === id && action === 'declined'));
   return open.filter((finding) => isBlocker(finding) && declined(finding.id).length >= 2);
+}
+
+/**
+ * Blockers that only their command keeps open, for the second time or with no round left. The command may be one that
+ * can never pass, so the owner decides.
+ */
+export function deadlockedBlockers(reviews: Review[], isLast: boolean): Finding[] {
+  const { open, upheld = [] } = reviews.at(-1) as Review;
+  const times = (id: string): number => reviews.filter((review) => review.upheld?.includes(id)).length;
+  return open.filter(({ id }) => upheld.includes(id) && (isLast || times(id) >= 2));
 }
 
 /** The same for the same faults, whatever words a fresh reviewer finds for them. */

@@ -1,7 +1,8 @@
-import type { Finding } from '../model/formats.js';
-import { findingsBlock, paragraphs } from '../model/spec-text.js';
+import type { Finding, Reproduction } from '../model/formats.js';
+import { findingsBlock, paragraphs, reproductionsSection } from '../model/spec-text.js';
 import { fenced } from '../model/text.js';
 import { INSIDE } from '../sandbox/sandbox.js';
+import { MAX_COMMANDS } from './verdict.js';
 
 /** What a reviewer is asked about. It holds nothing that the author says of their own work. */
 export interface Subject {
@@ -19,6 +20,8 @@ export interface Subject {
   claims?: string[];
   /** Findings that the owner has closed. */
   waived: Finding[];
+  /** The change is a document, in which no command could show a fault. */
+  prose?: true;
 }
 
 export const DIFF_INPUT = 'candidate.diff';
@@ -35,7 +38,13 @@ const ANSWER_SHAPE = `{
   "prior": [{ "id": "F0", "resolved": true, "evidence": "..." }]
 }`;
 
-export function reviewPrompt(subject: Subject, folder: string): string {
+const ON_COMMANDS =
+  `- Where you can, give a blocker \`reproduce\` (at most ${MAX_COMMANDS} in all): a command for \`sh\` that exits non-zero while the fault is ` +
+  'there, and 0 once it is mended. Relay runs it in that folder of a fresh sandbox, after the build, with no network and ' +
+  'none of the files that you wrote; and again on the revision. If the fault is a hang, use `timeout`. The blocker ' +
+  'stays open while its command fails: to correct a faulty command, raise the finding again under its id with a better one.';
+
+export function reviewPrompt(subject: Subject, folder: string, reproductions: Reproduction[]): string {
   return `${paragraphs(
     '# Review a change',
     `You did not write this change, and no verdict is expected of you. It is checked out at ${folder}, where you may ` +
@@ -44,6 +53,7 @@ export function reviewPrompt(subject: Subject, folder: string): string {
     subject.brief,
     subject.earlier.length > 0 &&
       `## Earlier findings\n\nReassess each of these first. Then look for new faults, and for what the fixes could have broken.\n\n${findingsBlock(subject.earlier)}`,
+    reproductionsSection(subject.earlier, reproductions),
     subject.waived.length > 0 &&
       `## Waived by the owner\n\nThese are closed. Do not raise them again.\n\n${findingsBlock(subject.waived)}`,
     `## The diff, ${subject.base}..${subject.candidate}`,
@@ -53,6 +63,7 @@ export function reviewPrompt(subject: Subject, folder: string): string {
     [
       `- \`criteria\` has one entry for each of the ${subject.criteria} numbered criteria, and \`prior\` one for each earlier finding.`,
       '- A blocker needs `file`, `line` and `observed`. Give a new finding an id that is not yet in use.',
+      ...(subject.prose ? [] : [ON_COMMANDS]),
       '- `pass` needs every criterion met, no open blocker, and something in `checked`.',
       '- `revise` needs an open finding. `blocked` is for what only the owner can settle: say what in `limitations`.',
     ].join('\n'),

@@ -3,12 +3,13 @@ import { runAgent } from '../agents/run-agent.js';
 import type { EvidenceFolder } from '../evidence/folder.js';
 import type { AgentConfig, Config } from '../model/config.js';
 import { sha256 } from '../model/digest.js';
-import type { AgentRun, Review } from '../model/formats.js';
+import type { AgentRun, Finding, Reproduction, Review, TestRun } from '../model/formats.js';
 import type { Spending } from '../model/usage.js';
 import type { Workbench } from '../workspace/bench.js';
 import type { Prepared } from '../workspace/prepare.js';
 import { openWorkspace, type Workspace } from '../workspace/workspace.js';
 import { correctionRequest, DIFF_INPUT, reviewPrompt, type Subject } from './prompt.js';
+import { commandsOf, reproductionOf, uphold } from './reproduce.js';
 import { checkAnswer, openFindings } from './verdict.js';
 
 export interface ReviewTask {
@@ -24,6 +25,8 @@ export interface ReviewTask {
   evidence: EvidenceFolder;
   spending: Spending;
   signal: AbortSignal;
+  /** Runs a blocker's command on the candidate, and keeps its logs under `name`. */
+  runCommand(name: string, command: string): Promise<TestRun>;
 }
 
 /** The reviewer failed, not the work, so another fresh one may try. */
@@ -35,6 +38,7 @@ const RETRIED: AgentRun['ending'][] = ['crashed', 'killed', 'stalled', 'outage',
  */
 export async function runReview(task: ReviewTask): Promise<Review> {
   const { subject, bench, prepared, agent } = task;
+  const ofEarlier = await reproduce(task, subject.earlier);
   const review: Review = {
     version: 1,
     shown: {
@@ -49,6 +53,7 @@ export async function runReview(task: ReviewTask): Promise<Review> {
     open: subject.earlier,
     waived: subject.waived.map(({ id }) => id),
     runs: [],
+    ...(ofEarlier.length > 0 && { reproductions: ofEarlier }),
   };
   const request = {
     id: task.id,
@@ -61,7 +66,8 @@ export async function runReview(task: ReviewTask): Promise<Review> {
   for (let retries = 0; ; ) {
     const workspace = await openWorkspace(bench, prepared, request);
     const evidence = task.evidence.within(`run-${review.runs.length + 1}`);
-    const { run, answer } = await ask(task, workspace, evidence, correction).finally(() => workspace.destroy());
+    const prompt = reviewPrompt(subject, workspace.folder, ofEarlier) + correction;
+    const { run, answer } = await ask(task, workspace, evidence, prompt).finally(() => workspace.destroy());
     task.signal.throwIfAborted();
     review.runs.push(run);
     const answer_file = answer === undefined ? undefined : await evidence.write('answer.json', answer);
@@ -73,13 +79,17 @@ export async function runReview(task: ReviewTask): Promise<Review> {
     }
     const checked = checkAnswer(answer && evidence.redact(answer), subject);
     if (checked.ok) {
-      const { value } = checked;
+      const { answer: value, upheld } = uphold(checked.value, ofEarlier);
+      const open = openFindings(value, subject.earlier);
+      const reproductions = await reproduce(task, [...subject.earlier, ...open], ofEarlier);
       return {
         ...review,
         verdict: value.verdict,
         answer: value,
         answer_file,
-        open: openFindings(value, subject.earlier),
+        open,
+        ...(reproductions.length > 0 && { reproductions }),
+        ...(upheld.length > 0 && { upheld }),
       };
     }
     if (correction) return { ...review, problems: checked.problems, answer_file };
@@ -87,13 +97,22 @@ export async function runReview(task: ReviewTask): Promise<Review> {
   }
 }
 
+/** Runs the commands of these findings, beyond the first ones that are `done`. */
+async function reproduce(task: ReviewTask, findings: Finding[], done: Reproduction[] = []): Promise<Reproduction[]> {
+  const all = [...done];
+  for (const claim of task.subject.prose ? [] : commandsOf(findings).slice(done.length)) {
+    const run = await task.runCommand(`reproduce-${all.length + 1}`, claim.command);
+    all.push(await reproductionOf(claim, run, (path) => task.evidence.root.read(path)));
+  }
+  return all;
+}
+
 async function ask(
   { agent, role = 'reviewer', subject, env, config, spending, signal }: ReviewTask,
   workspace: Workspace,
   evidence: EvidenceFolder,
-  correction: string,
+  prompt: string,
 ): Promise<{ run: AgentRun; answer?: string }> {
-  const prompt = reviewPrompt(subject, workspace.folder) + correction;
   await evidence.write('prompt.md', prompt);
   const transcript = evidence.stream('transcript.log');
   return runAgent({

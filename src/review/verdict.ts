@@ -1,6 +1,9 @@
 import type { Finding, ReviewAnswer } from '../model/formats.js';
 import { type Checked, parseFormat } from '../model/validate.js';
 
+/** Each takes a sandbox and a build. */
+export const MAX_COMMANDS = 10;
+
 export interface Expectation {
   /** How many criteria the reviewer was given. */
   criteria: number;
@@ -23,9 +26,12 @@ export function checkAnswer(text: string | undefined, expected: Expectation): Ch
 /** Earlier findings not shown to be resolved, then the new ones. One raised again under its id replaces the old. */
 export function openFindings({ findings = [], prior = [] }: ReviewAnswer, earlier: Finding[]): Finding[] {
   const unresolved = earlier.filter(({ id }) => !prior.some((entry) => entry.id === id && entry.resolved));
-  const restated = (finding: Finding): Finding =>
-    // Restating an unresolved blocker as something milder does not resolve it.
-    unresolved.some((old) => old.id === finding.id && isBlocker(old)) ? { ...finding, severity: 'blocker' } : finding;
+  // Restating an unresolved blocker as something milder, or without its command, does not resolve it.
+  const restated = (finding: Finding): Finding => {
+    const old = unresolved.find((one) => one.id === finding.id && isBlocker(one));
+    const reproduce = finding.reproduce?.trim() ? finding.reproduce : old?.reproduce;
+    return old ? { ...finding, severity: 'blocker', ...(reproduce && { reproduce }) } : finding;
+  };
   return [...unresolved.filter(({ id }) => !findings.some((finding) => finding.id === id)), ...findings.map(restated)];
 }
 
@@ -35,7 +41,9 @@ export function isBlocker(finding: Finding): boolean {
 
 function findingProblems({ findings = [], prior = [], criteria }: ReviewAnswer, expected: Expectation): string[] {
   const vague = findings.filter((one) => isBlocker(one) && !(one.file?.trim() && one.line && one.observed?.trim()));
+  const commands = findings.filter((one) => isBlocker(one) && one.reproduce?.trim());
   return [
+    ...(commands.length > MAX_COMMANDS ? [`at most ${MAX_COMMANDS} blockers may have a command`] : []),
     ...vague.map(({ id }) => `blocker ${id} needs a file, a line and what was observed`),
     ...(expected.claims ?? [])
       .filter((id) => !prior.some((entry) => entry.id === id))

@@ -94,6 +94,7 @@ async function review(session: Session, step: StepRecord, thread: Thread, by: st
     by,
     seat: 'reviewer',
     input: { kind: 'review', review: result.answer },
+    reproductions: result.reproductions,
     record: sealed,
   });
 }

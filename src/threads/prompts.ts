@@ -2,9 +2,9 @@ import { diffText } from '../git/diff.js';
 import { commitTree, editTree } from '../git/objects.js';
 import type { Repository } from '../git/repository.js';
 import { sha256 } from '../model/digest.js';
-import { answersSection, findingsBlock, paragraphs } from '../model/spec-text.js';
+import { answersSection, findingsBlock, paragraphs, reproductionsSection } from '../model/spec-text.js';
 import { fenced } from '../model/text.js';
-import type { Thread, Work } from '../model/thread.js';
+import { reproductionsOf, type Thread, type Work } from '../model/thread.js';
 import type { Subject } from '../review/prompt.js';
 import { toReassess } from './rules.js';
 
@@ -46,6 +46,7 @@ export function producerPrompt(thread: Thread): string {
     lastNote && `## A note from the reviewer\n\n${fenced(lastNote)}`,
     open.length > 0 &&
       `## The reviewer asks for a revision\n\nAddress each finding, or decline it with a reason.\n\n${findingsBlock(open)}`,
+    reproductionsSection(open, reproductionsOf(thread)),
     '## Your answer',
     `Write JSON to the file named by $RELAY_OUTPUT:\n\n${fenced(JSON.stringify({ status: 'done', summary: 'What you did, and what you ran to check it', dispositions }))}`,
     `If only the owner can settle something, ask:\n\n${fenced('{ "status": "blocked", "question": "..." }')}`,

@@ -32,7 +32,7 @@ const CAPS = {
   'docs/performance.md': 145,
   'docs/planning.md': 45,
   'docs/repositories.md': 30,
-  'docs/review.md': 65,
+  'docs/review.md': 82,
   'docs/sandboxes.md': 65,
   'docs/specs.md': 80,
   'docs/threads.md': 60,

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { reproductionOf } from '../../src/review/reproduce.js';
 import { checkAnswer, openFindings } from '../../src/review/verdict.js';
 import { verdict } from '../support/scripted.js';
 
@@ -47,4 +48,22 @@ test.each([
 test('restating an unresolved blocker as a nit does not soften it', () => {
   const answer = verdict({ prior: { F1: false }, findings: [{ ...blocker, severity: 'nit' }] });
   expect(openFindings(answer, [blocker])).toEqual([blocker]);
+});
+
+test('a blocker that is restated keeps its command, unless it brings a better one', () => {
+  const restated = (more) =>
+    openFindings({ ...verdict(), findings: [{ ...blocker, ...more }] }, [{ ...blocker, reproduce: 'old' }]);
+  expect(restated({ severity: 'nit' })).toEqual([{ ...blocker, reproduce: 'old' }]);
+  expect(restated({ reproduce: 'new' })).toEqual([{ ...blocker, reproduce: 'new' }]);
+});
+
+test.each([
+  ['out of time', { timed_out: true, checks: [] }],
+  ['the build failed', { checks: [] }],
+  ['limit on memory', { checks: [{ exit_code: 137, stopped: 'memory' }] }],
+])('a command that could not run is told apart: %s', async (detail, run) => {
+  expect(await reproductionOf({ finding: 'F1', command: 'false' }, run, undefined)).toMatchObject({
+    result: 'could_not_run',
+    detail: expect.stringContaining(detail),
+  });
 });

@@ -1,7 +1,7 @@
 import type { RoundStory, RunStory } from '../../audit/story.js';
 import type { Review } from '../../model/formats.js';
-import { describeFinding } from '../../model/spec-text.js';
-import { listed } from '../../model/text.js';
+import { describeFinding, describeReproduction } from '../../model/spec-text.js';
+import { listed, oneLine } from '../../model/text.js';
 import { styled } from '../output.js';
 import { field, type Line, short } from './lines.js';
 
@@ -43,7 +43,7 @@ export function runLines(runs: RunStory[]): Line[] {
   );
 }
 
-function reviewLines({ verdict, answer, problems, open }: Review): Line[] {
+function reviewLines({ verdict, answer, problems, open, reproductions = [] }: Review): Line[] {
   return field(
     'Review',
     answer ? `${verdict}, having ${answer.basis === 'ran' ? 'run' : 'only read'} the code` : verdict,
@@ -56,6 +56,10 @@ function reviewLines({ verdict, answer, problems, open }: Review): Line[] {
       ({ id, resolved, evidence }) => `${id} ${resolved ? 'resolved' : 'not resolved'}: ${evidence}`,
     ),
     ...open.map((finding) => `${finding.severity} ${describeFinding(finding)}`),
+    ...reproductions.map(
+      (one) =>
+        `Relay ran the command of ${one.finding}, which ${describeReproduction(one)}: ${oneLine(one.command, 400)}`,
+    ),
     ...(answer?.limitations ?? []).map((limitation) => `limitation: ${limitation}`),
   );
 }

@@ -37,7 +37,7 @@ export function addOwnerCommands(program: Command): void {
     .action(lazily(async () => (await import('./grant.js')).grant));
   program
     .command('waive')
-    .description('sign a waiver that closes a review finding which the worker has declined twice')
+    .description('sign a waiver that closes a review finding which the agents could not settle')
     .argument('<spec>', "the spec's id")
     .argument('<finding>', "the finding's id")
     .option('--reason <text>', 'why, for the record', '')

@@ -29,12 +29,13 @@ export async function waive(
       fix:
         open.length > 0
           ? `These await you: ${open.map(describeFinding).join('; ')}`
-          : 'Only a blocker that the worker has declined twice can be waived. Nothing waives a test.',
+          : 'Only a blocker that the agents could not settle can be waived. Nothing waives a test.',
     });
   }
 
   note(describeFinding(finding));
   if (finding.observed) note(`Observed: ${finding.observed}`);
+  if (finding.reproduce) note(`Its command: ${finding.reproduce}`);
   const claims = { spec: id, sha256: inbox.sha256, finding, reason: options.reason };
   const { signed, signer } = await signStatement(home, 'waiver', claims, options);
   const folder = waiverFolder(home, id);

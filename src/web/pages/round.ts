@@ -2,11 +2,12 @@ import { join } from 'node:path';
 import bytes from 'bytes';
 import type { RoundStory, RunStory, Story } from '../../audit/story.js';
 import type { Review } from '../../model/formats.js';
+import { reproductionFor } from '../../model/spec-text.js';
 import { listed } from '../../model/text.js';
 import { excerptOf } from '../excerpt.js';
 import { type Html, html, type Part } from '../html.js';
 import { fileUrl } from '../site.js';
-import { diffView, findingCard } from './diff.js';
+import { diffView, findingCard, reproductionLine } from './diff.js';
 import { PAGE_BYTES } from './logs.js';
 import { badge, facts, hash, lines, quiet, section } from './parts.js';
 
@@ -51,7 +52,7 @@ export function runFact({ name, hidden, rerun, passed, skipped, failed }: RunSto
   return [`Run: ${name}${hidden ? ', hidden' : ''}${rerun > 0 ? `, rerun ${rerun}` : ''}`, [counts, failures]];
 }
 
-function reviewCard({ verdict, answer, problems }: Review, done: string[]): Html {
+function reviewCard({ verdict, answer, problems, open, reproductions = [] }: Review, done: string[]): Html {
   const criteria = answer?.criteria.map(
     ({ index, met, evidence }) =>
       html`${badge(met ? 'met' : 'unmet')} ${done[index]} <span class="quiet">${evidence}</span>`,
@@ -60,9 +61,14 @@ function reviewCard({ verdict, answer, problems }: Review, done: string[]): Html
     ({ id, resolved, evidence }) =>
       html`${badge(resolved ? 'resolved' : 'unresolved')} ${id} <span class="quiet">${evidence}</span>`,
   );
+  // An open finding has its own on its card.
+  const rerun = reproductions
+    .filter((seen) => !open.some((finding) => reproductionFor(finding, [seen])))
+    .map((seen) => html`${seen.finding} ${reproductionLine(seen)}`);
   return html`<div class="card"><h3>Review ${badge(verdict)}</h3>${facts(
     ['Criteria', lines(criteria ?? [])],
     ['Earlier findings', lines(prior ?? [])],
+    ['Relay ran', lines(rerun)],
     [answer?.basis === 'ran' ? 'Ran' : 'Read', answer?.checked.join('; ')],
     ['Not checked', lines(answer?.limitations ?? [])],
     ['Problems', lines(problems)],
@@ -71,13 +77,13 @@ function reviewCard({ verdict, answer, problems }: Review, done: string[]): Html
 
 async function diffOf(story: Story, { diff, review }: RoundStory, linked: boolean): Promise<Part> {
   const findings = review?.open ?? [];
-  if (!diff) return findings.map(findingCard);
+  if (!diff) return findings.map((finding) => findingCard(finding, review?.reproductions));
   const { text, end, size } = await excerptOf(join(story.dir, diff), PAGE_BYTES, PAGE_BYTES);
   const rest = linked
     ? html`<a href="${fileUrl(story, diff, end + PAGE_BYTES)}">The rest</a>`
     : `The rest is in ${diff}.`;
   return [
-    diffView(text, findings),
+    diffView(text, findings, review?.reproductions),
     end < size && quiet(html`That is the first ${bytes(end)} of ${bytes(size)}. ${rest}`),
   ];
 }

@@ -9,7 +9,7 @@ import { openRepository } from '../../../src/git/repository.js';
 import { Copy } from '../tampering.js';
 
 /** Edits an attempt and signs it again, so that every hash and signature holds. Gives what is still found wrong. */
-async function forge(from: string, attempt: string, change): Promise<string> {
+export async function forge(from: string, attempt: string, change): Promise<string> {
   const copy = new Copy(from);
   const [home, dir] = [openHome(copy.dir), copy.path(`evidence/${attempt}`)];
   const read = (path: string) => JSON.parse(readFileSync(copy.path(`evidence/${path}`), 'utf8'));
