@@ -1,8 +1,8 @@
 import type { Home } from '../config/home.js';
 import type { Grant, GrantGate, Risk, Spec } from '../model/formats.js';
+import { isWithin } from '../model/glob-relations.js';
 import { matcher } from '../model/globs.js';
 import { listed } from '../model/text.js';
-import { isWithin } from './glob-relations.js';
 import { readSignedFiles } from './signed-files.js';
 import { readSigners } from './signers.js';
 import {

@@ -1,6 +1,6 @@
 import type { Policy, Risk, Spec } from '../model/formats.js';
+import { mayOverlap } from '../model/glob-relations.js';
 import { matcher } from '../model/globs.js';
-import { mayOverlap } from './glob-relations.js';
 
 export interface Assessment {
   risk: Risk;

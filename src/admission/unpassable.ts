@@ -1,9 +1,9 @@
 import { InputError } from '../model/errors.js';
 import type { Policy, Spec } from '../model/formats.js';
+import { isWithin, mayOverlap } from '../model/glob-relations.js';
 import { parseGlob, type Segment } from '../model/glob-syntax.js';
 import { matcher } from '../model/globs.js';
 import { listed } from '../model/text.js';
-import { isWithin, mayOverlap } from './glob-relations.js';
 
 /** Which of these paths are folders in the project. */
 export type FoldersAmong = (paths: string[]) => Promise<string[]>;

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import picomatch from 'picomatch';
 import { expect, test } from 'vitest';
-import { isWithin, mayOverlap } from '../../src/admission/glob-relations.js';
+import { isWithin, mayOverlap } from '../../src/model/glob-relations.js';
 import { escapeGlob, matcher } from '../../src/model/globs.js';
 
 const joined = (part: fc.Arbitrary<string>, by: string, maxLength: number) =>

@@ -1,5 +1,5 @@
-import { parseGlob, type Segment, type Token } from '../model/glob-syntax.js';
-import { setHas } from '../model/globs.js';
+import { parseGlob, type Segment, type Token } from './glob-syntax.js';
+import { setHas } from './globs.js';
 
 /** Whether some path could match both. In doubt, yes. */
 export function mayOverlap(left: string, right: string): boolean {
