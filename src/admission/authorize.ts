@@ -29,7 +29,11 @@ export async function authorize(request: GateRequest): Promise<Authorization> {
   const assessment = await assessRisk(spec, request.policy, request.existsInBase);
   const approved = gate === 'launch' ? await byApproval(request, assessment) : undefined;
   if (approved?.ok) return approved;
-  const granted = await findGrant({ home, now, ...wantedBy(spec, request.sha256, gate, assessment.risk) });
+  const granted = await findGrant({
+    home,
+    now,
+    ...wantedBy(spec, request.policy, request.sha256, gate, assessment.risk),
+  });
   if (granted.ok) return granted;
 
   const raised = assessment.raisedBy ? `It is high-risk: ${assessment.raisedBy}. ` : '';

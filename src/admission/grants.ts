@@ -1,5 +1,5 @@
 import type { Home } from '../config/home.js';
-import type { Grant, GrantGate, Risk, Spec } from '../model/formats.js';
+import type { Grant, GrantGate, Policy, Risk, Spec } from '../model/formats.js';
 import { isWithin } from '../model/glob-relations.js';
 import { matcher } from '../model/globs.js';
 import { listed } from '../model/text.js';
@@ -22,6 +22,8 @@ export interface Wanted {
   globs?: readonly string[];
   /** The spec's, where one is asking. */
   sha256?: string;
+  /** An exception to the policy is the owner's to sign, spec by spec. */
+  waivesProof?: boolean;
 }
 
 export type GrantFile = { name: string; signed: Buffer } & (Opened<'grant'> | Unopened<'grant'>);
@@ -30,8 +32,9 @@ export type GrantFile = { name: string; signed: Buffer } & (Opened<'grant'> | Un
 type GrantSearch = Exclude<Authorization, Denied> | (Denied & { considered: number });
 
 /** A spec's tests are delivered too, so they must lie within the grant as its scope does. */
-export function wantedBy(spec: Spec, sha256: string, gate: GrantGate, risk: Risk): Wanted {
-  return { gate, risk, sha256, globs: spec.scope, paths: (spec.tests ?? []).map(({ path }) => path) };
+export function wantedBy(spec: Spec, policy: Policy, sha256: string, gate: GrantGate, risk: Risk): Wanted {
+  const waivesProof = gate === 'launch' && spec.proof === 'none' && policy.proof === 'required';
+  return { gate, risk, sha256, waivesProof, globs: spec.scope, paths: (spec.tests ?? []).map(({ path }) => path) };
 }
 
 /** The first grant, by name, that covers all of it. */
@@ -78,10 +81,14 @@ export async function readGrants(home: Home, allowedSigners: Uint8Array, at: Dat
 }
 
 /** Why a well-signed grant does not cover what is wanted, as a predicate. */
-export function grantProblem(grant: Grant, { gate, risk, paths, globs = [], sha256 }: Wanted): string | undefined {
+export function grantProblem(
+  grant: Grant,
+  { gate, risk, paths, globs = [], sha256, waivesProof }: Wanted,
+): string | undefined {
   if (grant.specs && !grant.specs.some((one) => one === sha256)) return 'is for other specs';
   if (!grant.gates.includes(gate)) return `does not name the ${gate} gate`;
   if (!grant.risk.some((allowed) => allowed === risk)) return `does not cover ${risk} risk`;
+  if (waivesProof && !grant.specs) return 'does not cover a spec that says `proof: none`';
   const inScope = matcher(grant.scope);
   const outside = globs.find((glob) => !isWithin(glob, grant.scope)) ?? paths.find((path) => !inScope(path));
   return outside === undefined ? undefined : `does not cover ${outside}`;

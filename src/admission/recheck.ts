@@ -24,7 +24,7 @@ export async function recheckAuthority(
   const approval = statement.kind === 'approval';
   const problem = approval
     ? approvalProblem(statement, { id: spec.id, sha256 }, assessment)
-    : grantProblem(statement, wantedBy(spec, sha256, gate, assessment.risk));
+    : grantProblem(statement, wantedBy(spec, policy, sha256, gate, assessment.risk));
   if (problem) return [`The ${authority.kind} ${problem}.`];
   if (approval && gate !== 'launch') return [`An approval does not open the ${gate} gate.`];
   // A key may be listed under several names, and any of them is a true record.

@@ -17,6 +17,9 @@ import { work } from './work.js';
 const REWRITTEN =
   'The work conflicts with the base, whose history has been rewritten. It must be done again from the base.';
 
+const ASK_FOR_PROOF =
+  'Finish the change, and add a test that calls it, fails without it and passes with it. If no test can show this change, leave the work as it is or stop and ask: the owner then decides.';
+
 /** One attempt, top to bottom. It runs from the top again on resuming; `steps` skips what is done. */
 export async function runSteps(attempt: Attempt): Promise<AttemptEnding> {
   const { steps, launch, spec } = attempt;
@@ -36,6 +39,9 @@ export async function runSteps(attempt: Attempt): Promise<AttemptEnding> {
     (one) => !launch.waivers.some(({ finding }) => isDeepStrictEqual(finding, one)),
   );
   const revisions: Disposition[][] = [];
+  /** The tree of each round that a reviewer saw. */
+  const reviewed: string[] = [];
+  let mayAskForProof = !submitted;
   const reviews: Review[] = [];
 
   for (let round = 1; ; round += 1) {
@@ -55,24 +61,31 @@ export async function runSteps(attempt: Attempt): Promise<AttemptEnding> {
       tree = worked.imported.tree;
     }
 
-    const grade = await steps.run(`grade-${round}`, () => gates.grade(round, tree, baseline));
-    if (grade.outcome !== 'passed') return gradeEnding(launch, grade, worked?.run);
+    const grade = await steps.run(`grade-${round}`, () => gates.grade(round, tree, baseline, !worked));
     const graded = await treeOf(repository, grade.candidate);
+    if (grade.outcome === 'unproven') {
+      if (!mayAskForProof) return { ...gradeEnding(launch, grade), resume: keptWork(store, launch) };
+      mayAskForProof = false;
+      start = { tree: graded, needsWorker: true, feedback: `${grade.feedback}\n\n${ASK_FOR_PROOF}` };
+      continue;
+    }
+    if (grade.outcome !== 'passed') return gradeEnding(launch, grade, worked?.run);
 
-    if (worked && round > 1) {
-      const problem = revisionProblem(worked, findings, graded !== start.tree);
+    if (worked && reviewed.length > 0) {
+      const problem = revisionProblem(worked, findings, graded !== reviewed.at(-1));
       if (problem) return { outcome: 'review_failed', reason: problem, signature: problem };
       revisions.push(worked.answer?.dispositions ?? []);
     }
 
     if (reviewer !== 'none') {
       const review = await steps.run(`review-${round}`, () => gates.review(round, reviewer, grade, findings));
+      reviewed.push(graded);
       if (review.verdict !== 'pass') {
         findings = review.open;
         const resume = keptWork(store, launch) as Seed;
         reviews.push(review);
-        if (review.verdict !== 'revise') return reviewEnding(review, round, resume);
-        const isLast = submitted || round >= launch.limits.review_rounds;
+        if (review.verdict !== 'revise') return reviewEnding(review, reviewed.length, resume);
+        const isLast = submitted || reviewed.length >= launch.limits.review_rounds;
         const [declined, deadlocked] = [contestedBlockers(findings, revisions), deadlockedBlockers(reviews, isLast)];
         if (declined.length + deadlocked.length > 0) return contestedEnding(declined, deadlocked, resume);
         if (isLast) return reviewEnding(review, round, resume);

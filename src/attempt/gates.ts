@@ -9,6 +9,7 @@ import { benchOf } from '../jobs/runtime.js';
 import { prepare, review } from '../jobs/session.js';
 import type { AgentConfig } from '../model/config.js';
 import { explain, Refusal } from '../model/errors.js';
+import { keptProof } from '../model/facts.js';
 import type { Baseline, Finding, Grade, Review } from '../model/formats.js';
 import type { Delivery, StepName } from '../model/steps.js';
 import { changeBrief } from '../review/change-brief.js';
@@ -34,7 +35,8 @@ export class Gates {
     return takeBaseline(await this.#gradeContext('baseline', 'baseline'));
   }
 
-  async grade(round: number, tree: string, baseline: Baseline): Promise<Grade> {
+  /** `isSeed`: no worker has touched the tree since the attempt began. */
+  async grade(round: number, tree: string, baseline: Baseline, isSeed: boolean): Promise<Grade> {
     const { runtime, launch, spec } = this.attempt;
     const { repository, policy } = benchOf(runtime);
     const candidate = await makeCandidate(repository, { base: launch.base, spec, policy, tree });
@@ -42,7 +44,7 @@ export class Gates {
     // All three are awaited, so that nothing is still writing evidence when a failure ends the attempt.
     const [grade, ...kept] = await Promise.allSettled([
       this.#gradeContext(`round-${round}/grade`, `grade-${round}`).then((context) =>
-        gradeCandidate(context, baseline, candidate),
+        gradeCandidate({ ...context, earlierProof: isSeed ? launch.seed?.proof : undefined }, baseline, candidate),
       ),
       diffText(repository, launch.base, candidate).then((diff) => evidence.write('candidate.diff', diff)),
       bundleOf(repository, { commit: candidate, since: launch.base }).then((bundle) =>
@@ -85,6 +87,7 @@ export class Gates {
       kind: launch.seed?.kind === 'submitted' ? 'submitted' : 'regrade',
       base,
       commit,
+      proof: keptProof(grade, attempt),
       feedback: undefined,
       findings: undefined,
     } as const;

@@ -1,3 +1,4 @@
+import { exemptionOf } from '../grading/proof/exemption.js';
 import type { Finding, OwnerAnswer, Policy, Reproduction, Spec } from '../model/formats.js';
 import { answersSection, findingsBlock, paragraphs, reproductionsSection, specSection } from '../model/spec-text.js';
 import { fenced } from '../model/text.js';
@@ -14,6 +15,11 @@ export interface Assignment {
   reproductions?: Reproduction[];
 }
 
+const PROOF =
+  "- Your change needs proof: a test or check that fails without it and passes with it. Unless one of the owner's does that, write one. Relay runs your tests and their helpers on the code as it was. A test that is flaky, or never calls the changed code, does not count.";
+const CONTROL =
+  '- The tests must still be able to fail. Relay spoils some of their assertions, and refuses a change under which those pass.';
+
 export function workerPrompt(assignment: Assignment): string {
   const { spec, policy, answers, lastFailure, feedback, findings, reproductions } = assignment;
   return `${paragraphs(
@@ -21,7 +27,7 @@ export function workerPrompt(assignment: Assignment): string {
     'You are in your own git worktree. Leave your change in it; you need not commit.',
     specSection(spec),
     answersSection(answers),
-    rules(policy),
+    rules(policy, spec),
     lastFailure &&
       `## An earlier attempt failed\n\nIts work is gone. This is what went wrong:\n\n${fenced(lastFailure)}`,
     feedback && `## The tree already holds work on this spec\n\nIt cannot be merged as it is:\n\n${fenced(feedback)}`,
@@ -36,12 +42,15 @@ export function workerPrompt(assignment: Assignment): string {
   )}\n`;
 }
 
-function rules({ tests, locked, suites, build, allow_hosts }: Policy): string {
+function rules(policy: Policy, spec: Spec): string {
+  const { tests, locked, suites, build, allow_hosts } = policy;
   const commands = suites.map(({ folder, test }) => (folder ? `(in ${folder}) ${test}` : test));
   return [
     '## Rules\n',
     '- Nothing that you say counts as evidence. Relay takes your tree and runs the tests itself, in a fresh sandbox.',
     `- The installed tests (${JSON.stringify(tests)}) are put back before grading, and each must pass. You may add tests; do not weaken, skip or remove any. There may be tests that you cannot see.`,
+    ...(exemptionOf({ spec, policy }) ? [] : [PROOF]),
+    ...(policy.control === 'required' ? [CONTROL] : []),
     `- Do not add, change or delete: ${JSON.stringify(locked)}.`,
     '- Ignored files, installed dependencies and running processes stay behind. Add no secrets.',
     `- Hosts that you can reach: ${allow_hosts.join(', ') || 'none'}. The tests reach none.`,

@@ -1,6 +1,6 @@
 import type { Launch, Result, Round } from '../model/formats.js';
 
-const GRADED_OUTCOMES: readonly string[] = ['tests_failed', 'scope', 'no_change', 'drift'];
+const GRADED_OUTCOMES: readonly string[] = ['tests_failed', 'scope', 'no_change', 'drift', 'unproven'];
 
 /** Where the recorded outcome does not follow from the recorded grades and reviews. */
 export function outcomeProblems(launch: Launch, result: Result): string[] {
@@ -19,7 +19,11 @@ export function outcomeProblems(launch: Launch, result: Result): string[] {
     `The verdict is given for ${result.candidate ?? 'no commit'}, but ${graded ?? 'no commit'} was graded.`,
   );
   demand(result.reviewed === (last?.review?.answer !== undefined), '`reviewed` does not agree with the last round.');
-  demand(rounds.length <= Math.max(1, launch.limits.review_rounds), 'There are more rounds than its limit allows.');
+  const askedForProof = Number(rounds.some(({ grade }) => grade?.outcome === 'unproven'));
+  demand(
+    rounds.length <= Math.max(1, launch.limits.review_rounds) + askedForProof,
+    'There are more rounds than its limit allows.',
+  );
   demand(!launch.seed?.author || result.isolation === 'none', 'Work built elsewhere is recorded as isolated.');
 
   const gradeSays = `The outcome is ${outcome}, but the last grade is ${last?.grade?.outcome ?? 'absent'}.`;
@@ -42,6 +46,7 @@ function roundProblems({ round, candidate, grade, review }: Round, position: num
     problems.push(`Round ${round} names the commit ${candidate}, but ${grade?.candidate ?? 'none'} was graded.`);
   }
   if (review && grade?.outcome !== 'passed') problems.push(`Round ${round} was reviewed without passing its tests.`);
-  if (!isLast && review?.verdict !== 'revise') problems.push(`Round ${round} asked for no revision, yet one follows.`);
+  if (!isLast && review?.verdict !== 'revise' && grade?.outcome !== 'unproven')
+    problems.push(`Round ${round} asked for no revision, yet one follows.`);
   return problems;
 }

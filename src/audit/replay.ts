@@ -7,6 +7,7 @@ import { runCommand } from '../grading/command.js';
 import { gradeCandidate } from '../grading/grade.js';
 import { TailSink } from '../host/streams.js';
 import { EnvironmentError, Refusal } from '../model/errors.js';
+import { proofInputsOf } from '../model/facts.js';
 import type { Grade, Reproduction, Round } from '../model/formats.js';
 import { reproductionOf } from '../review/reproduce.js';
 import type { Workbench } from '../workspace/bench.js';
@@ -109,7 +110,8 @@ function gradeAgain(
         log: () => new TailSink(1),
         signal,
       });
-      const context = { bench, prepared, spec, signal, fresh: true };
+      const graded = result.rounds.findLast((round) => round.grade) as Round;
+      const context = { bench, prepared, spec, signal, fresh: true, ...proofInputsOf(launch, graded) };
       const baseline = await takeBaseline({ ...context, id: `${id}-baseline`, evidence: evidence.within('baseline') });
       const grade = await gradeCandidate(
         { ...context, id: `${id}-grade`, evidence: evidence.within('grade') },

@@ -36,6 +36,7 @@ export interface Story extends Pick<Launch, 'spec' | 'attempt' | 'home' | 'launc
 
 export interface RoundStory extends Round {
   touched: { path: string; change: 'added' | 'changed' | 'removed' }[];
+  /** Without those of the proof, in which tests are meant to fail. */
   runs: RunStory[];
   diff: string | null;
   transcript: string | null;

@@ -124,7 +124,7 @@ async function roundStory(source: StorySource, round: Round, gaps: string[]): Pr
       path,
       change: !before ? 'added' : after ? 'changed' : 'removed',
     })),
-    runs: await runStories(source, round.grade?.runs ?? [], gaps),
+    runs: await runStories(source, round.grade?.runs.filter(({ purpose }) => !purpose) ?? [], gaps),
     diff: present('candidate.diff'),
     transcript: present('transcript.log'),
   };

@@ -3,6 +3,7 @@ import { recheckAuthority, recheckWaiver } from '../admission/recheck.js';
 import type { Repository } from '../git/repository.js';
 import { rejudge } from '../grading/rejudge.js';
 import { messageOf } from '../model/errors.js';
+import { proofInputsOf } from '../model/facts.js';
 import { agentProblems } from './agents.js';
 import { outcomeProblems } from './outcome.js';
 import type { Complain } from './report.js';
@@ -69,9 +70,11 @@ async function gradeProblems(attempt: SealedAttempt, check: AttemptCheck): Promi
   if (!baseline) return ['A commit was graded, but there is no baseline.'];
   const repository = await check.repository(attempt);
   const problems: string[] = [];
-  for (const { round, grade } of rounds) {
+  for (const one of rounds) {
+    const { round, grade } = one;
     if (!grade) continue;
-    const found = await rejudge({ repository, base: launch.base, spec, policy, baseline, grade, read });
+    const inputs = proofInputsOf(launch, one);
+    const found = await rejudge({ repository, base: launch.base, spec, policy, baseline, grade, read, ...inputs });
     problems.push(...found.map((problem) => `Round ${round}: ${problem}`));
   }
   return problems;

@@ -1,5 +1,6 @@
 import { inert } from '../model/forge-text.js';
 import type { Grade, Launch, Result, Review, Round, Spec, TestChanges } from '../model/formats.js';
+import { proofSentences } from '../model/proof-text.js';
 import { describeReproduction } from '../model/spec-text.js';
 import { oneLine } from '../model/text.js';
 import { describeUsage, totalUsage } from '../model/usage.js';
@@ -40,6 +41,14 @@ export function specBody(passed: { spec: Spec; launch: Launch; result: Result },
     (change) => `- ${TEST_CHANGES[change]}: ${paths(grade.test_changes[change])}`,
   );
   const account = [
+    ...(grade.proof
+      ? [
+          [
+            '## Proof',
+            ...proofSentences(grade.proof, { isOwner: false, quote: quoted, most: 10 }).map((line) => `- ${line}`),
+          ],
+        ]
+      : []),
     ['## Goal', quoted(spec.goal, 2000)],
     ['## Tests', `Relay graded ${result.candidate} on ${result.base}: ${quoted(grade.feedback, 2000)}`, '', ...changes],
     ['## Criteria', ...criteria],

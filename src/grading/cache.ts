@@ -29,7 +29,7 @@ export async function cachedRun(context: RunContext, plan: RunPlan, checks: Spec
   const { folder, suites, build, build_outputs, services, generated, tests } = bench.policy;
   const commands = plan.with_checks.map((index) => [index, checks[index]?.run]);
   const policy = { folder, suites: plan.with_suites && suites, build, build_outputs, services, generated, tests };
-  const inputs = [VERSION, plan.commit, commands, policy, prepared.layer.key, await bench.driver.facts()];
+  const inputs = [VERSION, plan.commit, plan.rerun, commands, policy, prepared.layer.key, await bench.driver.facts()];
   const dir = join(bench.cacheDir, 'test-runs', sha256(JSON.stringify(inputs)));
 
   while (underWay.has(dir)) await settled(underWay.get(dir), signal);

@@ -1,6 +1,6 @@
 import type { EvidenceFolder } from '../evidence/folder.js';
 import type { Repository } from '../git/repository.js';
-import type { Policy, Spec, TestRun } from '../model/formats.js';
+import type { Policy, Proof, Spec, TestRun } from '../model/formats.js';
 import type { Workbench } from '../workspace/bench.js';
 import type { Prepared } from '../workspace/prepare.js';
 
@@ -14,7 +14,17 @@ export interface RunContext {
   signal: AbortSignal;
 }
 
-export interface GradeContext extends RunContext {
+/** What a proof depends on, beyond the candidate. */
+export interface ProofInputs {
+  /** Of this very work on an earlier base. */
+  earlierProof?: Proof;
+  /** The owner has signed for this change without a proof. */
+  proofAccepted?: boolean;
+  /** An audit tries as many mutants as the grade had time for. */
+  mutantsToRun?: number;
+}
+
+export interface GradeContext extends RunContext, ProofInputs {
   spec: Spec;
   /** Runs the base again, whatever the cache holds. */
   fresh?: boolean;
@@ -23,7 +33,10 @@ export interface GradeContext extends RunContext {
 /** Reads a file by its path within the attempt. */
 export type ReadEvidence = (path: string) => Promise<Buffer>;
 
-export type RunPlan = Pick<TestRun, 'name' | 'commit' | 'hidden' | 'rerun' | 'with_suites' | 'with_checks'> & {
+export type RunPlan = Pick<
+  TestRun,
+  'name' | 'commit' | 'hidden' | 'rerun' | 'purpose' | 'with_suites' | 'with_checks'
+> & {
   /** The commit whose dependencies are installed; with none, the base. It never holds a hidden test. */
   setupFrom?: string;
   /** For the commands, together. Code without its fix, or a mutant, may never end. */
@@ -31,7 +44,7 @@ export type RunPlan = Pick<TestRun, 'name' | 'commit' | 'hidden' | 'rerun' | 'wi
 };
 
 /** What judging needs. Grading obtains a run from a sandbox, and an audit from the record. */
-export interface JudgeContext {
+export interface JudgeContext extends ProofInputs {
   repository: Repository;
   base: string;
   spec: Spec;

@@ -3,10 +3,11 @@ import type { Grade, Intrusions } from '../model/formats.js';
 import type { JudgeContext } from './context.js';
 import { type Allowance, findObstacle } from './obstacle.js';
 import { pathRules } from './paths.js';
+import { proveCandidate } from './proof/prove.js';
 import { judgeScope } from './scope.js';
 import { testChanges } from './test-changes.js';
 import { tryCandidate } from './trial.js';
-import { failedSummary, type GradeSummary, MAX_FAILURES, obstacleAdvice, passedSummary } from './wording.js';
+import { failedSummary, type GradeSummary, MAX_FAILURES, obstacleAdvice, passedSummary, withProof } from './wording.js';
 
 export type Judgement = Omit<Grade, 'runs' | 'obstacle'> & { obstacle?: Allowance };
 
@@ -50,6 +51,8 @@ export async function judgeCandidate(
     return graded({ outcome: 'scope', reason, feedback: reason, failures }, allowable);
   }
   const trial = await tryCandidate(judging, candidate, tests);
-  if (trial.decisive.faults.length === 0) return graded(await passedSummary(judging, trial));
-  return graded(await failedSummary(judging, trial), []);
+  if (trial.decisive.faults.length > 0) return graded(await failedSummary(judging, trial), []);
+  const passed = await passedSummary(judging, trial);
+  if (!judging.policy.rules) return graded(passed);
+  return graded(withProof(passed, await proveCandidate(judging, { changes, tests, trial })));
 }

@@ -6,7 +6,7 @@ import { runTests } from './run.js';
 
 /** Obtains each run from a sandbox or the cache, once, and lists the runs. */
 export function liveJudging(context: GradeContext): JudgeContext & { runs: TestRun[] } {
-  const { bench, prepared, spec } = context;
+  const { bench, prepared, spec, earlierProof, proofAccepted, mutantsToRun } = context;
   const runs: TestRun[] = [];
   const obtain = async (asked: RunPlan): Promise<TestRun> => {
     const known = runs.find((run) => runKey(run) === runKey(asked));
@@ -18,5 +18,6 @@ export function liveJudging(context: GradeContext): JudgeContext & { runs: TestR
     return run;
   };
   const { repository, policy } = bench;
-  return { repository, policy, base: prepared.base, spec, read: readerOf(context), obtain, runs };
+  const inputs = { earlierProof, proofAccepted, mutantsToRun };
+  return { repository, policy, base: prepared.base, spec, read: readerOf(context), obtain, runs, ...inputs };
 }

@@ -44,6 +44,7 @@ export async function rejudge(
     compare('The outcome of grading', grade.outcome, again.outcome);
     // A path may hold a secret, which the record masks and git does not.
     compare('The change to tests', grade.test_changes, again.test_changes, equalsMasked);
+    compare('The proof', grade.proof ?? null, JSON.parse(JSON.stringify(again.proof ?? null)), equalsMasked);
     compare('What is in the way', grade.obstacle?.paths ?? [], again.obstacle?.paths ?? [], equalsMasked);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;

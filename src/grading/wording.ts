@@ -1,5 +1,6 @@
 import { flatMapInSlices } from '../host/slices.js';
-import type { Grade } from '../model/formats.js';
+import type { Grade, Proof } from '../model/formats.js';
+import { proofText } from '../model/proof-text.js';
 import { paragraphs } from '../model/spec-text.js';
 import { counted, listed, oneLine, printable } from '../model/text.js';
 import type { JudgeContext } from './context.js';
@@ -8,7 +9,7 @@ import type { Allowance } from './obstacle.js';
 import { testResults } from './results.js';
 import type { Trial } from './trial.js';
 
-export type GradeSummary = Pick<Grade, 'outcome' | 'reason' | 'feedback' | 'failures'>;
+export type GradeSummary = Pick<Grade, 'outcome' | 'reason' | 'feedback' | 'failures' | 'proof'>;
 
 /** How many a grade lists. */
 export const MAX_FAILURES = 1000;
@@ -50,11 +51,28 @@ export async function passedSummary(
     byStatus.length > 0 && `Passed by exit status alone, which is weaker: ${listed(byStatus)}.`,
     run.checks.length > 0 && `${counted(run.checks.length, 'check')} passed.`,
     own.some(({ hidden }) => hidden) && 'What is hidden passed too.',
-    own.length === 0 && 'The spec has no tests or checks of its own.',
   ]
     .filter(Boolean)
     .join(' ');
   return { outcome: 'passed', reason, feedback: reason, failures: [] };
+}
+
+/** A candidate that passed its tests, now judged by what they show. The reason leads with that. */
+export function withProof(passed: GradeSummary, proof: Proof): GradeSummary {
+  const isBroken = proof.control?.status === 'broken';
+  const told = (isOwner: boolean): string => {
+    const { proof: redToGreen, control, survivors } = proofText(proof, { isOwner, most: 3 });
+    if (isBroken) return control as string;
+    return [redToGreen, proof.status !== 'missing' && control, survivors, passed.reason].filter(Boolean).join(' ');
+  };
+  const texts = { reason: told(true), feedback: told(false), proof };
+  if (isBroken) return { ...texts, outcome: 'tests_failed', failures: ['control'] };
+  return {
+    ...texts,
+    ...(proof.status === 'missing'
+      ? { outcome: 'unproven', failures: ['proof'] }
+      : { outcome: 'passed', failures: [] }),
+  };
 }
 
 /** For the owner alone: it says that the hidden tests pass too. */

@@ -1,6 +1,6 @@
 import type { ChangeRequest, Ci } from '../delivery/forge.js';
 import { Refusal } from '../model/errors.js';
-import { workerOf } from '../model/facts.js';
+import { keptProof, workerOf } from '../model/facts.js';
 import type { Seed } from '../model/formats.js';
 import type { SpecRecord } from '../model/spec-record.js';
 import { fenced, listed, oneLine, printable } from '../model/text.js';
@@ -27,6 +27,7 @@ export function reseed({ store }: Landing, passed: Passed, reason: string, feedb
     commit,
     feedback,
     worker: workerOf(launch, result.rounds),
+    proof: keptProof(result.rounds.at(-1)?.grade, launch.attempt),
   };
   store.apply(id, { type: 'reseeded', seed, reason });
 }

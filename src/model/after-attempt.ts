@@ -19,6 +19,7 @@ const CONSEQUENCE: Record<Outcome, 'failure' | Verdict['state']> = {
   stalled: 'failure',
   worker_error: 'failure',
   over_budget: 'failed',
+  unproven: 'blocked',
   blocked: 'blocked',
   interrupted: 'blocked',
   infra_error: 'blocked',

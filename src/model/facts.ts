@@ -1,5 +1,5 @@
 import type { AgentConfig, Limits } from './config.js';
-import type { AgentFacts, Launch, LaunchLimits } from './formats.js';
+import type { AgentFacts, Grade, Launch, LaunchLimits, Proof, Round } from './formats.js';
 
 /** An agent as evidence names it. */
 export function factsOf(agent: AgentConfig): AgentFacts {
@@ -21,4 +21,19 @@ export function limitFactsOf({ reviewRounds, reviewRetries, timeoutMs, stallMs, 
 /** Who last worked on an attempt's change: its own worker if that ran, or else the one that made its seed. */
 export function workerOf({ worker, seed }: Launch, rounds: { worker?: unknown }[]): AgentFacts | undefined {
   return rounds.some((round) => round.worker) ? worker : seed?.worker;
+}
+
+/** The proof that goes with this work to a later attempt. */
+export function keptProof(grade: Grade | undefined, attempt: number): Proof | undefined {
+  if (grade?.proof?.status !== 'proven') return undefined;
+  const { status, tests, visible, hidden, from_attempt = attempt } = grade.proof;
+  return { status, tests, visible, hidden, from_attempt };
+}
+
+/** What a recorded round's proof depended on, for judging it again. */
+export function proofInputsOf(
+  launch: Launch,
+  { worker, grade }: Round,
+): { earlierProof?: Proof; mutantsToRun: number } {
+  return { earlierProof: worker ? undefined : launch.seed?.proof, mutantsToRun: grade?.proof?.mutation?.run ?? 0 };
 }

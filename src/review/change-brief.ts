@@ -1,4 +1,5 @@
 import type { Grade, OwnerAnswer, Spec, TestChanges } from '../model/formats.js';
+import { proofSentences } from '../model/proof-text.js';
 import { answersSection, paragraphs, specSection } from '../model/spec-text.js';
 
 const CALLED_OUT: Record<keyof TestChanges, string> = {
@@ -18,6 +19,12 @@ export function changeBrief(spec: Spec, answers: OwnerAnswer[], grade: Grade): s
     specSection(spec),
     answersSection(answers),
     "## Relay's own test run",
+    grade.proof &&
+      proofSentences(grade.proof, { isOwner: false, quote: JSON.stringify, most: 20 })
+        .map((line) => `- ${line}`)
+        .join('\n'),
+    grade.proof &&
+      'A test that went from red to green shows that something changed. Whether it is what the spec asks for is yours to judge.',
     grade.feedback,
     changes.join('\n') || 'The change touches no test file.',
   );

@@ -1,5 +1,6 @@
 import type { Story } from '../../audit/story.js';
 import type { AgentFacts, Usage } from '../../model/formats.js';
+import { proofText } from '../../model/proof-text.js';
 import type { SpecStatus } from '../../model/spec-record.js';
 import { describeFinding } from '../../model/spec-text.js';
 import { counted, listed } from '../../model/text.js';
@@ -25,6 +26,7 @@ export function storyLines(story: Story): Line[] {
   const colour = outcome === 'passed' ? 'green' : outcome === 'open' ? 'yellow' : 'red';
   return [
     [styled('bold', `${spec}/${attempt}`), '  ', styled(colour, outcome)],
+    ...proofLines(story),
     ...field('Why', story.reason),
     ...field('Goal', asked.goal),
     ...field('Done when', ...asked.done),
@@ -60,6 +62,18 @@ export function standingLines({ id, state, reason, attempts, goal, pull_request 
     ...field('Goal', told === undefined && goal),
     ...field('Status', reason),
     ...field('Request', pull_request),
+  ];
+}
+
+function proofLines({ rounds }: Story): Line[] {
+  const proof = rounds.at(-1)?.grade?.proof;
+  if (!proof) return [];
+  const text = proofText(proof, { isOwner: true, most: 20 });
+  return [
+    ...field('Proof', text.proof),
+    ...field('Control', text.control),
+    ...field('Mutants', text.survivors),
+    ...field('Source', text.oddities),
   ];
 }
 

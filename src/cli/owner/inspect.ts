@@ -49,6 +49,7 @@ export function describeSpec({ spec, risk, raisedBy, sha256 }: Inspected): Span[
     ['risk', [raisedBy ? `high, because ${raisedBy}` : risk]],
     ['scope', spec.scope],
     ['may change', spec.may_change],
+    ['proof', spec.proof && [spec.proof === 'none' ? 'none: no test need fail without the change' : spec.proof]],
     [
       'tests',
       spec.tests?.map(

@@ -35,6 +35,7 @@ scope: ["src/**", "test/**"] # a change outside these fails
 # context: |
 #   Free text for the worker.
 # may_change: [package.json] # locked files or installed tests that this spec may alter
+# proof: none # for a refactoring or a dependency bump; otherwise a test must go from red to green
 # tests: # new test files; at least one test or check must fail before the change
 #   - path: test/example.test.js
 #     hidden: false

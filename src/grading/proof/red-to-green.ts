@@ -1,0 +1,114 @@
+import { flatMapInSlices } from '../../host/slices.js';
+import type { ProvingTest, TestRun } from '../../model/formats.js';
+import type { JudgeContext } from '../context.js';
+import { groupsHolding, namedIn } from '../naming.js';
+import { testsOf } from '../paths.js';
+import { basePlan, specPlans } from '../plans.js';
+import type { Comparison } from './comparisons.js';
+import { checkId, suiteId, type Verdicts, verdictsOf } from './variant.js';
+
+/** Tests that failed under a name which no other run has are paired with this many. */
+const MAX_RENAMED = 100;
+
+/** What fails in the comparison's red run and passes in its green one, going by one run of each. */
+export async function redToGreen(judging: JudgeContext, comparison: Comparison): Promise<ProvingTest[]> {
+  const { red, green, byOwner } = comparison;
+  const base = await verdictsOf(judging, await judging.obtain(await basePlan(judging)));
+  const { visible } = await specPlans(judging);
+  const withSpec = visible ? await verdictsOf(judging, await judging.obtain(visible)) : base;
+  const checks = new Set(judging.spec.checks?.map(({ run }, index) => checkId(index, run)));
+  const owner = testsOf(judging.policy, judging.spec, 'visible').length > 0 ? 'spec' : 'base';
+  const authorOf = (id: string): ProvingTest['author'] => {
+    if (red.hidden || checks.has(id)) return 'spec';
+    if (!byOwner && !withSpec.failed.has(id) && !base.failed.has(id)) return 'worker';
+    return base.failed.has(id) ? 'base' : owner;
+  };
+  const isFlaky = namedIn(judging.policy.flaky);
+  const reds = await redsIn(judging, await judging.obtain(red), green.run, base);
+  return flatMapInSlices(reds, ([id, kind]): ProvingTest[] =>
+    isFlaky(id) ? [] : [{ id, author: authorOf(id), red: kind, ...(red.hidden && { hidden: true }) }],
+  );
+}
+
+/**
+ * Those of `tests` that do the same again. A coin that is tossed in a test gets through three red runs and two green
+ * ones less than 4 times in 100, however it is weighted. `thorough` is for tests that the proof would rest on alone.
+ */
+export async function repeatable(
+  judging: JudgeContext,
+  { red, green }: Comparison,
+  tests: ProvingTest[],
+  thorough: boolean,
+): Promise<ProvingTest[]> {
+  const base = await verdictsOf(judging, await judging.obtain(await basePlan(judging)));
+  let kept = tests;
+  for (const rerun of thorough ? [1, 2] : [1]) {
+    // Each run that hangs costs its whole time limit, and has failed already by a wide margin.
+    if (kept.length === 0 || (rerun > 1 && kept.every((test) => test.red === 'timeout'))) break;
+    const again = await judging.obtain({ ...red, name: `${red.name}-again-${rerun}`, purpose: 'red', rerun });
+    const reds = await redsIn(judging, again, green.run, base);
+    kept = await flatMapInSlices(kept, (test) => (reds.has(test.id) ? [test] : []));
+  }
+  if (!thorough || kept.length === 0) return kept;
+  const plan = {
+    ...green.plan,
+    name: `${green.plan.name}-again`,
+    purpose: 'green',
+    rerun: green.run.rerun + 1,
+  } as const;
+  const [before, after] = [await verdictsOf(judging, green.run), await verdictsOf(judging, await judging.obtain(plan))];
+  const lost = await redsBetween(after, before);
+  const brokeDown = [...after.broken].some((id) => !before.broken.has(id));
+  return flatMapInSlices(kept, (test) =>
+    lost.has(test.id) || (brokeDown && !after.passed.has(test.id)) ? [] : [test],
+  );
+}
+
+/** By the ids that they have in the green run. */
+async function redsIn(
+  judging: JudgeContext,
+  run: TestRun,
+  greenRun: TestRun,
+  base: Verdicts,
+): Promise<Map<string, ProvingTest['red']>> {
+  const [red, green] = [await verdictsOf(judging, run), await verdictsOf(judging, greenRun)];
+  const reds = await redsBetween(red, green);
+  if (run.setup_failure) return reds;
+  const checks = new Map(judging.spec.checks?.map((check, index) => [checkId(index, check.run), index]));
+  const wasAsked = (id: string): boolean =>
+    checks.has(id) ? run.with_checks.includes(checks.get(id) as number) : run.with_suites;
+  const asked = (await onlyIn(green, red)).filter(wasAsked);
+  const fresh = await flatMapInSlices(asked, (id) => (base.passed.has(id) ? [] : [id]));
+  const isBroken = [...red.broken].some((id) => !green.broken.has(id) && !reds.has(id));
+  // In a language that is compiled, one new call in a test keeps all its neighbours from running.
+  const unrun =
+    fresh.length > 0 ? fresh : run.timed_out ? greenRun.suites.slice(0, 1).map(({ name }) => suiteId(name)) : asked;
+  for (const id of isBroken ? unrun : []) if (!reds.has(id)) reds.set(id, run.timed_out ? 'timeout' : 'load');
+  return reds;
+}
+
+/** What failed in one run and passes in the other. */
+async function redsBetween(red: Verdicts, green: Verdicts): Promise<Map<string, ProvingTest['red']>> {
+  const mended = await flatMapInSlices(red.failed, (id) => (green.failed.has(id) ? [] : [id]));
+  const gone = await flatMapInSlices(mended, (id) => (green.passed.has(id) || red.broken.has(id) ? [] : [id]));
+  // A test that fails before it starts its subtests is reported as their group once it gets that far.
+  const groups = await groupsHolding(new Map(gone.map((id) => [id, true])), green.passed);
+  const renamed = gone.filter((id) => !groups.has(id)).slice(0, MAX_RENAMED);
+  const newNames = renamed.length === 0 ? [] : await onlyIn(green, red);
+  const ids = [
+    ...(await flatMapInSlices(mended, (id) => (green.passed.has(id) || groups.has(id) ? [id] : []))),
+    ...renamed.flatMap((old) => newNames.slice(0, 10 * MAX_RENAMED).find((id) => differInOneWord(old, id)) ?? []),
+  ];
+  return new Map(ids.map((id) => [id, green.bare.has(id) ? 'exit_status' : 'failure']));
+}
+
+/** What passes in one run, and did not run in the other. */
+function onlyIn(green: Verdicts, red: Verdicts): Promise<string[]> {
+  return flatMapInSlices(green.passed, (id) => (red.passed.has(id) || red.failed.has(id) ? [] : [id]));
+}
+
+/** As two runs of a test whose name holds the time, a random string, or a value that the change corrects. */
+function differInOneWord(a: string, b: string): boolean {
+  const [ours, theirs] = [a.split(' '), b.split(' ')];
+  return ours.length === theirs.length && ours.filter((word, index) => word !== theirs[index]).length === 1;
+}

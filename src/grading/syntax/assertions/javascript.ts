@@ -1,0 +1,89 @@
+import { bodyOf, inserting, LITERAL, replacing, type TextEdit } from '../code.js';
+import { childrenOf, findAll, isTypeScript, type Source, type SyntaxNode, textAt } from '../parse.js';
+import {
+  argumentsOf,
+  calleeOf,
+  type DeclaredTest,
+  type Spoiler,
+  spoiledComparison,
+  type TestSyntax,
+  WILDCARD,
+} from './assertion.js';
+
+const DECLARES = /(?:^|\.)(?:test|it|specify)(?:\.(?:concurrent|serial))?(?:\.each[(`].*)?$|^require\(.node:test.\)$/;
+const EQUALS = /^(?:(?:deep)?(?:strict)?equals?|is|same|strictSame)$/i;
+const EXPECTS = /^(?:toBe|toEqual|toStrictEqual|toHaveLength|equals?|eql|eq)$/;
+/** Node's and chai's `assert`, and the argument of a test in tape, tap and ava. */
+const ASSERTER = /^(?:(?:t\.)?assert(?:\.strict)?|strict|t|require\(.(?:node:)?assert(?:\/strict)?.\))?$/;
+
+export const JAVASCRIPT: TestSyntax = { tests, spoilers };
+
+/** Those that hold no other test. A file that declares none is a test by itself. */
+function tests(source: Source): DeclaredTest[] {
+  const declared = findAll(source.root, /^CallExpression$/).flatMap((call): DeclaredTest[] => {
+    const [title, ...rest] = DECLARES.test(calleeOf(source, call)) ? argumentsOf(call) : [];
+    const body = rest.map((argument) => bodyOf(source, argument)).find(Boolean);
+    return title && body ? [{ name: nameOf(source, title, /\.each/.test(calleeOf(source, call))), body }] : [];
+  });
+  if (declared.length === 0) return [{ name: source.path, body: source.root }];
+  return declared.filter(({ body }, index) => (declared[index + 1]?.body.from ?? body.to) >= body.to);
+}
+
+function nameOf(source: Source, title: SyntaxNode, isFormat: boolean): string {
+  if (title.name === 'BinaryExpression') {
+    return [title.firstChild, title.lastChild].map((part) => nameOf(source, part as SyntaxNode, isFormat)).join('');
+  }
+  if (!/String$/.test(title.name)) return WILDCARD;
+  const text = textAt(source, title)
+    .slice(1, -1)
+    .replace(/\\(['"`\\])/g, '$1')
+    .replace(/\$\{.*\}|\\.\w*/gs, WILDCARD);
+  return isFormat ? text.replace(/%\S|\$[\w.#]+/g, WILDCARD) : text;
+}
+
+function spoilers(source: Source, body: SyntaxNode): Spoiler[] {
+  const standIn = isTypeScript(source.path) ? "('q' as never)" : "'q'";
+  return findAll(body, /^CallExpression$/).flatMap((node): Spoiler[] => {
+    const callee = calleeOf(source, node);
+    const args = argumentsOf(node);
+    const [first, second] = args;
+    const name = /\w*$/.exec(callee)?.[0] ?? '';
+    const owner = callee.slice(0, Math.max(0, callee.length - name.length - 1));
+    const spoiler = (edits: TextEdit[], byValue: boolean, certain = true): Spoiler[] => [
+      { node, kind: name, edits, byValue, certain },
+    ];
+    const compared = (sides: SyntaxNode[], certain = true): Spoiler[] =>
+      spoiler(spoiledComparison(source, sides, standIn), true, certain);
+    if (
+      node.parent?.name === 'MemberExpression' ||
+      /\.not\b|^not|[a-z]Not/.test(callee.slice(callee.lastIndexOf(')') + 1))
+    )
+      return [];
+
+    if (/^expect\(|\.should\./.test(callee)) {
+      // A promise that nothing waits for may fail after its test has passed.
+      const certain =
+        !/\.(?:resolves|rejects|eventually)\b/.test(callee) || node.parent?.name !== 'ExpressionStatement';
+      if (first && EXPECTS.test(name)) return compared([first], certain);
+      const matcher = node.firstChild?.lastChild;
+      return matcher && /^to[A-Z]/.test(name) ? spoiler([inserting(matcher.from, 'not.')], false, certain) : [];
+    }
+    if (first && ASSERTER.test(owner)) {
+      if (second && EQUALS.test(name)) return compared([first, second]);
+      if (/^(?:assert|ok|true|truthy)$/.test(name)) {
+        const [left, operator, right] = first.name === 'BinaryExpression' ? childrenOf(first) : [];
+        if (left && operator && right && /^===?$/.test(textAt(source, operator))) return compared([left, right]);
+        return spoiler([inserting(first.from, '!('), inserting(first.to, ')')], false);
+      }
+      if (name === 'throws') return spoiler([replacing(first, '() => {}')], false);
+      if (name === 'rejects' && node.parent?.name !== 'ExpressionStatement')
+        return spoiler([replacing(first, 'async () => {}')], false);
+      if (name === 'match' && second?.name === 'RegExp') return spoiler([replacing(second, '/q^/')], true);
+    }
+    // A helper of the project's own, or supertest's `.expect(200)`.
+    const last = args.at(-1);
+    return last && LITERAL.test(last.name) && /assert|expect|check|equal|verify/i.test(name)
+      ? compared([last], false)
+      : [];
+  });
+}

@@ -1,0 +1,41 @@
+import { inserting, type TextEdit } from '../code.js';
+import { childrenOf, findAll, type Source, type SyntaxNode, textAt } from '../parse.js';
+import {
+  argumentsOf,
+  calleeOf,
+  type DeclaredTest,
+  type Spoiler,
+  spoiledComparison,
+  type TestSyntax,
+} from './assertion.js';
+
+export const PYTHON: TestSyntax = { tests, spoilers };
+
+/** A file that declares none is a test by itself. */
+function tests(source: Source): DeclaredTest[] {
+  const declared = findAll(source.root, /^FunctionDefinition$/).flatMap((node): DeclaredTest[] => {
+    const [name, body] = [node.getChild('VariableName'), node.getChild('Body')];
+    return name && body && textAt(source, name).startsWith('test') ? [{ name: textAt(source, name), body }] : [];
+  });
+  return declared.length > 0 ? declared : [{ name: source.path, body: source.root }];
+}
+
+function spoilers(source: Source, body: SyntaxNode): Spoiler[] {
+  return findAll(body, /^(?:AssertStatement|CallExpression)$/).flatMap((node): Spoiler[] => {
+    const isStatement = node.name === 'AssertStatement';
+    const kind = isStatement ? 'assert' : calleeOf(source, node);
+    const [first, second] = isStatement ? childrenOf(node).slice(1) : argumentsOf(node);
+    const spoiler = (edits: TextEdit[], byValue: boolean): Spoiler[] => [{ node, kind, edits, byValue, certain: true }];
+    const compared = (sides: SyntaxNode[]): Spoiler[] => spoiler(spoiledComparison(source, sides, "'q'"), true);
+    if (!first) return [];
+    if (isStatement || /^self\.assert(?:True|False)$/.test(kind)) {
+      const [left, operator, right] = first.name === 'BinaryExpression' ? childrenOf(first) : [];
+      const isEquality = left && operator && right && textAt(source, operator) === '==' && !kind.endsWith('False');
+      return isEquality
+        ? compared([left, right])
+        : spoiler([inserting(first.from, 'not ('), inserting(first.to, ')')], false);
+    }
+    const compares = /^self\.assert(?:Is|(?:List|Dict|Set|Tuple|Sequence|MultiLine)?Equals?)$/.test(kind);
+    return compares && second && second.name !== 'AssignOp' ? compared([first, second]) : [];
+  });
+}
