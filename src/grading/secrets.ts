@@ -10,9 +10,12 @@ const OVERLAP = 16 * 1024;
 const MAX_INLINE_BYTES = 32 * 1024;
 const MAX_FINDINGS = 100;
 const RULE_PREFIX = '@secretlint/secretlint-rule-';
-/** A password in the address of a test's own server opens nothing. */
-const HARMLESS_LOGIN =
-  /^[\w+:]+:\/\/[^@\s]*@(?:localhost|127\.0\.0\.1|\[::1\]|(?:[\w-]+\.)*example\.(?:com|org|net))(?![\w.@-])/;
+const LOGIN = /^[\w+:]+:\/\/([^:@/\s]*):([^@\s]*)@(\[[^\]]*\]|[\w.${}-]+)(?![^\s/'"]*@)/;
+/** A name without a dot is a service beside the code, as in a compose file. No one outside reaches it, or these. */
+const OWN_HOST =
+  /^(?:[\w-]+|127(?:\.\d+){3}|0\.0\.0\.0|\[::1\]|host\.docker\.internal|(?:.+\.)?(?:example\.(?:com|org|net)|example|test|invalid|localhost))$/i;
+const PLACEHOLDER =
+  /^(?:(?:my|your|db|test|dev)?[-_]?(?:pass(?:word|wd)?|pwd|secret)|postgres|mysql|root|admin|guest|test|dev|example|change[-_]?me|x+|\*+|<.*>|\$\{.*\}|\{\{.*\}\})$/i;
 
 type Scan = (text: string) => Promise<{ ruleId: string; range: readonly [number, number] }[]>;
 
@@ -62,12 +65,18 @@ export async function newSecrets({ path, ...contents }: Revision): Promise<Secre
     const piece = text.slice(start, start + PIECE + OVERLAP);
     for (const { ruleId, range } of await (await scanner)(piece)) {
       if (findings.size >= MAX_FINDINGS) break;
-      if (HARMLESS_LOGIN.test(piece.slice(...range)) || older.includes(linesAround(piece, range))) continue;
+      if (isHarmlessLogin(piece.slice(...range)) || older.includes(linesAround(piece, range))) continue;
       const line = text.slice(0, start + range[0]).split('\n').length;
       findings.set(line, { path, line, kind: ruleId.replace(RULE_PREFIX, '') });
     }
   }
   return [...findings.values()];
+}
+
+/** An address whose password opens nothing: that of a test's own server, or one that stands for the real one. */
+function isHarmlessLogin(found: string): boolean {
+  const [, user, password, host = ''] = LOGIN.exec(found) ?? [];
+  return password !== undefined && (OWN_HOST.test(host) || password === user || PLACEHOLDER.test(password));
 }
 
 /** Some rules mark only part of a secret, so whole lines are compared. */

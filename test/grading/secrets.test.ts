@@ -29,8 +29,28 @@ test.for([
   expect(await findSecrets('a', text)).toEqual([{ path: 'a', line, kind }]);
 });
 
-test("lets the address of a test's own server through", async () => {
-  expect(await findSecrets('a', `url = "${database('127.0.0.1')}"`)).toEqual([]);
+const address = (scheme: string, login: string, host: string) => `${scheme}://${login}@${host}`;
+
+test.for([
+  database('127.0.0.1'),
+  database('db'),
+  database('host.docker.internal'),
+  address('postgres', 'postgres:postgres', 'db'),
+  address('postgresql', 'shop:shop', 'db.shop.internal:5432/shop'),
+  address('mysql', 'root:changeme', 'db.shop.internal/shop'),
+  address('mongodb', 'shop:Zq8rT2vLw9', 'mongo_1:27017/shop'),
+  address('https', 'shop:Zq8rT2vLw9', 'api.shop.test/'),
+])('lets %s through', async (url) => {
+  expect(await findSecrets('a', `    environment:\n      - URL=${url}\n      - B=1\nurl = "${url}"`)).toEqual([]);
+});
+
+test.for([
+  address('postgres', 'postgres:Zq8rT2vLw9', 'db.shop.internal'),
+  address('postgres', 'shop:Zq8rT2vLw9', '10.1.2.3/shop'),
+  address('postgres', 'shop:Zq8rT2@vLw9', 'db.shop.internal/shop'),
+  address('postgres', 'shop:Zq8rT2vLw9', 'localhost.shop.io/shop'),
+])('still finds %s', async (url) => {
+  expect(await findSecrets('a', `url = "${url}"`)).toHaveLength(1);
 });
 
 test('blames a candidate only for the secrets that it adds', async () => {
