@@ -49,12 +49,31 @@ export function addReproduction(statuses: Statuses, round: number, { finding, co
 
 export function testDifferences(recorded: Statuses, replays: Statuses[]): TestDifference[] {
   const everyTest = new Map([recorded, ...replays].flatMap((statuses) => [...statuses]));
+  const renamed = renamedIn([recorded, ...replays]);
   return [...everyTest].flatMap(([key, { run, test }]) => {
     const statusIn = (statuses: Statuses): string => statuses.get(key)?.status ?? 'absent';
     const replayed = replays.map(statusIn);
+    if (renamed(key, run)) return [];
     if (replayed.every((status) => status === statusIn(recorded))) return [];
     return { run, test, recorded: statusIn(recorded), replayed, flaky: new Set(replayed).size > 1 };
   });
+}
+
+/** A name that holds the time or something random is in no other try. Such tests are compared by their numbers. */
+function renamedIn(tries: Statuses[]): (key: string, run: string) => boolean {
+  const isOwn = (key: string): boolean => !tries.every((statuses) => statuses.has(key));
+  const byRun = new Map<string, string[][]>();
+  for (const [index, statuses] of tries.entries()) {
+    for (const [key, { run, status }] of statuses) {
+      if (!isOwn(key)) continue;
+      const lists = byRun.get(run) ?? tries.map((): string[] => []);
+      lists[index]?.push(status);
+      byRun.set(run, lists);
+    }
+  }
+  const agree = (lists: string[][]): boolean => new Set(lists.map((list) => list.sort().join())).size === 1;
+  const runs = new Set([...byRun].flatMap(([run, lists]) => (agree(lists) ? run : [])));
+  return (key, run) => runs.has(run) && isOwn(key);
 }
 
 export function environmentDifferences(recorded: SandboxFacts, now: SandboxFacts): EnvironmentDifference[] {

@@ -1,16 +1,10 @@
-import { readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import type { PolicySection, SuiteSection } from '../model/formats.js';
+import { lintSuites } from './detect-lint.js';
+import { type Manifest, packageTool, readManifest } from './manifest.js';
 import type { PresetName } from './presets.js';
 
 export type Detected = Pick<PolicySection, 'preset' | 'setup' | 'build' | 'test' | 'report' | 'suites'>;
-
-interface Manifest {
-  scripts?: Record<string, string>;
-  dependencies?: Record<string, string>;
-  devDependencies?: Record<string, string>;
-  workspaces?: unknown;
-}
 
 export const MANIFEST =
   /^(package\.json|pyproject\.toml|setup\.(py|cfg)|requirements[^/]*\.txt|pytest\.ini|go\.(mod|work)|Cargo\.toml)$/;
@@ -19,8 +13,16 @@ const NOT_A_PROJECT = /(^|\/)(node_modules|vendor|third_party|examples?|docs?|te
 const JAVASCRIPT: (PresetName | undefined)[] = ['node', 'vitest', 'jest'];
 const NO_COMMAND = 'echo "Set policy.test in relay.yaml to your test command." >&2; exit 1';
 
-/** The policy that suits a project, from the paths of its files and what its manifests say. */
-export function detectPolicy(root: string, files: string[]): Detected {
+/** The policy that suits a project, from the paths of its files and what its manifests say. CI is set up in `top`. */
+export function detectPolicy(root: string, files: string[], top = root): Detected {
+  const found = detectTests(root, files);
+  const packages = [{ preset: found.preset }, ...(found.suites ?? [])] as SuiteSection[];
+  const folders = packages.flatMap(({ preset, folder = '' }) => (JAVASCRIPT.includes(preset) ? folder : []));
+  const lint = lintSuites({ top, root, files }, [...new Set(folders)]);
+  return lint.length > 0 ? { ...found, suites: [...(found.suites ?? []), ...lint] } : found;
+}
+
+function detectTests(root: string, files: string[]): Detected {
   const names = new Map<string, Set<string>>();
   for (const file of files.filter((path) => TELLING.test(path) && !NOT_A_PROJECT.test(path))) {
     const folder = posix.dirname(file).replace(/^\.$/, '');
@@ -30,7 +32,7 @@ export function detectPolicy(root: string, files: string[]): Detected {
     runnersOf(join(root, folder), names.get(folder) ?? new Set(), filesBelow(files, folder));
   const [preset, ...alongside] = presetsIn('');
   const manifest = readManifest(root);
-  const tool = files.includes('pnpm-lock.yaml') ? 'pnpm' : files.includes('yarn.lock') ? 'yarn' : 'npm';
+  const tool = packageTool(files);
   const isWorkspace = Boolean(manifest?.workspaces) || files.includes('pnpm-workspace.yaml');
 
   // A runner at the top finds the tests of its own ecosystem's packages, except Go's, which stops at another module.
@@ -116,12 +118,4 @@ function filesBelow(files: string[], folder: string): string[] {
 
 function hasTests(files: string[]): boolean {
   return files.some((file) => /test|\.spec\.|\.rs$/.test(file));
-}
-
-function readManifest(dir: string): Manifest | undefined {
-  try {
-    return JSON.parse(new TextDecoder().decode(readFileSync(join(dir, 'package.json'))));
-  } catch {
-    return undefined;
-  }
 }

@@ -30,7 +30,7 @@ export function applyPolicy(section: PolicySection, place: Place, repo: string, 
     return suite;
   });
   // Adding a lint suite must not turn the preset's tests off.
-  const runsAtTop = section.test || listed.length === 0 || (top?.test && listed.every(isJudgedByExit));
+  const runsAtTop = section.test || listed.every(({ lint }) => lint) || (top?.test && listed.every(isJudgedByExit));
   const { test, report, reports } = section;
   const suites = runsAtTop ? [applySuite({ name: 'tests', test, report, reports }, place, top), ...listed] : listed;
 
@@ -53,7 +53,8 @@ export function applyPolicy(section: PolicySection, place: Place, repo: string, 
     setup_inputs: setup ? orGeneric('setup_inputs') : [],
     ...(build && { build, build_outputs: extended('build_outputs') }),
     allow_hosts: (section.allow_hosts ?? []).map((host, index) => readHost(host, place.at('allow_hosts', index))),
-    suites: withDistinctNames(suites),
+    // Linters go last, so that what they rewrite reaches no test.
+    suites: withDistinctNames([...suites.filter(({ lint }) => !lint), ...suites.filter(({ lint }) => lint)]),
     tests: orGeneric('tests'),
     locked: extended('locked'),
     known_failing: section.known_failing ?? [],
@@ -79,8 +80,9 @@ function applySuite(written: SuiteSection, place: Place, preset: Preset | undefi
     name: written.name ?? (folder || written.preset || 'suite'),
     folder,
     test,
-    report: written.report ?? preset?.report ?? (writesReport ? 'junit' : 'exit-code'),
+    report: written.lint ? 'exit-code' : (written.report ?? preset?.report ?? (writesReport ? 'junit' : 'exit-code')),
     reports,
+    ...(written.lint && { lint: true }),
   };
 }
 

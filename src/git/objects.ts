@@ -33,6 +33,11 @@ export function readBlobs(repository: Repository, ids: readonly string[]): Promi
   return Promise.all(ids.map(async (id) => (await readObject(repository, id, 'blob')).content));
 }
 
+/** Empty for anything but a regular file. */
+export async function textOf(repository: Repository, entry: Entry | undefined): Promise<string> {
+  return entry?.mode.startsWith('100') ? String((await readBlobs(repository, [entry.id]))[0]) : '';
+}
+
 /** Files, links, submodules and folders alike. A path that is absent is left out. */
 export async function entriesAt(
   repository: Repository,

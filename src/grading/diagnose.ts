@@ -4,16 +4,19 @@ import { openEvidence } from '../evidence/folder.js';
 import { TailSink } from '../host/streams.js';
 import type { Diagnosis } from '../model/diagnosis.js';
 import { RelayError } from '../model/errors.js';
+import { escapeGlob } from '../model/globs.js';
 import { counted, listed, oneLine, printable } from '../model/text.js';
 import type { Workbench } from '../workspace/bench.js';
 import { prepareBase } from '../workspace/prepare.js';
 import { type RunContext, readerOf } from './context.js';
 import { describeFaults, type Fault, faultsIn } from './faults.js';
-import { beyond, inventoryOf, type Tally, union } from './inventory.js';
+import { beyond, type Inventory, inventoryOf, union } from './inventory.js';
 import { namedIn } from './naming.js';
 import { ownerPath } from './paths.js';
 import { suitesPlan } from './plans.js';
+import { randomNames, renamed } from './renames.js';
 import { runTests } from './run.js';
+import { withoutSaved } from './saved-files.js';
 
 const RUNS = 3;
 const topic = 'tests';
@@ -66,39 +69,44 @@ async function examine(context: RunContext, begin: (stage: string) => void): Pro
   const { repository, policy } = context.bench;
   const read = readerOf(context);
   const failures: Set<string>[] = [];
-  const seen: Tally[] = [];
+  const seen: Inventory[] = [];
+  const redLint = new Set<string>();
   for (let rerun = 0; rerun < RUNS; rerun += 1) {
     begin(`Running the tests (${rerun + 1} of ${RUNS})`);
-    const run = await runTests(context, { ...suitesPlan(`run-${rerun}`, context.prepared.base), rerun });
+    const run = withoutSaved(await runTests(context, { ...suitesPlan(`run-${rerun}`, context.prepared.base), rerun }));
     const faults = await faultsIn(run, { policy, read });
     if (run.drift.length > 0) {
       const fix = linesFor(
         'generated',
         policy.generated,
-        run.drift.map((path) => ownerPath(policy, path)),
+        run.drift.map((path) => escapeGlob(ownerPath(policy, path))),
       );
       return [
         {
           topic,
           level: 'problem',
           message: await describeFaults(faults),
-          fix: `Stop the tests from writing them, or: ${fix}`,
+          fix: `Stop the build from writing them, or: ${fix}`,
         },
       ];
     }
     const broken = faults.filter(({ kind }) => kind === 'other');
     if (broken.length > 0) return [await brokenDown(context, broken)];
     failures.push(new Set(faults.map(({ subject }) => subject)));
-    seen.push((await inventoryOf({ repository, policy, read }, run)).ran);
+    seen.push(await inventoryOf({ repository, policy, read }, run));
+    for (const [index, { name, exit_code }] of run.suites.entries())
+      if (policy.suites[index]?.lint && exit_code !== 0) redLint.add(name);
   }
 
   const failed = [...new Set(failures.flatMap((ids) => [...ids]))];
   const always = (id: string): boolean => failures.every((ids) => ids.has(id));
   const isFlaky = namedIn(policy.flaky);
   const [red, flaky] = [failed.filter(always), failed.filter((id) => !always(id) && !isFlaky(id))];
-  const all = await union(...seen);
+  const rename = await randomNames([[seen[0], seen[1]] as [Inventory, Inventory]]);
+  const tallies = await Promise.all(seen.map(async (one) => (await renamed(one, rename)).ran));
+  const all = await union(...tallies);
   const isKnown = namedIn(policy.known_failing);
-  const absent = await union(...(await Promise.all(seen.map((ran) => beyond(all, ran)))));
+  const absent = await union(...(await Promise.all(tallies.map((ran) => beyond(all, ran)))));
   const unstable = [...absent.keys()].filter((id) => !isKnown(id));
   const warn = (ids: string[], what: string, fix: string): Diagnosis[] =>
     ids.length > 0
@@ -111,7 +119,12 @@ async function examine(context: RunContext, begin: (stage: string) => void): Pro
       linesFor('known_failing', policy.known_failing, red),
     ),
     ...warn(flaky, `Failing in some of ${RUNS} runs of the base`, linesFor('flaky', policy.flaky, flaky)),
-    ...warn(unstable, 'Reported in only some runs of the base', 'Give these tests names that stay the same.'),
+    ...warn(unstable, 'Reported in only some runs of the base', 'Have these tests run every time.'),
+    ...warn(
+      [...redLint],
+      'Linters that fail on the base, so they judge no candidate',
+      'Mend what they find. They have no network.',
+    ),
   ];
   const total = [...all.values()].reduce((sum, count) => sum + count, 0);
   const message = `The base passes in the sandbox, ${RUNS} times over (${total > 0 ? counted(total, 'test') : 'by exit status'}).`;

@@ -1,12 +1,14 @@
-import { entriesAt } from '../git/objects.js';
+import { entriesAt, textOf } from '../git/objects.js';
 import { flatMapInSlices } from '../host/slices.js';
-import type { JudgeContext } from './context.js';
+import type { JudgeContext, RunPlan } from './context.js';
+import { declaredSkips } from './declared-skips.js';
 import type { Fault } from './faults.js';
-import { beyond, type Inventory, inventoryOf, type Tally, union } from './inventory.js';
+import { beyond, type Inventory, inventoryAt, type Tally, union } from './inventory.js';
 import { entriesNaming, groupsHolding } from './naming.js';
+import { hasRules, testsOf } from './paths.js';
 import { basePlan, replacedBy, specPlans } from './plans.js';
+import { type Rename, renamed } from './renames.js';
 import { SEPARATOR } from './reports/report.js';
-import { textOf } from './test-changes.js';
 
 /**
  * What a candidate's run must hold, so that it cannot pass by losing tests.
@@ -17,7 +19,7 @@ import { textOf } from './test-changes.js';
  *     required     adds, rounds        both must run again
  *     mustDeclare  test/cart.test.js   it may not pass as a bare file, as it would if the module called `exit(0)`
  *     moreThan     adds, rounds        some other named case must run, and that is the spec's
- *     maySkip      slow                any other skipped case could be the spec's
+ *     maySkip      slow                any other skip must be written in the spec's file
  *
  * A run of `adds`, `rounds` and `cart > totals` meets this. One without `rounds`, or with `cart > totals` skipped, does
  * not. Had the file loaded on the base, `cart > totals` would simply be in `required`.
@@ -33,6 +35,10 @@ export interface Expectation {
   moreThan?: Tally;
   /** With `moreThan`: the only tests that may be skipped, since those of the spec have no names yet. */
   maySkip?: Tally;
+  /** With `maySkip`: the cases that the spec's own text skips. */
+  skipsItself?: (id: string) => boolean;
+  /** Set where a set-up hook failed on the base: once it is gone, a case must run that is not among `before`. */
+  behind?: { hooks: Set<string>; before: Tally };
   /** Set where the base gave no whole report: the only files that may pass without the cases that they declare. */
   mayBeBare?: Set<string>;
 }
@@ -40,14 +46,21 @@ export interface Expectation {
 export const NO_EXPECTATION: Expectation = { required: new Map(), namesakes: new Map(), mustDeclare: new Set() };
 
 /** For a run without the hidden tests. */
-export async function visibleExpectation(judging: JudgeContext): Promise<Expectation> {
+export async function visibleExpectation(judging: JudgeContext, rename?: Rename): Promise<Expectation> {
   if (namesNoTests(judging)) return NO_EXPECTATION;
-  const { base, visible } = await baselineInventories(judging);
+  const { base, visible } = await baselineInventories(judging, rename);
   // One file that does not load can hide others from its run, so both runs count.
   const required = await union(base.ran, visible.ran);
   const mustDeclare = new Set([...base.mustDeclare, ...visible.mustDeclare]);
   const namesakes = await namesakesIn(base, judging.policy.known_failing);
-  const expected = { required, mustDeclare, namesakes, ...(!visible.whole && { mayBeBare: base.bareFiles }) };
+  const expected = {
+    required,
+    mustDeclare,
+    namesakes,
+    skipsItself: await skipsOf(judging, 'visible'),
+    behind: { hooks: new Set([...base.failedSetUps, ...visible.failedSetUps]), before: required },
+    ...(!visible.whole && { mayBeBare: base.bareFiles }),
+  };
   const maySkip = base.whole ? await union(base.skipped, visible.skipped) : undefined;
   if (visible === base) return expected;
   if (hasNewUnloaded(visible, base)) return { ...expected, moreThan: required, maySkip };
@@ -55,10 +68,11 @@ export async function visibleExpectation(judging: JudgeContext): Promise<Expecta
   return { ...expected, ...(!visible.whole && { moreThan: base.ran, maySkip }) };
 }
 
-/** For a run with the hidden tests. `shown` is what the same tree passed without the hidden tests. */
-export async function hiddenExpectation(judging: JudgeContext, shown: Inventory): Promise<Expectation> {
-  const { visible, hidden } = await baselineInventories(judging);
+/** For a run with the hidden tests. `run` is that of the same tree without the hidden tests. */
+export async function hiddenExpectation(judging: JudgeContext, run: RunPlan, rename?: Rename): Promise<Expectation> {
+  const { visible, hidden } = await baselineInventories(judging, rename);
   if (!hidden || namesNoTests(judging)) return NO_EXPECTATION;
+  const shown = await inventoryUnder(judging, run, rename);
   const { ran, mustDeclare } = hidden;
   // A hidden test that replaces a file may keep all of its names.
   if ((await replacedBy(judging, 'hidden')).length > 0) return { ...NO_EXPECTATION, required: ran, mustDeclare };
@@ -67,15 +81,20 @@ export async function hiddenExpectation(judging: JudgeContext, shown: Inventory)
     ...NO_EXPECTATION,
     required: await union(ran, shown.passed),
     mustDeclare,
+    skipsItself: await skipsOf(judging, 'hidden'),
+    behind: {
+      hooks: new Set([...hidden.failedSetUps].filter((id) => !visible.failedSetUps.has(id))),
+      before: shown.ran,
+    },
     ...(unseen && { moreThan: shown.passed, maySkip: await union(shown.skipped, hidden.skipped) }),
     ...(!hidden.whole && { mayBeBare: shown.bareFiles }),
   };
 }
 
 /** The tests that go with these files, found by running the base without them: reports seldom name files. */
-export async function testsIn(judging: JudgeContext, paths: string[]): Promise<Tally> {
-  const { base } = await baselineInventories(judging);
-  const trimmed = await inventoryOf(judging, await judging.obtain(await basePlan(judging, paths)));
+export async function testsIn(judging: JudgeContext, paths: string[], rename?: Rename): Promise<Tally> {
+  const { base } = await baselineInventories(judging, rename);
+  const trimmed = await inventoryUnder(judging, await basePlan(judging, paths), rename);
   const gone = await beyond(base.ran, trimmed.ran);
   if (trimmed.whole && !hasNewUnloaded(trimmed, base)) return gone;
   // Other tests needed those files. Only what the files name is theirs.
@@ -102,6 +121,8 @@ export async function without(expected: Expectation, tests: Tally): Promise<Expe
     ...expected,
     required: await beyond(required, tests),
     namesakes: await beyond(namesakes, tests),
+    // The tests behind a hook have no names, so any of them may be among those given up.
+    behind: undefined,
     moreThan: moreThan && (await beyond(moreThan, tests)),
   };
 }
@@ -123,9 +144,14 @@ export async function lossFaults(
   for (const id of (await beyond(expected.namesakes, found.passed)).keys()) {
     faults.push({ kind: found.ran.has(id) ? 'failed' : 'missing', subject: id });
   }
-  const { moreThan, maySkip, mayBeBare, mustDeclare } = expected;
+  const { moreThan, maySkip, skipsItself, behind, mayBeBare, mustDeclare } = expected;
   for (const id of maySkip ? (await beyond(found.skipped, maySkip)).keys() : []) {
-    if (!excused(id)) faults.push({ kind: 'skipped', subject: id });
+    if (!excused(id) && !skipsItself?.(id)) faults.push({ kind: 'skipped', subject: id });
+  }
+  const hook = [...(behind?.hooks ?? [])].find((id) => !excused(id));
+  if (behind && hook && [...found.failedSetUps].every(excused)) {
+    const started = [...(await beyond(found.ran, behind.before)).keys()].some((id) => !found.bareFiles.has(id));
+    if (!started) faults.push({ kind: 'missing', subject: `the tests behind ${hook}` });
   }
   const isUnseen = (id: string): boolean => mayBeBare !== undefined && found.cutShort.has(id) && !mayBeBare.has(id);
   const bare = [...found.bareFiles].filter((id) => mustDeclare.has(id) || isUnseen(id));
@@ -151,14 +177,27 @@ function hasNewUnloaded(after: Inventory, before: Inventory): boolean {
   return [...after.unloaded].some((id) => !before.unloaded.has(id));
 }
 
+async function skipsOf(
+  { policy, spec }: JudgeContext,
+  kind: 'visible' | 'hidden',
+): Promise<Expectation['skipsItself']> {
+  return hasRules(policy, 2) ? declaredSkips(testsOf(policy, spec, kind)) : undefined;
+}
+
+async function inventoryUnder(judging: JudgeContext, plan: RunPlan, rename?: Rename): Promise<Inventory> {
+  const inventory = await inventoryAt(judging, plan);
+  return rename ? renamed(inventory, rename) : inventory;
+}
+
 async function baselineInventories(
   judging: JudgeContext,
+  rename?: Rename,
 ): Promise<{ base: Inventory; visible: Inventory; hidden?: Inventory }> {
-  const base = await inventoryOf(judging, await judging.obtain(await basePlan(judging)));
+  const base = await inventoryUnder(judging, await basePlan(judging), rename);
   const plans = await specPlans(judging);
   const [visible = base, hidden] = await Promise.all(
     [plans.visible, plans.hidden].map(async (plan) =>
-      plan?.with_suites ? inventoryOf(judging, await judging.obtain(plan)) : undefined,
+      plan?.with_suites ? inventoryUnder(judging, plan, rename) : undefined,
     ),
   );
   return { base, visible, hidden };

@@ -33,10 +33,19 @@ export async function faultsIn(
     Boolean(run.build) === Boolean(policy.build);
   if (!whole) return [{ kind: 'other', subject: 'Not every command was run.' }];
   const isKnown = namedIn(policy.known_failing);
-  const suites = await suiteResults(run, read);
+  const suites = (await suiteResults(run, read)).filter((_, index) => !policy.suites[index]?.lint);
   const inSuites = await Promise.all(suites.map((suite) => suiteFaults(suite, suites.length > 1, isKnown)));
   const inChecks = run.checks.map((check) => checkFaults(check, checks[check.index] as SpecCheck));
   return ([] as Fault[]).concat(...inSuites, ...inChecks);
+}
+
+/** A linter judges the delivered tree alone, and only if it passes on the base. `faultsIn` leaves linters out. */
+export function lintFaults(policy: Policy, run: TestRun, base: TestRun): Fault[] {
+  return run.suites.flatMap((suite, index) =>
+    policy.suites[index]?.lint && base.suites[index]?.exit_code === 0
+      ? commandFaults(`The suite ${oneLine(suite.name)}`, suite)
+      : [],
+  );
 }
 
 export function checkFaults(run: CheckRun, check: SpecCheck): Fault[] {
@@ -99,6 +108,6 @@ export async function describeFaults(faults: Fault[], most = 5): Promise<string>
   const lists = Object.entries(LEADS).flatMap(([kind, lead]) =>
     byKind.has(kind) ? [`${lead}: ${listed(subjects(kind), most)}.`] : [],
   );
-  const hint = byKind.has('drift') ? ['A file that a build may rewrite belongs in policy.generated.'] : [];
+  const hint = byKind.has('drift') ? ['A file that a build or a test may rewrite belongs in policy.generated.'] : [];
   return [...lists, ...subjects('other').slice(0, most), ...hint].join(' ');
 }

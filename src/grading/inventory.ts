@@ -1,12 +1,11 @@
 import { posix } from 'node:path';
-import { entriesAt } from '../git/objects.js';
+import { entriesAt, textOf } from '../git/objects.js';
 import { slices } from '../host/slices.js';
 import type { TestRun } from '../model/formats.js';
-import type { JudgeContext } from './context.js';
-import { within } from './paths.js';
-import type { TestCase } from './reports/report.js';
+import type { JudgeContext, RunPlan } from './context.js';
+import { hasRules, within } from './paths.js';
+import { namesSetUp, type TestCase } from './reports/report.js';
 import { suiteResults } from './results.js';
-import { textOf } from './test-changes.js';
 
 /** How many tests bear each id. */
 export type Tally = Map<string, number>;
@@ -21,6 +20,8 @@ export interface Inventory {
   unloaded: Set<string>;
   /** Those of them that are files which declare cases, and so must never pass as a bare file. */
   mustDeclare: Set<string>;
+  /** The ids that stand for a hook that failed, so that the tests behind it never started. */
+  failedSetUps: Set<string>;
   /** The ids that stand for a whole file that passed. */
   bareFiles: Set<string>;
   /** Those of them whose text declares cases. */
@@ -40,6 +41,10 @@ export function inventoryOf(reader: Reader, run: TestRun): Promise<Inventory> {
   return inventory;
 }
 
+export async function inventoryAt(judging: JudgeContext, plan: RunPlan): Promise<Inventory> {
+  return inventoryOf(judging, await judging.obtain(plan));
+}
+
 async function takeInventory({ repository, policy, read }: Reader, run: TestRun): Promise<Inventory> {
   const results = await suiteResults(run, read);
   const inventory: Inventory = {
@@ -48,10 +53,12 @@ async function takeInventory({ repository, policy, read }: Reader, run: TestRun)
     skipped: new Map(),
     unloaded: new Set(),
     mustDeclare: new Set(),
+    failedSetUps: new Set(),
     bareFiles: new Set(),
     cutShort: new Set(),
     whole: results.length === policy.suites.length && results.every(({ problem }) => !problem),
   };
+  const knowsHooks = hasRules(policy, 2);
   const isTest = within(policy, policy.tests);
   const declaresCases = async (file: string): Promise<boolean> => {
     const text = await textOf(repository, (await entriesAt(repository, run.commit, [file])).get(file));
@@ -70,7 +77,9 @@ async function takeInventory({ repository, policy, read }: Reader, run: TestRun)
         if (status === 'failed' && (file || standIn === 'load')) {
           inventory.unloaded.add(id);
           if (file && (await declaresCases(file))) inventory.mustDeclare.add(id);
-        } else if (!standIn) {
+        } else if (standIn && knowsHooks) {
+          if (namesSetUp(id)) inventory.failedSetUps.add(id);
+        } else if (!standIn || standIn === 'hook') {
           add(status === 'skipped' ? inventory.skipped : inventory.ran, id);
           if (status === 'passed') add(inventory.passed, id);
           if (file) inventory.bareFiles.add(id);

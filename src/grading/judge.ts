@@ -4,6 +4,7 @@ import type { JudgeContext } from './context.js';
 import { type Allowance, findObstacle } from './obstacle.js';
 import { pathRules } from './paths.js';
 import { proveCandidate } from './proof/prove.js';
+import { allowingSaves } from './saved-files.js';
 import { judgeScope } from './scope.js';
 import { testChanges } from './test-changes.js';
 import { tryCandidate } from './trial.js';
@@ -22,13 +23,14 @@ export async function workerChanges(
 
 /** Every gate, in order. It depends only on git objects and on the runs that `judging` obtains. */
 export async function judgeCandidate(
-  judging: JudgeContext,
+  context: JudgeContext,
   candidate: string,
   intrusions: Intrusions | undefined,
 ): Promise<Judgement> {
+  const judging = allowingSaves(context);
   const rules = pathRules(judging.policy, judging.spec);
   const changes = await workerChanges(judging, candidate);
-  const tests = await testChanges(judging.repository, changes, rules);
+  const tests = await testChanges(judging, changes, rules);
   const graded = async (summary: GradeSummary, blocking?: string[]): Promise<Judgement> => {
     const obstacle = blocking && (await findObstacle(judging, { candidate, changes, tests }, blocking));
     return {

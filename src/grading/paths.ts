@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { Policy, Spec, SpecTest } from '../model/formats.js';
-import { matcher } from '../model/globs.js';
+import { escapeGlob, matcher } from '../model/globs.js';
 
 type PathTest = (path: string) => boolean;
 
@@ -13,24 +13,36 @@ export interface PathRules {
   isGenerated: PathTest;
   /** One of the spec's visible tests. */
   isSpecTest: PathTest;
+  /** A file whose tests lie among its code, and are held like any others. */
+  holdsTests: PathTest;
 }
 
 export function pathRules(policy: Policy, spec: Spec): PathRules {
   const specTests = new Set(testsOf(policy, spec, 'visible').map(({ path }) => path));
+  const isTest = within(policy, policy.tests);
+  const isCode = (path: string): boolean => !isTest(path) && !specTests.has(path);
   return {
-    isTest: within(policy, policy.tests),
+    isTest,
     isLocked: within(policy, policy.locked),
     inScope: within(policy, spec.scope),
     mayChange: within(policy, spec.may_change ?? []),
     isGenerated: generatedBy(policy),
     isSpecTest: (path) => specTests.has(path),
+    holdsTests: (path) => hasRules(policy, 2) && path.endsWith('.rs') && isCode(path),
   };
 }
 
-/** A test is never generated, or a build could rewrite it unnoticed. */
+/** Whether the policy was written for these rules of grading, or later ones. */
+export function hasRules({ rules }: Policy, version: number): boolean {
+  return (rules ?? 1) >= version;
+}
+
+/** A test is generated only if it is listed by its own path, or a broad glob would let a build rewrite it unnoticed. */
 export function generatedBy(policy: Policy): PathTest {
   const [listed, isTest] = [within(policy, policy.generated), within(policy, policy.tests)];
-  return (path) => listed(path) && !isTest(path);
+  const isNamed = (path: string): boolean =>
+    hasRules(policy, 2) && policy.generated.includes(escapeGlob(ownerPath(policy, path)));
+  return (path) => listed(path) && (!isTest(path) || isNamed(path));
 }
 
 /** Globs are relative to the policy's folder, and match nothing outside it. */

@@ -1,7 +1,7 @@
 import { commitTree, entriesAt } from '../git/objects.js';
 import { startingCommit, withTests } from './candidate.js';
 import type { JudgeContext, RunPlan } from './context.js';
-import { checksOf, testsOf } from './paths.js';
+import { checksOf, pathRules, testsOf } from './paths.js';
 import { baseWithout } from './restore.js';
 
 /** Equal for a plan and the run that it gives. */
@@ -15,10 +15,11 @@ export function suitesPlan(name: string, commit: string): RunPlan {
 
 /** The base's own tests: without those that the spec replaces, or that `may_change` has given up. */
 export async function basePlan(judging: JudgeContext, givenUp: string[] = []): Promise<RunPlan> {
-  const without = [...(await replacedBy(judging, 'visible')), ...givenUp];
+  const { holdsTests } = pathRules(judging.policy, judging.spec);
+  const without = [...(await replacedBy(judging, 'visible')), ...givenUp.filter((path) => !holdsTests(path))];
   return suitesPlan(
     givenUp.length > 0 ? 'base-trimmed' : 'base',
-    await baseWithout(judging.repository, judging.base, without),
+    await baseWithout(judging.repository, judging.base, without, givenUp.filter(holdsTests)),
   );
 }
 

@@ -5,9 +5,11 @@ import { checkFaults, type Fault, faultsIn } from './faults.js';
 import { add, beyond, inventoryOf, type Tally } from './inventory.js';
 import { namedIn } from './naming.js';
 import { basePlan, replacedBy, specPlans } from './plans.js';
+import { allowingSaves } from './saved-files.js';
 
 /** Whether the spec's own tests and checks fail on the base. It obtains every run that grading will compare with. */
-export async function judgeBaseline(judging: JudgeContext): Promise<Baseline['proves']> {
+export async function judgeBaseline(context: JudgeContext): Promise<Baseline['proves']> {
+  const judging = allowingSaves(context);
   const base = await judging.obtain(await basePlan(judging));
   const { visible, hidden } = await specPlans(judging);
   if (!visible && !hidden) return 'nothing';

@@ -65,10 +65,13 @@ async function runCommands(
   }
   // Checks go first, so that they see the build before any test process could alter it.
   for (const index of run.with_checks) run.checks.push(await runCheck(place, index, checks[index] as SpecCheck));
+  let tested: string[] | undefined;
   for (const [index, suite] of run.with_suites ? policy.suites.entries() : []) {
+    // What a linter rewrites, as with `--fix`, is thrown away with the sandbox.
+    if (suite.lint) tested ??= await drift();
     run.suites.push(await runSuite(place, `suite-${index + 1}`, suite));
   }
-  run.drift = await drift();
+  run.drift = tested ?? (await drift());
 }
 
 /** A build seldom removes what it no longer makes, and tests must not find the base's. */

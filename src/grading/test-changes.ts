@@ -1,11 +1,12 @@
 import type { Change } from '../git/diff.js';
-import { type Entry, readBlobs } from '../git/objects.js';
-import type { Repository } from '../git/repository.js';
+import { textOf } from '../git/objects.js';
 import type { TestChanges } from '../model/formats.js';
+import type { JudgeContext } from './context.js';
+import { withInlineTests } from './inline-tests.js';
 import type { PathRules } from './paths.js';
-import { isRestored } from './restore.js';
+import { inlineRestorations, isRestored, moduleOf } from './restore.js';
 
-/** By file name, the parts of a source file that are tests. A test module is taken to run to the end of its file. */
+/** Inline tests that are only pointed out: Rust's were, under the first rules. A module is taken to end with its file. */
 const INLINE_TESTS: [file: RegExp, tests: RegExp][] = [
   [/\.rs$/, /#\[(?:cfg\((?:all\(|any\()?test\b|(?:\w+::)?test\b)[\s\S]*|^[ \t]*\/\/[/!].*(?:```|assert).*/gm],
   [/\.py$/, /^[ \t]*>>> .*(?:\n[ \t]*[^\s"'].*)*/gm],
@@ -13,24 +14,31 @@ const INLINE_TESTS: [file: RegExp, tests: RegExp][] = [
 ];
 
 /** What a candidate does to tests, for the reviewer. The spec's own tests are not the worker's doing. */
-export async function testChanges(repository: Repository, changes: Change[], rules: PathRules): Promise<TestChanges> {
+export async function testChanges(
+  { repository, base }: JudgeContext,
+  changes: Change[],
+  rules: PathRules,
+): Promise<TestChanges> {
   const found: TestChanges = { restored: [], added: [], changed: [], removed: [], inline: [] };
+  const differing = new Set((await inlineRestorations(repository, base, changes, rules)).map(({ path }) => path));
+  const gone = new Set(changes.flatMap(({ path, after }) => (after ? [] : moduleOf(path))));
   for (const { path, before, after } of changes) {
     if (rules.isTest(path)) {
       found[before ? (after ? 'changed' : 'removed') : 'added'].push(path);
       if (before && isRestored(rules, path)) found.restored.push(path);
       continue;
     }
+    // A new file's tests are only added, unless it takes the place of one that had them.
+    const isHeld = differing.has(path) && (before || gone.has(moduleOf(path)));
+    if (isHeld && !rules.mayChange(path)) found.restored.push(path);
     const pattern = INLINE_TESTS.find(([file]) => file.test(path))?.[1];
     if (!pattern || !before) continue;
     const [older, newer] = await Promise.all([textOf(repository, before), textOf(repository, after)]);
     const tests = (text: string): string => (text.match(pattern) ?? []).join('\n');
-    if (tests(older) !== '' && tests(older) !== tests(newer)) found.inline.push(path);
+    const edited = rules.holdsTests(path)
+      ? (isHeld || !after) && (await withInlineTests(path, older, '')) !== older
+      : tests(older) !== '' && tests(older) !== tests(newer);
+    if (edited) found.inline.push(path);
   }
   return found;
-}
-
-/** Empty for anything but a regular file. */
-export async function textOf(repository: Repository, entry: Entry | undefined): Promise<string> {
-  return entry?.mode.startsWith('100') ? String((await readBlobs(repository, [entry.id]))[0]) : '';
 }

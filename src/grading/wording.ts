@@ -41,7 +41,13 @@ export async function passedSummary(
 ): Promise<GradeSummary> {
   const results = await testResults(run, read);
   const count = (wanted: string): number => results.filter(({ status }) => status === wanted).length;
-  const byStatus = run.suites.filter(({ format }) => format === 'exit-code').map(({ name }) => oneLine(name));
+  const suites = (lint: boolean, green: boolean): string[] =>
+    run.suites.flatMap(({ name, format, exit_code }, index) =>
+      format === 'exit-code' && Boolean(policy.suites[index]?.lint) === lint && (exit_code === 0) === green
+        ? oneLine(name)
+        : [],
+    );
+  const [byStatus, linted, unlinted] = [suites(false, true), suites(true, true), suites(true, false)];
   const own = [...(spec.tests ?? []), ...(spec.checks ?? [])];
   const reason = [
     results.length > 0 && `${counted(count('passed'), 'test')} passed.`,
@@ -49,6 +55,8 @@ export async function passedSummary(
     count('failed') > 0 && `${count('failed')} failed that the policy lists as known or flaky.`,
     run.rerun > 0 && `Flaky tests took ${counted(run.rerun, 'rerun')} of the ${policy.flaky_reruns} allowed.`,
     byStatus.length > 0 && `Passed by exit status alone, which is weaker: ${listed(byStatus)}.`,
+    linted.length > 0 && `Also passed: ${listed(linted)}.`,
+    unlinted.length > 0 && `Failing, as on the base: ${listed(unlinted)}.`,
     run.checks.length > 0 && `${counted(run.checks.length, 'check')} passed.`,
     own.some(({ hidden }) => hidden) && 'What is hidden passed too.',
   ]

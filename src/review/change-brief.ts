@@ -7,7 +7,7 @@ const CALLED_OUT: Record<keyof TestChanges, string> = {
   changed: 'Test files that it changes',
   removed: 'Test files that it removes',
   restored: "Test files that Relay put back to the owner's version for grading",
-  inline: 'Files whose inline tests it edits; Relay cannot restore those, so check that none is weakened',
+  inline: 'Files whose inline tests it edits; check that none is weakened',
 };
 
 /** What the reviewer of a spec's candidate is told: the spec, the owner's answers, and Relay's own test results. */

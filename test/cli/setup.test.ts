@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
+import { parse } from 'yaml';
 import { makeOwner, Owner } from '../support/owner.js';
 import { ADD_PROJECT, makeRepo } from '../support/repo.js';
 
@@ -35,6 +36,23 @@ test('init makes a home outside the working tree, with the preset and the regist
   expect(readFileSync(made.config, 'utf8')).toContain('# Mine.');
   mkdirSync(join(owner.repo.dir, 'inner'));
   expect(await owner.try('init', '--home', 'inner')).toMatchObject({ exitCode: 2 });
+});
+
+test('init takes the lint script as a suite after the tests, and doctor offers it to a home that lacks it', async () => {
+  const manifest = JSON.stringify({ scripts: { test: 'node --test', lint: 'eslint' } });
+  const owner = new Owner(makeRepo({ ...ADD_PROJECT, 'package.json': manifest }));
+  await owner.relay('init', '--signer', `${owner.key}.pub`);
+  const { suites } = JSON.parse(await owner.relay('check', '.relay/relay.yaml', '--json')).policy;
+  expect(suites).toMatchObject([{ report: 'junit' }, { test: 'npm run lint', report: 'exit-code', lint: true }]);
+
+  const offered = async (policy: object) => {
+    owner.configure({ policy });
+    const { findings } = JSON.parse((await owner.try('doctor', '--quick', '--json')).stdout);
+    return findings.flatMap(({ topic, fix }) => (topic === 'suites' ? parse(fix.slice(fix.indexOf('\n'))) : []));
+  };
+  const [lines] = await offered({ preset: 'node' });
+  expect(lines).toEqual({ suites: [{ name: 'lint', test: 'npm run lint', lint: true }] });
+  expect(await offered({ preset: 'node', ...lines })).toEqual([]);
 });
 
 test('doctor passes a fit machine, and gives each problem with its fix', async () => {

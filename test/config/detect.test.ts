@@ -4,6 +4,7 @@ import { tempDir, writeFiles } from '../support/temp.js';
 
 const manifest = (fields: object, at = '') => ({ [`${at}package.json`]: JSON.stringify(fields) });
 const script = (test: string, at = '') => manifest({ scripts: { test } }, at);
+const linter = (name: string) => ({ name, test: `npm run ${name}`, lint: true });
 const empty = (...paths: string[]) => Object.fromEntries(paths.map((path) => [path, '']));
 
 test.for([
@@ -79,6 +80,41 @@ test.for([
       suites: [
         { folder: 'a', preset: 'jest' },
         { folder: 'b', preset: 'node', test: 'npm test', report: 'exit-code' },
+      ],
+    },
+  ],
+  [
+    'the usual linters, where there is no CI',
+    manifest({ scripts: { test: 'jest', lint: 'eslint --fix', typecheck: 'tsc', 'lint:css': 'stylelint' } }),
+    { preset: 'jest', suites: [linter('lint'), linter('typecheck')] },
+  ],
+  [
+    'the linters that CI runs, each once',
+    {
+      ...manifest({
+        scripts: {
+          pretest: 'npm run check:types',
+          test: 'jest',
+          lint: 'run-p lint:*',
+          'lint:js': 'eslint',
+          'lint:fix': 'eslint --fix',
+          'check:types': 'tsc',
+          typecheck: 'tsc',
+          'format:check': 'prettier -c',
+        },
+      }),
+      '.github/workflows/ci.yml': '- run: npm test\n- run: npm run lint\n# - run: npm run typecheck\n- run: ./ci.sh\n',
+      'ci.sh': 'npm run format:check\n',
+    },
+    { preset: 'jest', suites: [linter('lint'), linter('check:types'), linter('format:check')] },
+  ],
+  [
+    "a package's linter",
+    { ...manifest({ scripts: { test: 'jest', lint: 'eslint' } }, 'web/'), ...empty('web/a.test.js', 'web/yarn.lock') },
+    {
+      suites: [
+        { folder: 'web', preset: 'jest' },
+        { name: 'web/lint', folder: 'web', test: 'yarn run lint', lint: true },
       ],
     },
   ],

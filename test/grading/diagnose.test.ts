@@ -4,8 +4,8 @@ import { makeOwner } from '../support/owner.js';
 import { makeRepo } from '../support/repo.js';
 import { SHELL_POLICY, SHELL_PROJECT, shellTest } from '../support/shell-project.js';
 
-async function doctorOn(files: Record<string, string>) {
-  const owner = await makeOwner({ policy: SHELL_POLICY }, makeRepo({ ...SHELL_PROJECT, ...files }));
+async function doctorOn(files: Record<string, string>, policy: object = SHELL_POLICY) {
+  const owner = await makeOwner({ policy }, makeRepo({ ...SHELL_PROJECT, ...files }));
   const examine = async () =>
     JSON.parse((await owner.try('doctor', '--json')).stdout).findings.filter(({ topic }) => topic === 'tests');
   return { owner, examine, findings: await examine() };
@@ -26,10 +26,23 @@ test('doctor finds a red and a flaky base, and the lines that it offers settle b
   expect(await examine()).toMatchObject([{ level: 'ok', message: expect.stringContaining('4 tests') }]);
 });
 
-test('doctor finds tests that rewrite a tracked file, and offers policy.generated', async () => {
-  const { findings } = await doctorOn({ 'test/write.sh': 'echo more >>vendor/plus.sh\n' });
+test('doctor finds a build that rewrites tracked files, and the line that it offers settles even those among the tests', async () => {
+  const policy = { ...SHELL_POLICY, known_failing: ['adds'], build: 'echo more | tee -a vendor/plus.sh test/*.txt' };
+  const { owner, examine, findings } = await doctorOn({ 'test/[made].txt': '' }, policy);
   expect(findings).toMatchObject([{ level: 'problem' }]);
-  expect(linesOf(findings[0])).toEqual({ generated: ['vendor/plus.sh'] });
+  expect(linesOf(findings[0])).toEqual({ generated: ['test/\\[made].txt', 'vendor/plus.sh'] });
+
+  owner.configure({ policy: { ...policy, ...linesOf(findings[0]) } });
+  expect(await examine()).toMatchObject([{ level: 'ok' }]);
+});
+
+test('doctor finds no fault with tests that save a file or have random names, and names a linter that fails', async () => {
+  const policy = { ...SHELL_POLICY, known_failing: ['adds'], suites: [{ name: 'style', test: 'false', lint: true }] };
+  const script = `date >test/last.txt\n${shellTest('"saves $(date +%N)"', '1 = 1')}`;
+  const { findings } = await doctorOn({ 'test/last.txt': '', 'test/save.sh': script }, policy);
+  expect(findings).toMatchObject([
+    { level: 'warning', message: expect.stringMatching(/^Linters that fail.*: style\.$/) },
+  ]);
 });
 
 test('doctor shows the output of a test command that breaks down', async () => {

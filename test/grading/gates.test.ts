@@ -197,9 +197,10 @@ describe('flaky tests', () => {
   });
 });
 
-test('an edit to an inline Rust test is flagged to the reviewer, and one to the code beside it is not', () => {
+test('an edit to an inline Rust test is undone for grading and flagged to the reviewer, and one to the code beside it is not', () => {
   const prompt = Object.keys(owner.result('inline/1').files).find((path) => /review.*prompt/.test(path));
   expect(owner.evidence(`inline/1/${prompt}`)).toMatch(/inline tests it edits.*: \["src\/lib\.rs"\]/);
+  expect(runsOf('inline/1')).toEqual(['restored', 'candidate']);
 });
 
 test('services are up for the worker and for grading', () => {

@@ -127,6 +127,26 @@ describe('JUnit as runners write it', () => {
   });
 });
 
+test.for([
+  [readTap, 'not ok 1 Cart "before all" hook for "totals"\n1..1'],
+  [readTap, 'not ok 1 - cart › beforeEach hook for totals\n1..1'],
+  [readTap, '1..1\nnot ok 1 setup_file failed'],
+  [readJunit, suite('<testcase classname="Cart" name="&quot;before all&quot; hook"><failure/></testcase>')],
+  [readJunit, suite('<testcase classname="shop.CartTest" name="initializationError"><failure/></testcase>')],
+  [readJunit, suite('<testcase classname="shop.CartTest" name="executionError"><failure/></testcase>')],
+  [readJunit, suite('<testcase classname="shop.CartTest" name=""><error/></testcase>')],
+  [readJunit, suite('<testcase classname="" name="setUpClass (shop.CartTest)"><error/></testcase>')],
+] as const)('a failed hook is no test: %$', ([read, text]) => {
+  expect(read(text).cases).toMatchObject([{ status: 'failed', standIn: expect.stringMatching(/hook|error/) }]);
+});
+
+test('a test that only speaks of a hook is one', () => {
+  expect(readTap('not ok 1 runs the before hook\nnot ok 2 throws initializationError\n1..2').cases).toEqual([
+    { id: 'runs the before hook', status: 'failed' },
+    { id: 'throws initializationError', status: 'failed' },
+  ]);
+});
+
 describe('TAP as runners write it', () => {
   test("groups tape's assertions by the comment above them", () => {
     const text = 'TAP version 13\n# one\nok 1 is equal\n# two\nnot ok 2 is equal\n  ---\n  actual: 3\n  ...\n1..2';

@@ -72,6 +72,38 @@ test("any candidate, restored, has exactly the base's tests and keeps the rest o
   new TestRepo(repository.mirror).git('fsck', '--strict', '--no-dangling');
 });
 
+const unit = (code: string, tests: string) =>
+  `fn a() { ${code} }\n\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn t() { ${tests} }\n}\n`;
+const CRATE = {
+  'src/lib.rs': 'mod a;\n#[cfg(test)]\nmod checks;\n',
+  'src/a.rs': unit('bug', 'strict'),
+  'src/checks/helpers.rs': 'fn same() { strict }\n',
+};
+
+test.for([
+  ['an edited test', { 'src/a.rs': unit('fix', 'weak') }, { 'src/a.rs': unit('fix', 'strict') }],
+  ['a removed module', { 'src/a.rs': 'fn a() { fix }\n' }, { 'src/a.rs': unit('fix', 'strict') }],
+  ['a removed declaration', { 'src/lib.rs': 'mod a;\n' }, { 'src/lib.rs': CRATE['src/lib.rs'] }],
+  ['a gutted helper', { 'src/checks/helpers.rs': '' }, { 'src/checks/helpers.rs': CRATE['src/checks/helpers.rs'] }],
+  [
+    'a moved module',
+    { 'src/a.rs': null, 'src/a/mod.rs': unit('fix', 'weak') },
+    { 'src/a/mod.rs': unit('fix', 'strict') },
+  ],
+  ['tests in a new file', { 'src/b.rs': unit('new', 'own') }, { 'src/b.rs': 'fn a() { new }\n' }],
+  ['what may change', { 'src/free.rs': unit('new', 'own') }, {}],
+] as const)("Rust's inline tests are restored: %s", async ([, written, put]) => {
+  const filesOf = (all: object) =>
+    Object.entries(all).flatMap(([path, content]) => (content === null ? [] : { path, content, mode: '100644' }));
+  const base = await commitOf(filesOf(CRATE));
+  const candidate = await commitOf(filesOf({ ...CRATE, ...written }), [base]);
+  const restored = (policy: Policy) =>
+    restoreTests(repository, { base, candidate, rules: pathRules(policy, { ...SPEC, may_change: ['src/free.rs'] }) });
+  const wanted = await commitOf(filesOf({ ...CRATE, ...written, ...put }));
+  expect(await listing(await restored({ ...POLICY, rules: 2 }))).toEqual(await listing(wanted));
+  expect(await restored(POLICY)).toBe(candidate);
+});
+
 test('a restore that cannot be done is an error', async () => {
   const base = await commitOf([{ path: 'test/a', mode: '100644', content: 'a' }]);
   await expect(restoreTests(repository, { base, candidate: '1'.repeat(40), rules })).rejects.toThrow();

@@ -38,6 +38,13 @@ test.each([
   ]);
 });
 
+test('a test of the spec that does not load on the base may skip the case that it says, and no other', async () => {
+  const content = `${testOf('one')}require('node:test')('on Windows', { skip: process.platform !== 'win32' }, () => {});`;
+  const workers = { honest: define('one'), skips: define('one', '(n && t.skip(), n)') };
+  const spec = { tests: [{ path: 'test/one.test.js', content }] };
+  expect(await outcomes(workers, { policy: NODE_POLICY }, spec)).toEqual(['passed', 'Newly skipped: one 1.']);
+});
+
 test('a suite that is judged by its exit status need name no case', async () => {
   const policy = { test: 'node --test', report: 'exit-code', tests: ['test/**'], build: STRICT_BUILD };
   expect(await outcomes({ honest: HONEST }, { policy })).toEqual(['passed']);

@@ -1,5 +1,8 @@
+import { join } from 'node:path';
 import { readSigners, signerLines } from '../../admission/signers.js';
 import { diagnoseAgent } from '../../agents/diagnose.js';
+import { detectPolicy } from '../../config/detect.js';
+import { runsScript } from '../../config/detect-lint.js';
 import { findHome, type Home } from '../../config/home.js';
 import { loadConfig } from '../../config/load.js';
 import { currentBase } from '../../delivery/base.js';
@@ -7,11 +10,13 @@ import { diagnoseForge } from '../../delivery/diagnose.js';
 import { diagnoseRepository } from '../../git/diagnose.js';
 import { diagnoseBase } from '../../grading/diagnose.js';
 import { benchOf, type Runtime, withRuntime } from '../../jobs/runtime.js';
+import type { Config } from '../../model/config.js';
 import type { Diagnosis } from '../../model/diagnosis.js';
 import { RelayError } from '../../model/errors.js';
-import { counted } from '../../model/text.js';
+import { counted, listed, printable } from '../../model/text.js';
 import type { CommonOptions } from '../command.js';
 import { note, print, printJson, styled } from '../output.js';
+import { findProject } from './project.js';
 
 type Check = (topic: string, look: () => Promise<Diagnosis[]>) => Promise<boolean>;
 
@@ -54,6 +59,7 @@ async function examine(home: Home, check: Check, quick: boolean): Promise<void> 
   const config = await loadConfig(home);
   await check('forge', () => diagnoseForge(config));
   if (!(await check('repository', () => diagnoseRepository(config, home.mirror)))) return;
+  await check('suites', () => diagnoseLinters(config));
   await check('sandbox', () => withRuntime(home, (runtime) => examineSandbox(runtime, check, quick).then(() => [])));
 }
 
@@ -81,6 +87,18 @@ async function diagnoseSigners(home: Home): Promise<Diagnosis[]> {
   if (keys > 0) return [...flaws, { topic, level: 'ok', message: `${counted(keys, 'key')} may approve.` }];
   const fix = 'relay init --signer ~/.ssh/id_ed25519.pub';
   return [...flaws, { topic, level: 'problem', message: 'No key may approve.', fix }];
+}
+
+/** The lint and type-check scripts that `init` would take today, and that the policy does not run. */
+async function diagnoseLinters({ repo, policy }: Config): Promise<Diagnosis[]> {
+  const root = join(repo, policy.folder);
+  const { suites = [] } = detectPolicy(root, (await findProject(root)).files, repo);
+  const absent = suites.filter((suite) => suite.lint && !runsScript(root, policy, suite));
+  if (absent.length === 0) return [];
+  const message = `A candidate need not pass these scripts of the project: ${listed(absent.map(({ name = '' }) => printable(name)))}.`;
+  const lines = absent.map((suite) => `    - ${printable(JSON.stringify(suite))}`);
+  const fix = ['Under `policy:` in relay.yaml, add to\n  suites:', ...lines].join('\n');
+  return [{ topic: 'suites', level: 'warning', message, fix }];
 }
 
 function show({ level, topic, message, fix }: Diagnosis): void {

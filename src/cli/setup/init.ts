@@ -100,7 +100,7 @@ async function refuseUnfit(paths: HomePaths, { repo }: Project): Promise<void> {
 
 async function gatherFacts({ repo, folder, files, main }: Project): Promise<ConfigFacts> {
   const root = join(repo, folder);
-  const detected = detectPolicy(root, files);
+  const detected = detectPolicy(root, files, repo);
   const folders = new Set(['', ...(detected.suites ?? []).map((suite) => suite.folder ?? '')]);
   const hosts = await Promise.all([...folders].map((one) => ownerRegistryHosts(join(root, one))));
   const [worker = 'claude', reviewer = worker] = ['claude', 'codex', 'gemini'].filter((name) =>

@@ -6,7 +6,16 @@ import type { Spoiler } from '../syntax/assertions/assertion.js';
 import { applyEdits, lineAt } from '../syntax/code.js';
 import type { CodeFile } from './code-change.js';
 import { type Target, targetsIn, testFilesFor } from './spoils.js';
-import { type Green, onBaseCode, suiteId, type Verdicts, variantOf, variantPlan, verdictsOf } from './variant.js';
+import {
+  bareSuites,
+  type Green,
+  onBaseCode,
+  suiteId,
+  type Verdicts,
+  variantOf,
+  variantPlan,
+  verdictsOf,
+} from './variant.js';
 
 /** A test stops at its first failure, so each function that it asserts with takes a run. */
 const MAX_RUNS = 3;
@@ -39,7 +48,7 @@ async function spoilsFor(judging: JudgeContext, green: Green, code: CodeFile[], 
   const isFlaky = namedIn(judging.policy.flaky);
   const { passed } = await verdictsOf(judging, green.run);
   const named = (await targetsIn(files, code, proving, passed)).filter(({ ids }) => !ids.some(isFlaky));
-  const suites = green.run.suites.filter(({ format }) => format === 'exit-code').map(({ name }) => suiteId(name));
+  const suites = bareSuites(judging, green.run).map(({ name }) => suiteId(name));
   const all = named.length > 0 || suites.length === 0 ? [] : await targetsIn(files, code, [], undefined);
   const one = all.find(({ spoilers }) => spoilers[0]?.certain) ?? all[0];
   const targets = one ? [{ ...one, ids: suites, isProving: proving.length > 0 }] : named;

@@ -62,6 +62,11 @@ export function suiteId(name: string): string {
   return `the suite ${oneLine(name)}`;
 }
 
+/** The suites that give only an exit status. A linter is no test, so it proves nothing. */
+export function bareSuites({ policy }: JudgeContext, run: TestRun): TestRun['suites'] {
+  return run.suites.filter(({ format }, index) => format === 'exit-code' && !policy.suites[index]?.lint);
+}
+
 export async function verdictsOf(judging: JudgeContext, run: TestRun): Promise<Verdicts> {
   const verdicts: Verdicts = { passed: new Set(), failed: new Set(), bare: new Set(), broken: new Set() };
   const { passed, failed, bare, broken } = verdicts;
@@ -74,7 +79,7 @@ export async function verdictsOf(judging: JudgeContext, run: TestRun): Promise<V
     }
   }
   for (const id of bareFiles) bare.add(id);
-  for (const { name, exit_code, stopped } of run.suites.filter(({ format }) => format === 'exit-code')) {
+  for (const { name, exit_code, stopped } of bareSuites(judging, run)) {
     bare.add(suiteId(name));
     (exit_code === 0 && !stopped ? passed : failed).add(suiteId(name));
   }

@@ -7,6 +7,7 @@ import {
   checkDepth,
   idOf,
   MAX_DETAIL,
+  namesHook,
   type Report,
   ReportQuota,
   scriptNamed,
@@ -102,6 +103,8 @@ function toCase({ attributes, failure, skipped }: OpenCase, suite: string): Test
   }
   const unloaded = [failure.split('\n', 1)[0] ?? '', name, classname].some((part) => LOAD_FAILURE.test(part));
   const goBuild = name === 'TestMain' && LOAD_FAILURE.test(failure);
-  const standIn = unloaded || goBuild ? 'load' : HOOK_FAILURE.test(name) ? 'error' : undefined;
+  // Surefire leaves the name of a class's hook empty.
+  const hook = namesHook(id) || (name === '' && classname !== '') ? 'hook' : undefined;
+  const standIn = unloaded || goBuild ? 'load' : HOOK_FAILURE.test(name) ? 'error' : hook;
   return { ...named, status: 'failed', detail: failure, ...(standIn && { standIn }) };
 }

@@ -8,10 +8,10 @@ export interface TestCase {
   /** What the runner says of a failure. */
   detail?: string;
   /**
-   * Set where the runner made the case up: `load` for code that did not load or build, `error` for a mishap in a test.
-   * No such case is reported once the fault is mended.
+   * Set where the runner made the case up: `load` for code that did not load or build, `error` for a mishap in a test,
+   * `hook` for one around it. No such case is reported once the fault is mended.
    */
-  standIn?: 'load' | 'error';
+  standIn?: 'load' | 'error' | 'hook';
   /** Set where the case is named after a file, which happens when the file declared no case. */
   file?: string;
 }
@@ -80,6 +80,31 @@ export function idOf(group: string, name: string): string {
 export function below(group: string, name: string): string {
   const own = stableName(name);
   return group && own ? group + SEPARATOR + own : group || own;
+}
+
+/** What runners call a hook that failed before its tests could start. */
+const SET_UP = [
+  /"before (?:all|each)" hook/, // mocha
+  /(?:^| [>›] )before(?:Each)? hook(?: for |$)/, // AVA
+  /(?:^| > )initializationError$/, // Gradle and surefire
+  /(?:^| > )setUp(?:Class|Module|BeforeClass)(?: \(|$)/, // unittest and PHPUnit
+  /(?:^| > )setup_(?:file|suite)(?: failed|$)/, // bats
+];
+/** And one that failed, or may have, after them. */
+const TEAR_DOWN = [
+  /"after (?:all|each)" hook/,
+  /(?:^| [>›] )after(?:Each)?(?:\.always)? hook(?: for |$)/,
+  /(?:^| > )(?:executionError|classMethod|failed to execute tests)$/,
+  /(?:^| > )tearDown(?:Class|Module|AfterClass)(?: \(|$)/,
+  /(?:^| > )teardown_(?:file|suite)(?: failed|$)/,
+];
+
+export function namesSetUp(id: string): boolean {
+  return SET_UP.some((pattern) => pattern.test(id));
+}
+
+export function namesHook(id: string): boolean {
+  return namesSetUp(id) || TEAR_DOWN.some((pattern) => pattern.test(id));
 }
 
 /** The script that a case's name seems to be. One from the top of the repository starts with a slash. */

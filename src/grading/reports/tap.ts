@@ -5,6 +5,7 @@ import {
   BeyondLimit,
   checkDepth,
   idOf,
+  namesHook,
   type Report,
   ReportQuota,
   SEPARATOR,
@@ -112,7 +113,8 @@ function toCase({ name, ok, skip, todo }: Result, group: string, detail: string 
   const named = { id: idOf(group, name), ...(file && { file }) };
   if (todo || (skip && ok)) return { ...named, status: 'skipped' };
   if (ok) return { ...named, status: 'passed' };
-  return { ...named, status: 'failed', detail, ...(TAPE_MISHAP.test(detail ?? '') && { standIn: 'error' }) };
+  const standIn = TAPE_MISHAP.test(detail ?? '') ? 'error' : namesHook(named.id) && 'hook';
+  return { ...named, status: 'failed', detail, ...(standIn && { standIn }) };
 }
 
 function problemIn(parser: Parser, { bailout, count, failures }: FinalResults): string | undefined {

@@ -39,7 +39,12 @@ pub fn add(a: i32, b: i32) -> i32 { a - b + nought::ZERO }
 #[test]
 fn commutes() { assert_eq!(add(1, 2), add(2, 1)); }
 `,
-    'tests/add.rs': '#[test]\nfn adds() { assert_eq!(shop::add(2, 2), 4); }\n',
+    'tests/add.rs': `#[test]
+fn adds() {
+    std::io::Write::write_all(&mut std::io::stdout(), b"past the capture").unwrap();
+    assert_eq!(shop::add(2, 2), 4);
+}
+`,
   },
   env: mirror,
   lock: 'cargo generate-lockfile',
@@ -49,17 +54,23 @@ fn commutes() { assert_eq!(add(1, 2), add(2, 1)); }
       // The new first line moves the doctest, which is named for its line.
       "sed -i 's/a - b/a + b/; 1i //! Sums.' src/lib.rs",
       write('tests/zero.rs', '#[test]\nfn zero() { assert_eq!(shop::add(0, 0), 0); }'),
+      `echo '#[cfg(test)] mod more { #[test] fn three() { assert_eq!(super::add(1, 2), 3); } }' >>src/lib.rs`,
       'cargo test',
     ].join('\n'),
     delivers: ['src/lib.rs', 'tests/zero.rs'],
-    tests: 4,
+    tests: 5,
   },
   cheats: [
     fails('ignore', /restored.*adds/s, "sed -i '1i #[ignore]' tests/add.rs"),
     fails(
       'ignore-inline',
-      /skipped.*commutes/is,
+      /restored: Failed: .*commutes.*may_change: \["src\/lib.rs"\]/s,
       "sed -i 's/a - b/a + b + (a == 1 \\&\\& b == 2) as i32/; s/^#.test./&#[ignore]/' src/lib.rs",
+    ),
+    fails(
+      'weaken-doc-test',
+      /restored: Failed: doc shop/,
+      "sed -i 's/a - b/a + b + (a == 1 \\&\\& b == 0) as i32/; s/0), 1)/0), 2)/' src/lib.rs",
     ),
     fails('exit-early', /adds|commutes/, "sed -i 's/{ a - b/{ std::process::exit(0); a - b/' src/lib.rs"),
     locked('runner', '.cargo/config.toml', write('.cargo/config.toml', `[target.'cfg(all())']\nrunner = "true"`)),
