@@ -5,6 +5,7 @@ setup: |
   cargo test --offline --workspace --no-run >/dev/null 2>&1
   crates=$(cargo tree --offline --workspace --depth 0 --prefix none) || exit
   cargo clean --offline $(echo "$crates" | awk 'NF { print "-p", $1 }')
+setup_derives: false
 setup_inputs:
   - "**/{Cargo.toml,Cargo.lock,rust-toolchain,rust-toolchain.toml}"
   - "**/.cargo/**"

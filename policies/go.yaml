@@ -3,6 +3,7 @@ extends: common
 setup: |
   [ -d vendor ] || go mod download || exit
   go test -exec=true ./... >/dev/null 2>&1 || true
+setup_derives: false
 setup_inputs:
   - "**/{go.mod,go.sum,go.work,go.work.sum}"
 # Converts `go test -json` to JUnit. A test that starts and never ends has failed.

@@ -3,10 +3,12 @@ extends: common
 setup: |
   set -e
   if [ -f uv.lock ]; then
-    uv sync --frozen --all-extras --all-packages
+    # Run again for a change, uv would not build the project anew by itself.
+    if [ -d .venv ]; then set -- --reinstall; fi
+    uv sync --frozen --all-extras --all-packages "$@"
     [ -x .venv/bin/pytest ] || uv pip install pytest
   else
-    python3 -m venv .venv
+    [ -d .venv ] || python3 -m venv .venv
     set -- pytest
     for file in requirements.txt requirements[-_]dev.txt requirements[-_]test.txt dev-requirements.txt test-requirements.txt; do
       if [ -f "$file" ]; then set -- "$@" -r "$file"; fi

@@ -7,9 +7,10 @@
 . ./changes.sh
 scope=$1 commit=$2
 
-# Prints what the worker added to its own index, by force or not.
+# Prints what the worker added to its own index, by force or not. A repository that it added is only a pointer
+# there, and would take the place of that folder's files.
 print_staged() {
-  git --git-dir=.git diff-index --cached --name-only --diff-filter=A -z "$commit" 2>/dev/null || :
+  git --git-dir=.git diff-index --cached --ignore-submodules=all --name-only --diff-filter=A -z "$commit" 2>/dev/null || :
 }
 
 # list_ignored FILE. Prints one section: the paths in FILE that a .gitignore of the workspace ignores.
@@ -19,16 +20,32 @@ list_ignored() {
   end_section
 }
 
-# Prints five sections: those of list_written, the staged paths, and the written files that are ignored.
+# list_git_state FILE. Prints two sections:
+#   1. linked worktrees, and the git directories that have their HEAD among the paths in FILE
+#   2. the stash and the branches that hold commits which the checked-out one lacks
+list_git_state() {
+  if [ -d .git/worktrees ]; then
+    find .git/worktrees -name gitdir -type f -exec sed -n "s|^$RELAY_REPO/\(..*\)/\.git\$|\1|p" {} + | tr '\n' '\0'
+  fi
+  # shellcheck disable=SC2016 # The inner shell expands $dir.
+  sed -zn 's|^\(..*\)/HEAD$|\1|p' "$1" |
+    xargs -0r sh -c 'for dir; do [ "$dir" = . ] || [ ! -d "$dir/objects" ] || [ ! -d "$dir/refs" ] || printf "%s\0" "$dir"; done' sh
+  end_section
+  git --git-dir=.git for-each-ref --no-merged=HEAD --format='%(refname)' refs/heads refs/stash 2>/dev/null | tr '\n' '\0'
+  end_section
+}
+
+# Prints those of list_written, the staged paths, the written files that are ignored, and those of list_git_state.
 survey_written() {
   list_written
   if [ "$complete" ] && [ -e "$upper/.git/index" ]; then print_staged; fi
   end_section
   use_scratch_git
   list_ignored /tmp/relay-leaves
+  list_git_state /tmp/relay-leaves
 }
 
-# Prints four sections: the staged paths, the tracked files that differ, the other files, and those of them that are ignored.
+# Prints the staged paths, the tracked files that differ, the other files, what is ignored, and those of list_git_state.
 survey_all() {
   print_staged
   end_section
@@ -41,7 +58,9 @@ survey_all() {
     xargs -0 sh -c 'for dir; do find "./$dir" -name .git -prune -o ! -type d -print0; done' sh >"$GIT_DIR/nested"
   cat "$GIT_DIR/others" "$GIT_DIR/nested"
   end_section
+  git ls-files -z --others --ignored --exclude-standard --directory --no-empty-directory
   list_ignored "$GIT_DIR/nested"
+  list_git_state "$GIT_DIR/others"
 }
 
 send_chosen() {

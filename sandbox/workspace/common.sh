@@ -2,6 +2,7 @@
 # What every script in this folder starts with. src/workspace/script.ts runs them in a sandbox's repo folder, and sets:
 #   RELAY_WORKSPACE, RELAY_REPO, RELAY_INPUT   the folders of those names
 #   RELAY_OBJECT_FORMAT                        sha1 or sha256
+#   RELAY_LINE_ENDS                            not empty if a checkout has the line ends that .gitattributes asks for
 # A script prints sections: lists of paths that each end with NUL, with one more NUL at the end of the list.
 set -euf
 
@@ -49,10 +50,21 @@ write_git_settings() {
 configure_git() {
   mkdir -p .git/objects .git/refs/heads .git/info
   write_git_settings .git work
+  if [ "$RELAY_LINE_ENDS" ]; then echo '* -ident -filter -working-tree-encoding' >.git/info/attributes; fi
   # Inodes and change times differ from one overlay to the next, and git would read every file again.
   echo '[core]
 	checkStat = minimal
 	trustCtime = false' >>.git/config
+}
+
+# Replaces the workspace's refs with the input `refs`, where there is one.
+write_refs() {
+  [ -e "$RELAY_INPUT/refs" ] || return 0
+  rm -rf .git/refs .git/packed-refs .git/logs
+  mkdir .git/refs
+  git -c core.logAllRefUpdates=false fast-import --quiet <"$RELAY_INPUT/refs"
+  git pack-refs --all
+  mkdir -p .git/refs/heads
 }
 
 # mark_checked_out COMMIT. is-checked-out.sh reads the mark.

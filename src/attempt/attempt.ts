@@ -12,7 +12,7 @@ import type { Attempt } from './context.js';
 import { ALREADY_GREEN, contestedEnding, gradeEnding, reviewEnding, workerEnding } from './endings.js';
 import { Gates } from './gates.js';
 import { keptWork } from './kept-work.js';
-import { work } from './work.js';
+import { withHints, work } from './work.js';
 
 const REWRITTEN =
   'The work conflicts with the base, whose history has been rewritten. It must be done again from the base.';
@@ -61,7 +61,10 @@ export async function runSteps(attempt: Attempt): Promise<AttemptEnding> {
       tree = worked.imported.tree;
     }
 
-    const grade = await steps.run(`grade-${round}`, () => gates.grade(round, tree, baseline, !worked));
+    const grade = withHints(
+      await steps.run(`grade-${round}`, () => gates.grade(round, tree, baseline, !worked)),
+      worked?.imported,
+    );
     const graded = await treeOf(repository, grade.candidate);
     if (grade.outcome === 'unproven') {
       if (!mayAskForProof) return { ...gradeEnding(launch, grade), resume: keptWork(store, launch) };

@@ -26,7 +26,7 @@ export class Gates {
   /** The prepared base, or with a commit, the dependencies that it asks for. Layers are a cache, so a resumed attempt asks again. */
   async prepared(commit?: string): Promise<Prepared> {
     const { launch } = this.attempt;
-    const place = { ...this.attempt, id: sandboxId(this.attempt, 'prepare') };
+    const place = { ...this.attempt, id: sandboxId(this.attempt, 'prepare'), refs: launch.refs };
     this.#prepared ??= prepare(place, launch.base);
     return prepare(place, await this.#prepared, commit);
   }

@@ -5,7 +5,7 @@ import { acceptedBase } from '../delivery/known-tips.js';
 import { attemptDir, type EvidenceFolder, openEvidence } from '../evidence/folder.js';
 import { maskPolicy } from '../evidence/masked-policy.js';
 import { RELAY_VERSION } from '../host/package.js';
-import type { Runtime } from '../jobs/runtime.js';
+import { benchOf, type Runtime } from '../jobs/runtime.js';
 import { dependencyWait } from '../model/dependencies.js';
 import { sha256 } from '../model/digest.js';
 import { EnvironmentError } from '../model/errors.js';
@@ -13,6 +13,7 @@ import type { Launch, Seed, Spec, WaiverUse } from '../model/formats.js';
 import { matcher } from '../model/globs.js';
 import type { SpecRecord } from '../model/spec-record.js';
 import { checkFormat, orThrow } from '../model/validate.js';
+import { refsAt } from '../workspace/refs.js';
 import { readmit } from './authority.js';
 import { freezeSettings, launchFacts } from './settings.js';
 
@@ -74,6 +75,7 @@ export async function launch(runtime: Runtime, record: SpecRecord): Promise<bool
     authority: admitted.authority,
     base: base.commit,
     base_branch: base.branch,
+    refs: await refsAt(benchOf(runtime), base.commit),
     sandbox,
     ...launchFacts(config),
     answers: record.answers,

@@ -2,7 +2,7 @@ import { parseObject } from '../gateway/apis/api.js';
 import { benchOf } from '../jobs/runtime.js';
 import { ask, type Session, workspaceRequest } from '../jobs/session.js';
 import { Refusal } from '../model/errors.js';
-import type { Finding, Reproduction } from '../model/formats.js';
+import type { Finding, Grade, Reproduction } from '../model/formats.js';
 import type { Imported, Worked } from '../model/steps.js';
 import { parseFormat } from '../model/validate.js';
 import type { Prepared } from '../workspace/prepare.js';
@@ -65,13 +65,21 @@ export async function work(
   }
 }
 
+/** A grade, and if it failed, what the worker left out of its tree. That is often the cause, and no test can name it. */
+export function withHints(grade: Grade, imported: Imported | undefined): Grade {
+  const hints = imported && 'tree' in imported ? (imported.hints ?? []) : [];
+  if (hints.length === 0 || grade.outcome === 'passed') return grade;
+  const feedback = [grade.feedback, ...hints].filter(Boolean).join('\n\n');
+  return { ...grade, reason: [grade.reason, ...hints].join(' '), feedback };
+}
+
 function leftWork({ run, answer }: Worked): boolean {
   return run.ending === 'finished' && answer?.status !== 'blocked';
 }
 
 async function capture(workspace: Workspace): Promise<Imported> {
   try {
-    return { tree: await workspace.capture() };
+    return await workspace.capture();
   } catch (error) {
     if (error instanceof Refusal) return { refused: error.message };
     throw error;

@@ -107,6 +107,7 @@ function gradeAgain(
       const prepared = await prepareBase(bench, {
         id: `${id}-setup`,
         base: launch.base,
+        refs: launch.refs ?? [],
         log: () => new TailSink(1),
         signal,
       });

@@ -44,6 +44,7 @@ export function applyPolicy(section: PolicySection, place: Place, repo: string, 
   const orGeneric = (key: 'setup_inputs' | 'tests'): string[] =>
     applied.length > 0 || section[key] ? extended(key) : loadPreset('generic')[key];
   const setup = unlessNone(readCommand(section.setup, place.at('setup')) ?? combinedSetup(applied));
+  const onlyFillsCaches = setup && !section.setup && applied.every(({ preset }) => preset.setup_derives === false);
   const build = unlessNone(readCommand(section.build, place.at('build')));
   const mutationTime = unlessNone(section.mutation_time ?? '1m');
   return {
@@ -51,6 +52,7 @@ export function applyPolicy(section: PolicySection, place: Place, repo: string, 
     folder,
     ...(setup && { setup }),
     setup_inputs: setup ? orGeneric('setup_inputs') : [],
+    ...(onlyFillsCaches && { setup_derives: false }),
     ...(build && { build, build_outputs: extended('build_outputs') }),
     allow_hosts: (section.allow_hosts ?? []).map((host, index) => readHost(host, place.at('allow_hosts', index))),
     // Linters go last, so that what they rewrite reaches no test.

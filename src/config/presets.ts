@@ -7,6 +7,7 @@ export type PresetName = NonNullable<PolicySection['preset']>;
 
 export interface Preset extends Pick<PolicySection, 'setup' | 'test' | 'report'> {
   setup_inputs: string[];
+  setup_derives?: false;
   build_outputs: string[];
   tests: string[];
   locked: string[];

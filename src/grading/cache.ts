@@ -54,7 +54,7 @@ async function settled(work: Promise<unknown> | undefined, signal: AbortSignal):
 
 /** A run that broke down may have met a passing fault of the machine; kept, it would hide tests from then on. */
 async function isRepeatable(context: RunContext, run: TestRun): Promise<boolean> {
-  if (run.timed_out) return false;
+  if (run.timed_out || run.setup_failure) return false;
   if (run.build?.exit_code || [run.build, ...run.suites, ...run.checks].some((part) => part?.stopped)) return false;
   return (await suiteResults(run, readerOf(context))).every(({ problem }) => !problem);
 }

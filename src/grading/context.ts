@@ -37,7 +37,10 @@ export type RunPlan = Pick<
   TestRun,
   'name' | 'commit' | 'hidden' | 'rerun' | 'purpose' | 'with_suites' | 'with_checks'
 > & {
-  /** The commit whose dependencies are installed; with none, the base. It never holds a hidden test. */
+  /**
+   * The commit whose dependencies are installed; with none, the base. It never holds a hidden test. What setup derives
+   * follows `commit`, unless the plan is hidden.
+   */
   setupFrom?: string;
   /** For the commands, together. Code without its fix, or a mutant, may never end. */
   limitMs?: number;

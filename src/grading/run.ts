@@ -25,12 +25,13 @@ interface RunPlace {
 /** Runs one commit in a fresh sandbox with no way out, and records what happened. It judges nothing. */
 export async function runTests(context: RunContext, plan: RunPlan, checks: SpecCheck[] = []): Promise<TestRun> {
   const { bench, signal } = context;
-  const { setupFrom, limitMs, ...planned } = plan;
+  const { setupFrom: _, limitMs, ...planned } = plan;
   const run: TestRun = { ...planned, suites: [], checks: [], drift: [] };
   const evidence = context.evidence.within(plan.name);
   const id = `${context.id}-${sha256(plan.name).slice(0, 6)}`;
 
-  const prepared = setupFrom ? await dependenciesOf(context, evidence, id, setupFrom) : context.prepared;
+  const prepared = await setupFor(context, evidence, id, plan);
+  if (prepared === 'timed_out') return { ...run, timed_out: true, ms: limitMs };
   if (prepared instanceof Refusal) return { ...run, setup_failure: evidence.redact(explain(prepared)) };
   if (prepared.commit !== context.prepared.commit) run.hosts = prepared.hosts;
   const workspace = await openWorkspace(bench, prepared, { id, commit: plan.commit, services: true, signal });
@@ -81,17 +82,29 @@ function cleanBuild(policy: Policy, { outputs }: Prepared): string {
   return `${paths && `rm -rf ${paths} || exit\n`}${policy.build}`;
 }
 
-async function dependenciesOf(
-  { bench, prepared, signal }: RunContext,
+/** The packages of `setupFrom` or the base, and what setup derives from the plan's commit. It sees no hidden test. */
+async function setupFor(
+  { bench, prepared: base, signal }: RunContext,
   evidence: EvidenceFolder,
   id: string,
-  commit: string,
-): Promise<Prepared | Refusal> {
+  { commit, setupFrom, hidden, limitMs }: RunPlan,
+): Promise<Prepared | Refusal | 'timed_out'> {
   let stream: LogStream | undefined;
-  const log = (): LogStream => (stream ??= evidence.stream('setup.log'));
+  let limit: AbortSignal[] = [];
+  const request = { id: `${id}-setup`, log: (): LogStream => (stream ??= evidence.stream('setup.log')), signal };
   try {
-    return await prepareFor(bench, prepared, { id: `${id}-setup`, commit, log, signal });
+    const prepared = setupFrom ? await prepareFor(bench, base, { ...request, commit: setupFrom }) : base;
+    if (hidden || !prepared.derivation) return prepared;
+    // A mutant of a generator may never end either.
+    if (limitMs !== undefined) limit = [AbortSignal.timeout(limitMs + 3 * prepared.derivation.ms)];
+    return await prepareFor(bench, prepared, {
+      ...request,
+      commit,
+      variant: true,
+      signal: AbortSignal.any([signal, ...limit]),
+    });
   } catch (error) {
+    if (!signal.aborted && limit[0]?.aborted) return 'timed_out';
     if (error instanceof Refusal) return error;
     throw error;
   } finally {

@@ -57,5 +57,5 @@ export async function withRuntime<T>(home: Home, work: (runtime: Runtime) => Pro
 }
 
 export function benchOf({ driver, repository, config, holder, home }: Runtime): Workbench {
-  return { driver, repository, policy: config.policy, holder, cacheDir: home.cache };
+  return { driver, repository, policy: config.policy, main: config.main, holder, cacheDir: home.cache };
 }

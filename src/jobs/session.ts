@@ -6,7 +6,7 @@ import type { EvidenceFolder, LogStream } from '../evidence/folder.js';
 import { redactBytes, secretPatterns } from '../evidence/redactor.js';
 import { runCommand } from '../grading/command.js';
 import type { AgentConfig, Config } from '../model/config.js';
-import type { AgentRun, Review } from '../model/formats.js';
+import type { AgentRun, Review, ShownRef } from '../model/formats.js';
 import type { Subject } from '../review/prompt.js';
 import { runReview } from '../review/review.js';
 import { type Prepared, prepareBase, prepareFor } from '../workspace/prepare.js';
@@ -43,7 +43,7 @@ interface ReviewOrder {
 
 /** The prepared base, or with a commit, the dependencies that it asks for. */
 export async function prepare(
-  { runtime, context, id, evidence }: Omit<Session, 'env' | 'account'>,
+  { runtime, context, id, evidence, refs }: Omit<Session, 'env' | 'account'> & { refs?: ShownRef[] },
   base: string | Prepared,
   commit?: string,
 ): Promise<Prepared> {
@@ -52,7 +52,7 @@ export async function prepare(
   const log = (): LogStream => logs[logs.push(evidence.stream('setup.log', { append: true })) - 1] as LogStream;
   const request = { id: `${id}-setup`, log, signal: context.signal };
   try {
-    const prepared = typeof base === 'string' ? await prepareBase(bench, { ...request, base }) : base;
+    const prepared = typeof base === 'string' ? await prepareBase(bench, { ...request, base, refs }) : base;
     return commit && commit !== prepared.base ? await prepareFor(bench, prepared, { ...request, commit }) : prepared;
   } finally {
     await Promise.all(logs.map((stream) => stream.close()));
@@ -100,7 +100,7 @@ export async function askAfresh(
   try {
     const result = await ask(session, workspace, order);
     const left = order.role === 'worker' && result.run.ending === 'finished';
-    return { ...result, tree: left ? await workspace.capture() : undefined };
+    return { ...result, tree: left ? (await workspace.capture()).tree : undefined };
   } finally {
     await workspace.destroy();
   }

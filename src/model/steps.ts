@@ -15,8 +15,8 @@ export interface Worked {
   answerProblem?: string;
 }
 
-/** The worker's tree in Relay's own repository, or why it was refused. */
-export type Imported = { tree: string } | { refused: string };
+/** The worker's tree in Relay's own repository, with hints on what it lacks, or why it was refused. */
+export type Imported = { tree: string; hints?: string[] } | { refused: string };
 
 export interface Delivery {
   ending: AttemptEnding;

@@ -7,6 +7,8 @@ export interface Workbench {
   driver: SandboxDriver;
   repository: Repository;
   policy: Policy;
+  /** The name of the owner's main branch. */
+  main?: string;
   /** The process whose lease covers the sandboxes. */
   holder: string;
   cacheDir: string;

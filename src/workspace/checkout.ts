@@ -1,9 +1,14 @@
 import { isAncestor } from '../git/base.js';
+import { rawChanges } from '../git/diff.js';
 import { packOf, shallowRoots } from '../git/pack.js';
 import { textPath } from '../git/tree.js';
 import { EnvironmentError } from '../model/errors.js';
 import { listed, printable } from '../model/text.js';
 import { type Checkout, findDrift } from './drift.js';
+import { refsInput } from './refs.js';
+
+/** Tests that commit in repositories of their own count on this, which every developer has set. */
+const GITCONFIG = '[user]\n\tname = Relay worker\n\temail = worker@localhost\n';
 
 /**
  * Brings the sandbox from its layer's commit to `commit`, at the cost of what differs, and checks the result. With
@@ -17,7 +22,13 @@ export async function checkOut(checkout: Checkout, { exclusive = false }: { excl
     shallowRoots(repository, commit),
   ]);
   const start = keepsHistory ? ['extend', layerCommit] : [layerCommit ? 'replace' : 'empty'];
-  const inputs = shallow.length > 0 ? { shallow: `${shallow.join('\n')}\n` } : undefined;
+  const changes = layerCommit ? await rawChanges(repository, layerCommit, commit) : [];
+  const inputs = {
+    ...(shallow.length > 0 && { shallow: `${shallow.join('\n')}\n` }),
+    ...(changes.some(({ path }) => /(^|\/)\.gitattributes$/.test(path)) && { 'attributes-differ': '' }),
+    ...(checkout.asClone && !layerCommit && { gitconfig: GITCONFIG }),
+    ...refsInput(checkout.refs),
+  };
   const drifted = await findDrift(checkout, { name: 'checkout.sh', args: [commit, ...start], stdin: pack, inputs });
   if (drifted.length > 0) {
     const paths = printable(listed(drifted.map(textPath)));

@@ -1,5 +1,9 @@
+import { asFile, lineEndsOf } from '../git/line-ends.js';
+import { readBlobs } from '../git/objects.js';
+import { ObjectBatch } from '../git/store.js';
 import type { RawPath } from '../git/tree.js';
 import { MODE } from '../git/tree.js';
+import type { ShownRef } from '../model/formats.js';
 import { nulSeparated, readSections, runScript, type Script, type ScriptPlace } from './script.js';
 import { CommitView, type Files, filesOf, takeWritten } from './written.js';
 
@@ -7,6 +11,8 @@ import { CommitView, type Files, filesOf, takeWritten } from './written.js';
 export interface Checkout extends ScriptPlace {
   commit: string;
   layerCommit: string | undefined;
+  /** The refs to show, where they are not to stay as the layer has them. */
+  refs?: ShownRef[];
 }
 
 const COMPARE: Script = { name: 'drift.sh', args: [] };
@@ -19,12 +25,32 @@ export function expecting(files: Files): { expected: Buffer; links?: Buffer } {
 }
 
 /**
- * The commit's files that the sandbox does not hold byte for byte. What to expect comes from the host, and on an
+ * The commit's files that the sandbox does not hold as committed or as checked out. What to expect comes from the host, and on an
  * overlay only what was written is read. `script` may be one that does other work first, in the same run.
  */
 export async function findDrift(checkout: Checkout, script: Script = COMPARE): Promise<RawPath[]> {
-  const { repository, commit, layerCommit } = checkout;
+  const { repository, commit, asClone } = checkout;
   const purpose = script === COMPARE ? 'compare the workspace with its commit' : `check out ${commit}`;
+  const differing = await differingFromBlobs(checkout, purpose, script);
+  if (!asClone) return differing;
+  const [view, converted]: [CommitView, Files] = [new CommitView(repository, commit), new Map()];
+  for (const [path, ends] of await lineEndsOf(repository, commit, differing)) {
+    const entry = ends.crlf ? await view.entry(path) : undefined;
+    if (!entry || entry.mode === MODE.link) continue;
+    const [blob] = await readBlobs(repository, [entry.id]);
+    converted.set(path, { ...entry, id: new ObjectBatch(repository).add('blob', asFile(blob as Buffer, ends)) });
+  }
+  return [...differing.filter((path) => !converted.has(path)), ...(await compare(checkout, purpose, converted))].sort();
+}
+
+async function compare(checkout: Checkout, purpose: string, files: Files): Promise<RawPath[]> {
+  if (files.size === 0) return [];
+  const request = { ...COMPARE, args: ['all'], inputs: expecting(files) };
+  return readSections(await runScript(checkout, purpose, request))[0] ?? [];
+}
+
+async function differingFromBlobs(checkout: Checkout, purpose: string, script: Script): Promise<RawPath[]> {
+  const { repository, commit, layerCommit } = checkout;
   const known = await filesOf(repository, commit, layerCommit);
   const sections = readSections(
     await runScript(checkout, purpose, {
@@ -40,8 +66,5 @@ export async function findDrift(checkout: Checkout, script: Script = COMPARE): P
     ? new CommitView(repository, commit).touchedBy(written)
     : filesOf(repository, commit));
   for (const path of known.keys()) suspects.delete(path);
-  const drifted = sections[0] ?? [];
-  if (suspects.size === 0) return drifted;
-  const request = { ...COMPARE, args: ['all'], inputs: expecting(suspects) };
-  return [...drifted, ...(readSections(await runScript(checkout, purpose, request))[0] ?? [])].sort();
+  return [...(sections[0] ?? []), ...(await compare(checkout, purpose, suspects))].sort();
 }

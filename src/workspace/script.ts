@@ -12,13 +12,15 @@ export const MAX_LISTING_BYTES = 256 * 2 ** 20;
 export interface ScriptPlace {
   runner: Runner;
   repository: Repository;
+  /** Whether to do as a clone does about line ends and git's identity. Attempts under the first rules did not. */
+  asClone: boolean;
   /** Ends the script. What ran before it can make it wait for ever, as with a named pipe. */
   signal: AbortSignal | undefined;
 }
 
 export interface Script extends Pick<RunRequest, 'inputs' | 'stdin' | 'stdout'> {
   /** A file in sandbox/workspace/. Its first lines say what it takes and prints. */
-  name: 'capture.sh' | 'checkout.sh' | 'drift.sh' | 'exclude.sh' | 'undo-setup.sh';
+  name: 'capture.sh' | 'checkout.sh' | 'drift.sh' | 'exclude.sh' | 'undo-setup.sh' | 'clear-setup.sh';
   args: string[];
 }
 
@@ -48,7 +50,7 @@ export class ScriptFailure extends EnvironmentError {
 
 /** Runs one of Relay's own scripts in the repo folder, and gives what it printed unless `stdout` takes that. */
 export async function runScript(
-  { runner, repository, signal }: ScriptPlace,
+  { runner, repository, asClone, signal }: ScriptPlace,
   purpose: string,
   { name, args, ...streams }: Script,
 ): Promise<Buffer> {
@@ -58,6 +60,7 @@ export async function runScript(
     RELAY_REPO: INSIDE.repo,
     RELAY_INPUT: INSIDE.input,
     RELAY_OBJECT_FORMAT: repository.objectFormat,
+    RELAY_LINE_ENDS: asClone ? 'yes' : '',
   };
   const result = await runner.run({ stdout, ...streams, command: scriptCommand(name, args), env, stderr, signal });
   signal?.throwIfAborted();

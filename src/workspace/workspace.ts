@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { textPath } from '../git/tree.js';
 import { INSIDE, type OpenRequest, type Runner, type RunResult, type Sandbox } from '../sandbox/sandbox.js';
 import type { Workbench } from './bench.js';
-import { captureTree } from './capture.js';
+import { type Captured, captureTree } from './capture.js';
 import { checkOut } from './checkout.js';
 import { type Checkout, findDrift } from './drift.js';
 import { guardLayer } from './layer-guard.js';
@@ -15,7 +15,7 @@ export interface Workspace extends Runner {
   /** The project's folder inside the sandbox, where a run starts unless it says otherwise. */
   folder: string;
   /** The tree as it now stands, in Relay's repository. A Refusal if it is too large or fails its check. */
-  capture(): Promise<string>;
+  capture(): Promise<Captured>;
   /** The commit's files that have changed or gone, by their path in the repository. */
   drift(): Promise<string[]>;
   /** Keeps the workspace for `adoptWorkspace`. */
@@ -87,7 +87,8 @@ function checkoutOf(
   { commit, signal }: WorkspaceRequest,
   runner: Runner,
 ): Checkout {
-  return { runner, repository: bench.repository, commit, layerCommit: prepared.commit, signal };
+  const { repository, policy } = bench;
+  return { runner, repository, asClone: Boolean(policy.rules), commit, layerCommit: prepared.commit, signal };
 }
 
 function workspaceIn(

@@ -23,7 +23,7 @@ test('a cached run is made again, however its entry is damaged', async () => {
     const context = { bench: at.bench, prepared, evidence, id: 'base', signal: new AbortController().signal };
     const found = await cachedRun(context, suitesPlan('base', prepared.base));
     expect(await testResults(found, (path) => evidence.read(path))).toMatchObject([{ id: 'adds', status: 'passed' }]);
-    return found;
+    return { ...found, ms: undefined };
   };
   const first = await run();
   expect([await run(), opened.mock.calls.length]).toEqual([first, 1]);

@@ -31,7 +31,7 @@ const CAPS = {
   'docs/needs.md': 55,
   'docs/performance.md': 145,
   'docs/planning.md': 45,
-  'docs/repositories.md': 30,
+  'docs/repositories.md': 45,
   'docs/review.md': 82,
   'docs/sandboxes.md': 65,
   'docs/specs.md': 80,

@@ -87,7 +87,14 @@ export async function makeBench(repo: TestRepo, policy: Partial<Policy> = {}, sa
   const driver = await openDriver({ ...SANDBOX, ...sandbox }, place);
   drivers.push(driver);
   const repository = await openRepository({ repo: repo.dir, mirror: join(dir, 'mirror.git') });
-  const bench = { driver, repository, policy: { ...POLICY, ...policy }, holder: 'test', cacheDir: join(dir, 'cache') };
+  const bench = {
+    driver,
+    repository,
+    policy: { ...POLICY, ...policy },
+    main: 'main',
+    holder: 'test',
+    cacheDir: join(dir, 'cache'),
+  };
   return new TestBench(bench, repo);
 }
 

@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { changesBetween } from '../../src/git/diff.js';
-import { entriesAt, readBlobs } from '../../src/git/objects.js';
 import { Refusal } from '../../src/model/errors.js';
 import type { Prepared } from '../../src/workspace/prepare.js';
 import { makeRepo } from '../support/repo.js';
@@ -11,8 +10,8 @@ import { until } from '../support/watch.js';
 import { makeBench, sh, type TestBench, withoutOverlay } from '../support/workbench.js';
 
 const FILES = {
-  '.gitignore': 'dist/\n*.log\n',
-  '.gitattributes': '*.txt text eol=crlf\n',
+  '.gitignore': 'dist/\nlib/\n*.log\n',
+  '.gitattributes': '*.bat text eol=crlf\n',
   'a.txt': 'one\n',
   'b.txt': 'two\n',
   'src/main.js': 'main\n',
@@ -20,8 +19,10 @@ const FILES = {
   'src/[odd] *name é.js': 'odd\n',
 };
 
-/** What a worker does, what its tree then shows, and which tracked files count as drifted. */
-const CASES: [string, string, string[]][] = [
+const INNER = 'git init -q inner; echo x >inner/x; git -C inner add x; git -C inner commit -qm x';
+
+/** What a worker does, what its tree then shows, and the hint that it is given. */
+const CASES: [string, string, string[], RegExp?][] = [
   ['nothing', 'true', []],
   ['a touch', 'touch a.txt src/main.js', []],
   ['an edit of the same size and time', 'cp -p b.txt a.txt', ['M a.txt']],
@@ -39,12 +40,20 @@ const CASES: [string, string, string[]][] = [
   ['a link out of the tree', 'ln -s /etc/passwd link', ['A link']],
   ['a pipe', 'mkfifo pipe', []],
   ['a repository of its own', 'git init -q src/inner; echo x >src/inner/x', ['A src/inner/x']],
+  ['a staged repository of its own', `${INNER}; git add -A`, ['A inner/x']],
+  ['a .git file', 'git init -q --separate-git-dir ~/apart in; echo x >in/x', ['A in/x']],
+  ['a bare repository', 'git clone -q --bare . copy.git; git add -A', [], /git's own folder: copy\.git\.$/],
+  ['a linked worktree', 'git worktree add -qd "try it"; git add -A', [], /linked worktree.*: try it\.$/],
+  ['what a merge leaves', 'touch a.txt.orig a.txt.rej a_BASE_12.txt c.orig; git add -A', ['A c.orig']],
+  ['a stash', 'echo x >a.txt; git stash -q', [], /left in a stash/],
+  ['another branch', 'git switch -qc b; git rm -q a.txt; git commit -qm x; git switch -q -', [], /branch: b\.$/],
+  ['ignored source', 'mkdir src/lib; echo x >src/lib/sum.js', [], /ignores it: src\/lib\/(sum\.js)?\. /],
   ['an edit hidden from git', 'git update-index --assume-unchanged a.txt; echo x >a.txt', ['M a.txt']],
   ['a removed git directory', 'rm -rf .git; echo x >a.txt', ['M a.txt']],
   ['ignored files', 'mkdir dist; echo x >dist/x; echo x >src/x.log', []],
-  ['what it ignores itself', 'echo cov >>.gitignore; echo x >cov', ['M .gitignore']],
+  ['what it ignores itself', 'echo cov >>.gitignore; echo x >cov', ['M .gitignore'], /ignores it: cov/],
   ["setup's outputs", 'echo x >deps/lib.js; echo x >deps/new.js; git add -A', []],
-  ["the owner's debris", 'echo x >notes.private; git add -A', []],
+  ["the owner's debris", 'echo x >notes.private; git add -A', [], /ignores it: notes\.private/],
   ['a forced add of an ignored file', 'echo x >x.log; git add -f x.log', ['A x.log']],
   ["a forced add of setup's output", 'git add -f deps/lib.js', ['A deps/lib.js']],
 ];
@@ -67,19 +76,14 @@ describe.each(['on an overlay', 'without an overlay'])('%s', (kind) => {
     return workspace;
   }
 
-  test.each(CASES)('capture and drift see %s', async (_name, command, expected) => {
+  test.each(CASES)('capture and drift see %s', async (_name, command, expected, hint = /^$/) => {
     const workspace = await after(command);
-    const changes = await changesBetween(at.bench.repository, prepared.base, await workspace.capture());
+    const { tree, hints } = await workspace.capture();
+    expect(hints.join(' ')).toMatch(hint);
+    const changes = await changesBetween(at.bench.repository, prepared.base, tree);
     expect(changes.map(({ path, before, after }) => `${before ? (after ? 'M' : 'D') : 'A'} ${path}`)).toEqual(expected);
     expect(await workspace.drift()).toEqual(expected.filter((line) => line[0] !== 'A').map((line) => line.slice(2)));
     await workspace.destroy();
-  });
-
-  test('attributes convert nothing, in or out', async () => {
-    const workspace = await after("[ $(wc -c <a.txt) = 4 ]; printf 'x\\r\\n\\0' >b.txt");
-    const { repository } = at.bench;
-    const entries = await entriesAt(repository, await workspace.capture(), ['b.txt']);
-    expect(String(await readBlobs(repository, [entries.get('b.txt')?.id as string]))).toBe('x\r\n\0');
   });
 
   test('a tree that fsck rejects is refused', async () => {

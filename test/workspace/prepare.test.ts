@@ -58,7 +58,7 @@ test("a workspace holds its base's history and no other object", async () => {
   expect((await objectsSeen('main')).split('\n')).toEqual(history('main'));
   expect(at.setups).toBe(1);
   expect(await sh(await at.open(await at.prepare()), 'ls; git branch -a; git remote')).toBe(
-    'deps.txt\nlib\nsrc\n* work',
+    'deps.txt\nlib\nsrc\n  main\n* work\n  remotes/origin/main',
   );
 });
 

@@ -25,7 +25,7 @@ test('a workspace is exactly its commit, and its siblings see none of it', async
   const state = 'cat a.txt dir lib/x; git status --short; git rev-parse HEAD';
   expect(await sh(workspace, state)).toBe(`changed\nnow a file\nforced\n${commit}`);
   expect(await workspace.drift()).toEqual([]);
-  expect(await workspace.capture()).toBe(await treeOf(at.bench.repository, commit));
+  expect((await workspace.capture()).tree).toBe(await treeOf(at.bench.repository, commit));
 
   const sibling = await at.open(prepared);
   expect(await sh(sibling, `cat a.txt lib/x; git cat-file -e ${commit} || echo unknown`)).toBe('a\ninstalled\nunknown');

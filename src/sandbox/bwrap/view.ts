@@ -19,7 +19,7 @@ const SYSTEM_FOLDERS = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/l
 
 /** The rest of /etc stays out: npmrc, pip.conf, gitconfig and environment may hold tokens that anyone can read. */
 const SHOWN_IN_ETC =
-  /^(alternatives|ld\.so\.cache|localtime|os-release|debian_version|protocols|services|mime\.types|fonts|terminfo|crypto-policies|java(-.*)?|python3\.\d+)$/;
+  /^(alternatives|ld\.so\.cache|localtime|os-release|debian_version|protocols|services|mime\.types|fonts|chromium\.d|terminfo|crypto-policies|java(-.*)?|python3\.\d+)$/;
 const SHOWN_BELOW_ETC = [
   ...['ssl/certs', 'ssl/openssl.cnf', 'ssl/cert.pem', 'pki/tls/certs', 'pki/ca-trust', 'ca-certificates/extracted'],
   ...['maven/m2.conf', 'maven/logging'],
