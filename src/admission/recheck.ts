@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Authority, Finding, GrantGate, Policy, Spec } from '../model/formats.js';
+import { describeExceptions } from '../model/exceptions.js';
+import type { AcceptanceUse, Authority, GrantGate, Policy, Spec, WaiverUse } from '../model/formats.js';
 import { approvalProblem } from './approvals.js';
 import { grantProblem, wantedBy } from './grants.js';
 import { assessRisk } from './risk.js';
@@ -36,11 +37,22 @@ export async function recheckAuthority(
     : [`The record of the ${authority.kind} differs from what was signed.`];
 }
 
-export async function recheckWaiver(recorded: Recorded & { specId: string; finding: Finding }): Promise<string[]> {
-  const { finding, signed, specId, sha256 } = recorded;
-  const opened = await openStatement('waiver', signed, recorded);
-  const subject = `The waiver of ${finding.id}`;
+/** `use` is what the launch records of a waiver or an acceptance. */
+export async function recheckWaiver(
+  recorded: Recorded & { specId: string },
+  use: WaiverUse | AcceptanceUse,
+): Promise<string[]> {
+  const { signed, specId, sha256 } = recorded;
+  const [kind, what, claimed] =
+    'finding' in use
+      ? (['waiver', use.finding.id, use.finding] as const)
+      : (['acceptance', describeExceptions(use.exceptions), use.exceptions] as const);
+  const opened = await openStatement(kind, signed, recorded);
+  const subject = `The ${kind} of ${what}`;
   if ('problem' in opened) return [`${subject} ${opened.problem}.`];
-  if (!isFor(opened.statement, specId, sha256)) return [`${subject} is for another spec, or another version of it.`];
-  return isDeepStrictEqual(opened.statement.finding, finding) ? [] : [`${subject} was signed for another finding.`];
+  const { statement } = opened;
+  if (!isFor(statement, specId, sha256)) return [`${subject} is for another spec, or another version of it.`];
+  const [named, other] =
+    statement.kind === 'waiver' ? [statement.finding, 'another finding'] : [statement.exceptions, 'other content'];
+  return isDeepStrictEqual(named, claimed) ? [] : [`${subject} was signed for ${other}.`];
 }

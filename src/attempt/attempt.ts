@@ -4,6 +4,7 @@ import { treeOf } from '../git/objects.js';
 import { rebuildOn } from '../git/rebuild.js';
 import { startingCommit } from '../grading/candidate.js';
 import type { AttemptEnding } from '../model/attempt-ending.js';
+import { acceptedAt } from '../model/exceptions.js';
 import type { Disposition, Finding, Review, Seed } from '../model/formats.js';
 import type { RoundStart, Worked } from '../model/steps.js';
 import { listed } from '../model/text.js';
@@ -43,6 +44,7 @@ export async function runSteps(attempt: Attempt): Promise<AttemptEnding> {
   const reviewed: string[] = [];
   let mayAskForProof = !submitted;
   const reviews: Review[] = [];
+  let accepted = start.tree ? acceptedAt(launch) : undefined;
 
   for (let round = 1; ; round += 1) {
     let tree = start.tree as string;
@@ -53,6 +55,7 @@ export async function runSteps(attempt: Attempt): Promise<AttemptEnding> {
         round,
         start: from,
         feedback: start.feedback,
+        accepted,
         findings,
         reproductions: reviews.at(-1)?.reproductions,
       });
@@ -66,13 +69,13 @@ export async function runSteps(attempt: Attempt): Promise<AttemptEnding> {
       worked?.imported,
     );
     const graded = await treeOf(repository, grade.candidate);
-    if (grade.outcome === 'unproven') {
-      if (!mayAskForProof) return { ...gradeEnding(launch, grade), resume: keptWork(store, launch) };
+    accepted = grade.accepted;
+    if (grade.outcome === 'unproven' && mayAskForProof) {
       mayAskForProof = false;
       start = { tree: graded, needsWorker: true, feedback: `${grade.feedback}\n\n${ASK_FOR_PROOF}` };
       continue;
     }
-    if (grade.outcome !== 'passed') return gradeEnding(launch, grade, worked?.run);
+    if (grade.outcome !== 'passed') return gradeEnding(launch, grade, keptWork(store, launch), worked?.run);
 
     if (worked && reviewed.length > 0) {
       const problem = revisionProblem(worked, findings, graded !== reviewed.at(-1));

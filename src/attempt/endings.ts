@@ -26,14 +26,24 @@ export function workerEnding({ run, answer }: Worked, kept: Seed | undefined): A
   return { outcome: RUN_OUTCOMES[run.ending] ?? 'worker_error', reason: withRefusals(run.detail, run) };
 }
 
-export function gradeEnding({ attempt, base }: Launch, grade: Grade, worker?: AgentRun): AttemptEnding {
-  const { outcome, reason, feedback, failures, obstacle, candidate } = grade;
+/** The work is `kept` where it lacks only proof, or what the owner can accept. */
+export function gradeEnding(
+  { attempt, base }: Launch,
+  grade: Grade,
+  kept: Seed | undefined,
+  worker?: AgentRun,
+): AttemptEnding {
+  const { outcome, reason, feedback, failures, obstacle, candidate: commit, intrusions } = grade;
+  const { paths = [], exceptions } = obstacle ?? {};
+  const secrets = intrusions?.secrets ?? [];
   return {
     outcome,
     reason: withRefusals(reason, worker),
     feedback,
     signature: sha256(JSON.stringify([outcome, failures.toSorted()])),
-    obstructed: obstacle && { attempt, base, commit: candidate, paths: obstacle.paths },
+    ...((paths.length > 0 || outcome === 'unproven') && { obstructed: { attempt, base, commit, paths } }),
+    ...(exceptions && { acceptable: { attempt, base, commit, exceptions, secrets, feedback } }),
+    ...((exceptions || outcome === 'unproven') && { resume: kept }),
   };
 }
 

@@ -9,6 +9,7 @@ import { benchOf } from '../jobs/runtime.js';
 import { prepare, review } from '../jobs/session.js';
 import type { AgentConfig } from '../model/config.js';
 import { explain, Refusal } from '../model/errors.js';
+import { acceptedAt } from '../model/exceptions.js';
 import { keptProof } from '../model/facts.js';
 import type { Baseline, Finding, Grade, Review } from '../model/formats.js';
 import type { Delivery, StepName } from '../model/steps.js';
@@ -41,10 +42,11 @@ export class Gates {
     const { repository, policy } = benchOf(runtime);
     const candidate = await makeCandidate(repository, { base: launch.base, spec, policy, tree });
     const evidence = this.attempt.evidence.within(`round-${round}`);
+    const inputs = { earlierProof: isSeed ? launch.seed?.proof : undefined, signed: acceptedAt(launch) };
     // All three are awaited, so that nothing is still writing evidence when a failure ends the attempt.
     const [grade, ...kept] = await Promise.allSettled([
       this.#gradeContext(`round-${round}/grade`, `grade-${round}`).then((context) =>
-        gradeCandidate({ ...context, earlierProof: isSeed ? launch.seed?.proof : undefined }, baseline, candidate),
+        gradeCandidate({ ...context, ...inputs }, baseline, candidate),
       ),
       diffText(repository, launch.base, candidate).then((diff) => evidence.write('candidate.diff', diff)),
       bundleOf(repository, { commit: candidate, since: launch.base }).then((bundle) =>

@@ -1,4 +1,4 @@
-import { readWaivers } from '../admission/waivers.js';
+import { readWaivers, type WaiverKind } from '../admission/waivers.js';
 import { knownSecrets, secretVariables } from '../agents/secrets.js';
 import { SPEC_RULES } from '../config/spec.js';
 import { acceptedBase } from '../delivery/known-tips.js';
@@ -9,7 +9,7 @@ import { benchOf, type Runtime } from '../jobs/runtime.js';
 import { dependencyWait } from '../model/dependencies.js';
 import { sha256 } from '../model/digest.js';
 import { EnvironmentError } from '../model/errors.js';
-import type { Launch, Seed, Spec, WaiverUse } from '../model/formats.js';
+import type { Formats, Launch, Seed, Spec } from '../model/formats.js';
 import { matcher } from '../model/globs.js';
 import type { SpecRecord } from '../model/spec-record.js';
 import { checkFormat, orThrow } from '../model/validate.js';
@@ -45,16 +45,18 @@ export async function launch(runtime: Runtime, record: SpecRecord): Promise<bool
   const keep = (name: string, content: string | Uint8Array): Promise<string> =>
     evidence.write(name, content, { verbatim: true });
   const now = new Date();
-  const waivers = await readWaivers({ home, specId: record.id, sha256: admitted.sha256, now });
-  const [waiverUses] = await Promise.all([
-    Promise.all(
-      waivers.map(
-        async ({ finding, signed }, index): Promise<WaiverUse> => ({
-          finding,
-          file: await keep(`waiver-${index + 1}`, signed),
-        }),
-      ),
-    ),
+  const kept = async <K extends WaiverKind>(kind: K): Promise<{ statement: Formats[K]; file: string }[]> => {
+    const found = await readWaivers(kind, { home, specId: record.id, sha256: admitted.sha256, now });
+    return Promise.all(
+      found.map(async ({ statement, signed }, index) => ({
+        statement,
+        file: await keep(`${kind}-${index + 1}`, signed),
+      })),
+    );
+  };
+  const [waivers, acceptances] = await Promise.all([
+    kept('waiver'),
+    kept('acceptance'),
     keep('spec', admitted.bytes),
     keep(admitted.authority.kind, admitted.signed),
     keep('allowed_signers', admitted.allowedSigners),
@@ -79,7 +81,10 @@ export async function launch(runtime: Runtime, record: SpecRecord): Promise<bool
     sandbox,
     ...launchFacts(config),
     answers: record.answers,
-    waivers: waiverUses,
+    waivers: waivers.map(({ statement: { finding }, file }) => ({ finding, file })),
+    ...(acceptances.length > 0 && {
+      acceptances: acceptances.map(({ statement: { exceptions }, file }) => ({ exceptions, file })),
+    }),
     seed: seed && { author: record.author ?? undefined, ...seed },
     files: await evidence.hashes(),
   };
@@ -100,10 +105,12 @@ function demandNoSecret(evidence: EvidenceFolder, parts: Record<string, unknown>
   });
 }
 
-/** Work that only a restored or locked file held up is graded again, once the spec lets that file change. */
+/** Work that passed as it stood is graded again, once the spec lets its files change, or else asks for no proof. */
 function regradeSeed({ obstructed }: SpecRecord, spec: Spec): Seed | undefined {
-  if (!obstructed?.paths.every(matcher(spec.may_change ?? []))) return undefined;
-  return { kind: 'regrade', base: obstructed.base, commit: obstructed.commit };
+  if (!obstructed) return undefined;
+  const { paths, base, commit } = obstructed;
+  const cleared = paths.length > 0 ? paths.every(matcher(spec.may_change ?? [])) : spec.proof === 'none';
+  return cleared ? { kind: 'regrade', base, commit } : undefined;
 }
 
 function pretty(value: unknown): string {

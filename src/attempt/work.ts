@@ -2,7 +2,7 @@ import { parseObject } from '../gateway/apis/api.js';
 import { benchOf } from '../jobs/runtime.js';
 import { ask, type Session, workspaceRequest } from '../jobs/session.js';
 import { Refusal } from '../model/errors.js';
-import type { Finding, Grade, Reproduction } from '../model/formats.js';
+import type { Exception, Finding, Grade, Reproduction } from '../model/formats.js';
 import type { Imported, Worked } from '../model/steps.js';
 import { parseFormat } from '../model/validate.js';
 import type { Prepared } from '../workspace/prepare.js';
@@ -15,6 +15,7 @@ export interface WorkOrder {
   /** The commit that the worker's tree starts as. */
   start: string;
   feedback?: string;
+  accepted?: Exception[];
   findings: Finding[];
   reproductions?: Reproduction[];
 }

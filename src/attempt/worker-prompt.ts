@@ -1,5 +1,6 @@
 import { exemptionOf } from '../grading/proof/exemption.js';
-import type { Finding, OwnerAnswer, Policy, Reproduction, Spec } from '../model/formats.js';
+import { describeExceptions } from '../model/exceptions.js';
+import type { Exception, Finding, OwnerAnswer, Policy, Reproduction, Spec } from '../model/formats.js';
 import { answersSection, findingsBlock, paragraphs, reproductionsSection, specSection } from '../model/spec-text.js';
 import { fenced } from '../model/text.js';
 
@@ -11,6 +12,8 @@ export interface Assignment {
   lastFailure?: string;
   /** What must be mended in the work that is already in the tree. */
   feedback?: string;
+  /** What the owner has accepted of that work. */
+  accepted?: Exception[];
   findings: Finding[];
   reproductions?: Reproduction[];
 }
@@ -21,7 +24,7 @@ const CONTROL =
   '- The tests must still be able to fail. Relay spoils some of their assertions, and refuses a change under which those pass.';
 
 export function workerPrompt(assignment: Assignment): string {
-  const { spec, policy, answers, lastFailure, feedback, findings, reproductions } = assignment;
+  const { spec, policy, answers, lastFailure, feedback, accepted = [], findings, reproductions } = assignment;
   return `${paragraphs(
     '# Make one change',
     'You are in your own git worktree. Leave your change in it; you need not commit.',
@@ -31,6 +34,8 @@ export function workerPrompt(assignment: Assignment): string {
     lastFailure &&
       `## An earlier attempt failed\n\nIts work is gone. This is what went wrong:\n\n${fenced(lastFailure)}`,
     feedback && `## The tree already holds work on this spec\n\nIt cannot be merged as it is:\n\n${fenced(feedback)}`,
+    accepted.length > 0 &&
+      `## An exception to the rules\n\nThe owner has accepted this, for the exact content that they saw. If you alter it, they must be asked again:\n\n${fenced(describeExceptions(accepted))}`,
     findings.length > 0 &&
       `## A reviewer asks for a revision\n\nThe tree holds the work that was reviewed. Address each finding, or decline it with a reason.\n\n${findingsBlock(findings)}`,
     reproductionsSection(findings, reproductions),

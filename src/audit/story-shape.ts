@@ -1,4 +1,4 @@
-import type { Launch, Outcome, Result, Round, Spec, StepTiming, Usage } from '../model/formats.js';
+import type { Exception, Launch, Outcome, Result, Round, Spec, StepTiming, Usage } from '../model/formats.js';
 
 /**
  * All that there is to tell of one attempt, as plain JSON, for the terminal and for pages. It is for the owner, so it
@@ -15,6 +15,8 @@ export interface Story extends Pick<Launch, 'spec' | 'attempt' | 'home' | 'launc
   authority: Launch['authority'];
   answers: Launch['answers'];
   waivers: Launch['waivers'];
+  /** What the owner accepted, and the last candidate holds. */
+  accepted: Exception[];
   seed: Launch['seed'] | null;
   sandbox: Launch['sandbox'];
   worker: Launch['worker'];
@@ -28,8 +30,8 @@ export interface Story extends Pick<Launch, 'spec' | 'attempt' | 'home' | 'launc
   cost: { roles: Record<string, Usage>; total: Usage };
   candidate: string | null;
   branch: string | null;
-  /** Set where the work passes as it stands, and only restored or locked files are in its way. */
-  obstacle: { paths: string[]; diff: string; may_change_line: string } | null;
+  /** Set where the work passes as it stands, and only what the owner can allow is in its way. */
+  obstacle: { paths: string[]; diff: string; may_change_line: string; exceptions: Exception[] } | null;
   /** What could not be read, where the evidence is damaged. */
   gaps: string[];
 }

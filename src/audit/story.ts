@@ -82,6 +82,7 @@ export async function storyOf(source: StorySource): Promise<Story> {
     authority: launch.authority,
     answers: launch.answers,
     waivers: launch.waivers,
+    accepted: result.rounds.findLast(({ grade }) => grade)?.grade?.accepted ?? [],
     seed: launch.seed ?? null,
     base: launch.base,
     base_branch: launch.base_branch,
@@ -102,6 +103,7 @@ export async function storyOf(source: StorySource): Promise<Story> {
       ? {
           paths: obstacle.paths,
           diff: obstacle.diff,
+          exceptions: obstacle.exceptions ?? [],
           may_change_line: `may_change: ${JSON.stringify(obstacle.may_change)}`,
         }
       : null,

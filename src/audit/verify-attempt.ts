@@ -42,7 +42,7 @@ export async function verifyAttempt(check: AttemptCheck, complain: Complain): Pr
 }
 
 async function authorityProblems({ launch, spec, policy, read }: SealedAttempt, trust: Trust): Promise<string[]> {
-  const { authority, waivers } = launch;
+  const { authority, waivers, acceptances = [] } = launch;
   const asOfLaunch = {
     allowedSigners: trust.signers ?? (await read('allowed_signers')),
     homeId: launch.home,
@@ -57,8 +57,8 @@ async function authorityProblems({ launch, spec, policy, read }: SealedAttempt, 
     policy,
   });
   if (spec.id !== launch.spec) problems.push(`The approved spec is ${spec.id}, not ${launch.spec}.`);
-  for (const { finding, file } of waivers) {
-    problems.push(...(await recheckWaiver({ ...asOfLaunch, signed: await read(file), specId: spec.id, finding })));
+  for (const use of [...waivers, ...acceptances]) {
+    problems.push(...(await recheckWaiver({ ...asOfLaunch, signed: await read(use.file), specId: spec.id }, use)));
   }
   return problems;
 }

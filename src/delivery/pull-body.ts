@@ -1,3 +1,4 @@
+import { describeExceptions } from '../model/exceptions.js';
 import { inert } from '../model/forge-text.js';
 import type { Grade, Launch, Result, Review, Round, Spec, TestChanges } from '../model/formats.js';
 import { proofSentences } from '../model/proof-text.js';
@@ -57,6 +58,9 @@ export function specBody(passed: { spec: Spec; launch: Launch; result: Result },
   const record = [
     '## Record',
     `- Ran under ${kind === 'grant' ? `the grant ${quoted(grant ?? '')}` : 'an approval'}, signed by ${quoted(signer)}, at ${risk} risk.`,
+    ...(grade.accepted
+      ? [`- The owner signed an exception for ${quoted(describeExceptions(grade.accepted), 2000)}.`]
+      : []),
     ...(result.isolation === 'none' ? ["- This work was built outside Relay's sandboxes, and submitted."] : []),
     `- Cost of this attempt: ${describeUsage(totalUsage(Object.values(result.cost)))}.`,
     `- Journal checkpoint: \`${checkpoint}\``,

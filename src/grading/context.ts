@@ -1,6 +1,6 @@
 import type { EvidenceFolder } from '../evidence/folder.js';
 import type { Repository } from '../git/repository.js';
-import type { Policy, Proof, Spec, TestRun } from '../model/formats.js';
+import type { Exception, Policy, Proof, Spec, TestRun } from '../model/formats.js';
 import type { Workbench } from '../workspace/bench.js';
 import type { Prepared } from '../workspace/prepare.js';
 
@@ -14,12 +14,12 @@ export interface RunContext {
   signal: AbortSignal;
 }
 
-/** What a proof depends on, beyond the candidate. */
+/** What a grade depends on, beyond the candidate. */
 export interface ProofInputs {
   /** Of this very work on an earlier base. */
   earlierProof?: Proof;
-  /** The owner has signed for this change without a proof. */
-  proofAccepted?: boolean;
+  /** What the owner has accepted for this spec. Each counts only for a candidate that holds its content. */
+  signed?: Exception[];
   /** An audit tries as many mutants as the grade had time for. */
   mutantsToRun?: number;
 }
@@ -48,6 +48,8 @@ export type RunPlan = Pick<
 
 /** What judging needs. Grading obtains a run from a sandbox, and an audit from the record. */
 export interface JudgeContext extends ProofInputs {
+  /** The owner has signed for this change without a proof. */
+  proofAccepted?: boolean;
   repository: Repository;
   base: string;
   spec: Spec;

@@ -1,16 +1,27 @@
 import { type Change, changesBetween } from '../git/diff.js';
 import type { Grade, Intrusions } from '../model/formats.js';
 import type { JudgeContext } from './context.js';
-import { type Allowance, findObstacle } from './obstacle.js';
+import { acceptedIn, allowing, pathsOf } from './exceptions.js';
+import { type Allowance, type Blocking, findObstacle, obstacleOf } from './obstacle.js';
 import { pathRules } from './paths.js';
 import { proveCandidate } from './proof/prove.js';
 import { allowingSaves } from './saved-files.js';
 import { judgeScope } from './scope.js';
 import { testChanges } from './test-changes.js';
 import { tryCandidate } from './trial.js';
-import { failedSummary, type GradeSummary, MAX_FAILURES, obstacleAdvice, passedSummary, withProof } from './wording.js';
+import {
+  failedSummary,
+  type GradeSummary,
+  MAX_FAILURES,
+  passedSummary,
+  withExceptions,
+  withProof,
+  withProofAsItStands,
+} from './wording.js';
 
 export type Judgement = Omit<Grade, 'runs' | 'obstacle'> & { obstacle?: Allowance };
+
+const NO_FILES: Blocking = { files: [], secrets: [] };
 
 /** What the worker changed: the spec's own tests are not its doing. */
 export async function workerChanges(
@@ -21,40 +32,53 @@ export async function workerChanges(
   return (await changesBetween(repository, base, candidate)).filter(({ path }) => !isSpecTest(path));
 }
 
-/** Every gate, in order. It depends only on git objects and on the runs that `judging` obtains. */
+/** Every gate, in order. It depends only on git objects, on what the owner signed, and on the runs that `context` obtains. */
 export async function judgeCandidate(
   context: JudgeContext,
   candidate: string,
   intrusions: Intrusions | undefined,
 ): Promise<Judgement> {
-  const judging = allowingSaves(context);
-  const rules = pathRules(judging.policy, judging.spec);
-  const changes = await workerChanges(judging, candidate);
+  const changes = await workerChanges(context, candidate);
+  const accepted = await acceptedIn(context, changes);
+  const proofAccepted = accepted.some(({ kind }) => kind === 'proof');
+  const judging = allowing({ ...allowingSaves(context), proofAccepted }, pathsOf(accepted, 'files'));
+  const { policy } = judging;
+  const rules = pathRules(policy, judging.spec);
   const tests = await testChanges(judging, changes, rules);
-  const graded = async (summary: GradeSummary, blocking?: string[]): Promise<Judgement> => {
-    const obstacle = blocking && (await findObstacle(judging, { candidate, changes, tests }, blocking));
-    return {
-      candidate,
-      ...summary,
-      failures: summary.failures.slice(0, MAX_FAILURES),
-      test_changes: tests,
-      ...(obstacle && { obstacle, reason: `${summary.reason} ${obstacleAdvice(obstacle)}` }),
-      ...(intrusions && { intrusions }),
-    };
+  const work = { candidate, changes, tests };
+  const graded = (summary: GradeSummary, obstacle?: Allowance): Judgement => ({
+    candidate,
+    ...withExceptions(summary, accepted, obstacle),
+    failures: summary.failures.slice(0, MAX_FAILURES),
+    test_changes: tests,
+    ...(obstacle && { obstacle }),
+    ...(accepted.length > 0 && { accepted }),
+    ...(intrusions && { intrusions }),
+  });
+  const failed = async (summary: GradeSummary, blocking?: Blocking): Promise<Judgement> => {
+    const found = blocking && (await findObstacle(judging, work, blocking));
+    return graded(found?.proof ? withProofAsItStands(summary, found.proof) : summary, found?.obstacle);
   };
 
   if (changes.length === 0) {
     const reason = 'The worker changed nothing.';
     return graded({ outcome: 'no_change', reason, feedback: reason, failures: [] });
   }
-  const { sentences, failures, allowable } = judgeScope(changes, rules, intrusions);
+  const { sentences, failures, allowable } = judgeScope(changes, rules, intrusions, pathsOf(accepted, 'secrets'));
   if (failures.length > 0) {
     const reason = sentences.join(' ');
-    return graded({ outcome: 'scope', reason, feedback: reason, failures }, allowable);
+    // Under the first rules, nothing let a suspected secret pass.
+    const blocking = policy.rules || !intrusions ? allowable : undefined;
+    return failed({ outcome: 'scope', reason, feedback: reason, failures }, blocking);
   }
   const trial = await tryCandidate(judging, candidate, tests);
-  if (trial.decisive.faults.length > 0) return graded(await failedSummary(judging, trial), []);
+  if (trial.decisive.faults.length > 0) return failed(await failedSummary(judging, trial), NO_FILES);
   const passed = await passedSummary(judging, trial);
-  if (!judging.policy.rules) return graded(passed);
-  return graded(withProof(passed, await proveCandidate(judging, { changes, tests, trial })));
+  if (!policy.rules) return graded(passed);
+  const proof = await proveCandidate(judging, { changes, tests, trial });
+  const summary = withProof(passed, proof);
+  return graded(
+    summary,
+    summary.outcome === 'unproven' ? await obstacleOf(judging, changes, NO_FILES, proof) : undefined,
+  );
 }

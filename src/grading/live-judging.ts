@@ -6,7 +6,7 @@ import { runTests } from './run.js';
 
 /** Obtains each run from a sandbox or the cache, once, and lists the runs. */
 export function liveJudging(context: GradeContext): JudgeContext & { runs: TestRun[] } {
-  const { bench, prepared, spec, earlierProof, proofAccepted, mutantsToRun } = context;
+  const { bench, prepared, spec, earlierProof, signed, mutantsToRun } = context;
   const runs: TestRun[] = [];
   const obtain = async (asked: RunPlan): Promise<TestRun> => {
     const known = runs.find((run) => runKey(run) === runKey(asked));
@@ -18,6 +18,6 @@ export function liveJudging(context: GradeContext): JudgeContext & { runs: TestR
     return run;
   };
   const { repository, policy } = bench;
-  const inputs = { earlierProof, proofAccepted, mutantsToRun };
+  const inputs = { earlierProof, signed, mutantsToRun };
   return { repository, policy, base: prepared.base, spec, read: readerOf(context), obtain, runs, ...inputs };
 }

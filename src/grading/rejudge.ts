@@ -46,6 +46,8 @@ export async function rejudge(
     compare('The change to tests', grade.test_changes, again.test_changes, equalsMasked);
     compare('The proof', grade.proof ?? null, JSON.parse(JSON.stringify(again.proof ?? null)), equalsMasked);
     compare('What is in the way', grade.obstacle?.paths ?? [], again.obstacle?.paths ?? [], equalsMasked);
+    compare('What could be accepted', grade.obstacle?.exceptions ?? [], again.obstacle?.exceptions ?? [], equalsMasked);
+    compare('What was accepted', grade.accepted ?? [], again.accepted ?? [], equalsMasked);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     problems.push(error.message);

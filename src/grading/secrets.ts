@@ -8,7 +8,7 @@ import type { SecretFinding } from '../model/formats.js';
 const PIECE = 256 * 1024;
 const OVERLAP = 16 * 1024;
 const MAX_INLINE_BYTES = 32 * 1024;
-const MAX_FINDINGS = 100;
+export const MAX_FINDINGS = 100;
 const RULE_PREFIX = '@secretlint/secretlint-rule-';
 const LOGIN = /^[\w+:]+:\/\/([^:@/\s]*):([^@\s]*)@(\[[^\]]*\]|[\w.${}-]+)(?![^\s/'"]*@)/;
 /** A name without a dot is a service beside the code, as in a compose file. No one outside reaches it, or these. */

@@ -1,5 +1,6 @@
 import { flatMapInSlices } from '../host/slices.js';
-import type { Grade, Proof } from '../model/formats.js';
+import { describeExceptions } from '../model/exceptions.js';
+import type { Exception, Grade, Proof } from '../model/formats.js';
 import { proofText } from '../model/proof-text.js';
 import { paragraphs } from '../model/spec-text.js';
 import { counted, listed, oneLine, printable } from '../model/text.js';
@@ -83,8 +84,24 @@ export function withProof(passed: GradeSummary, proof: Proof): GradeSummary {
   };
 }
 
-/** For the owner alone: it says that the hidden tests pass too. */
-export function obstacleAdvice({ paths, may_change }: Allowance): string {
+/** A candidate that only the owner could let pass. With no proof it is `unproven`, so that its worker is asked for one first. */
+export function withProofAsItStands(failed: GradeSummary, proof: Proof): GradeSummary {
+  if (proof.status !== 'missing') return { ...failed, proof };
+  const unproven = withProof(failed, proof);
+  return { ...unproven, failures: [...failed.failures, ...unproven.failures] };
+}
+
+/** Says what the owner has accepted; and to the owner alone, what they still could. */
+export function withExceptions(summary: GradeSummary, accepted: Exception[], obstacle?: Allowance): GradeSummary {
+  // A proof says so itself.
+  const what = describeExceptions(accepted.filter(({ kind }) => kind !== 'proof'));
+  const note = what && ` The owner accepted ${what}.`;
+  const advice = obstacle ? ` ${obstacleAdvice(obstacle)}` : '';
+  return { ...summary, reason: summary.reason + note + advice, feedback: summary.feedback + note };
+}
+
+function obstacleAdvice({ paths, may_change, exceptions }: Allowance): string {
+  if (exceptions) return `The candidate passes as it stands, but for ${describeExceptions(exceptions)}.`;
   const files = listed(paths.map((path) => oneLine(path)));
   const line = `may_change: ${printable(JSON.stringify(may_change))}`;
   return `The candidate passes as it stands; only its change to ${files} is in the way. If that change is right, approve the spec with this line, and it is graded again without a worker: ${line}`;

@@ -10,6 +10,7 @@ import { entriesAt } from '../git/objects.js';
 import { redactorFor } from '../jobs/session.js';
 import { sha256 } from '../model/digest.js';
 import { Refusal } from '../model/errors.js';
+import { acceptedAt, makesHighRisk } from '../model/exceptions.js';
 import type { Launch, Policy, Result, Spec } from '../model/formats.js';
 import { specSubject } from '../model/journal.js';
 import type { SpecRecord } from '../model/spec-record.js';
@@ -51,6 +52,8 @@ export async function loadPassed({ home, store }: Landing, { id, passed_attempt 
 export async function mergeGrant({ home, config, repository }: Landing, passed: Passed): Promise<Granted | Refusal> {
   const { id, spec, launch } = passed;
   const fix = `Merge it yourself with \`relay merge ${id}\`.`;
+  if (makesHighRisk(acceptedAt(launch)))
+    return new Refusal('It is high-risk: a change to an installed test or a locked file was accepted.', { fix });
   const { policy } = config;
   const existsInBase = async (paths: string[]): Promise<string[]> => {
     const fromTop = (path: string): string => (policy.folder ? `${policy.folder}/${path}` : path);

@@ -7,6 +7,7 @@ import { changesBetween } from '../git/diff.js';
 import { readIfPresent } from '../host/files.js';
 import { sha256 } from '../model/digest.js';
 import { Refusal } from '../model/errors.js';
+import { acceptedAt, makesHighRisk } from '../model/exceptions.js';
 import type { Launch, Risk } from '../model/formats.js';
 import { matcher } from '../model/globs.js';
 import { specSubject } from '../model/journal.js';
@@ -71,5 +72,6 @@ async function riskOf({ home, store }: Landing, id: string, attempt: number): Pr
   // With its evidence lost, only the owner can promote it.
   if (text === undefined) return 'high';
   if (!starts.some(({ data }) => data.launch_sha256 === sha256(text))) throw changedSinceSealed(file);
-  return (JSON.parse(text) as Launch).authority.risk;
+  const launch: Launch = JSON.parse(text);
+  return makesHighRisk(acceptedAt(launch)) ? 'high' : launch.authority.risk;
 }

@@ -1,3 +1,5 @@
+import type { Acceptable } from './attempt-ending.js';
+import { describeExceptions } from './exceptions.js';
 import type { Outcome } from './formats.js';
 import type { EventOf } from './spec-events.js';
 import type { SpecRecord, Verdict } from './spec-record.js';
@@ -35,6 +37,7 @@ export function afterAttempt(before: SpecRecord, ending: Finished): SpecRecord {
     seed: ending.resume ?? null,
     question: ending.question ?? null,
     contested: ending.contested ?? [],
+    acceptable: ending.acceptable,
     obstructed: ending.obstructed ?? (before.seed?.kind === 'regrade' ? null : before.obstructed),
   };
   if (ending.passed) {
@@ -45,6 +48,8 @@ export function afterAttempt(before: SpecRecord, ending: Finished): SpecRecord {
   if (before.open?.cancelling) return { ...record, verdict: cancelled(record.id) };
   // The inbox says what is wrong. The work goes on from `resume` once it is authorized again.
   if (ending.unauthorized || ending.superseded) return record;
+
+  if (ending.acceptable) return { ...record, verdict: awaitingAcceptance(record.id, ending.acceptable) };
 
   const consequence = CONSEQUENCE[ending.outcome];
   if (consequence !== 'failure') return { ...record, verdict: escalation(consequence, ending, decision(record)) };
@@ -76,6 +81,21 @@ export function cancelled(id: string, how: 'Cancelled' | 'Dismissed' = 'Cancelle
   return { state: 'cancelled', reason, notice: reason };
 }
 
+/** The owner has said no to work that awaited acceptance, if any did. The next worker is told so. */
+export function declined(record: SpecRecord): SpecRecord {
+  if (!record.acceptable) return record;
+  const { exceptions, feedback } = record.acceptable;
+  const refusal = `The owner was asked to accept ${describeExceptions(exceptions)}, and said no. Find a way without that.`;
+  const last_failure = { feedback: `${refusal}\n\n${feedback}`, signature: null };
+  return { ...record, budget: { ...record.budget, last_failure } };
+}
+
+function awaitingAcceptance(id: string, { attempt, exceptions }: Acceptable): Verdict {
+  const detail = `Attempt ${attempt} passes as it stands, but for ${describeExceptions(exceptions)}.`;
+  const reason = `${detail} \`relay accept ${id}\` shows that and signs for it; \`relay retry ${id}\` says no.`;
+  return { state: 'blocked', reason, detail, notice: detail };
+}
+
 function whyStop({ budget, seed }: SpecRecord, ending: Finished): string | undefined {
   if (seed?.kind === 'submitted') return 'Submitted work is not retried.';
   if (ending.signature && ending.signature === budget.last_failure?.signature) return 'The same failure came twice.';
@@ -87,7 +107,7 @@ function decision({ id, question, contested, obstructed }: SpecRecord): string {
   const answer = `\`relay answer ${id} TEXT\``;
   if (contested.length > 0) return `Waive it with \`relay waive ${id} FINDING\`, or decide with ${answer}.`;
   if (question) return `Reply with ${answer}.`;
-  if (!obstructed) return `Edit the spec and approve it again, or run \`relay retry ${id}\`.`;
+  if (!obstructed?.paths.length) return `Edit the spec and approve it again, or run \`relay retry ${id}\`.`;
   return (
     `Attempt ${obstructed.attempt} passes as it stands, but changed what it may not: \`relay show ${id}/${obstructed.attempt}\` has the diff. ` +
     `If that change is right, add \`may_change: ${JSON.stringify(obstructed.paths)}\` to the spec and approve it; the same work is then graded again.`

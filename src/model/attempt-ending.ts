@@ -1,11 +1,22 @@
-import type { Author, Finding, Outcome, Seed } from './formats.js';
+import type { Author, Exception, Finding, Outcome, SecretFinding, Seed } from './formats.js';
 
-/** Work that passes as it stands, with only these restored or locked files in its way. */
+/** Work that passes as it stands, with these restored or locked files in its way; or with none, the lack of proof. */
 export interface Obstructed {
   attempt: number;
   base: string;
   commit: string;
   paths: string[];
+}
+
+/** Work that passes as it stands, and goes on once the owner has accepted these exceptions. */
+export interface Acceptable {
+  attempt: number;
+  base: string;
+  commit: string;
+  exceptions: Exception[];
+  secrets: SecretFinding[];
+  /** Why it does not pass without them, for a worker. */
+  feedback: string;
 }
 
 /** How an attempt ended, as far as the queue needs to know. */
@@ -26,6 +37,7 @@ export interface AttemptEnding {
   /** Where to go on from once the owner has acted. */
   resume?: Seed;
   obstructed?: Obstructed;
+  acceptable?: Acceptable;
   author?: Author;
   /** The approval or grant no longer held at delivery. */
   unauthorized?: boolean;

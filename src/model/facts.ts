@@ -1,5 +1,6 @@
 import type { AgentConfig, Limits } from './config.js';
-import type { AgentFacts, Grade, Launch, LaunchLimits, Proof, Round } from './formats.js';
+import { acceptedAt } from './exceptions.js';
+import type { AgentFacts, Exception, Grade, Launch, LaunchLimits, Proof, Round } from './formats.js';
 
 /** An agent as evidence names it. */
 export function factsOf(agent: AgentConfig): AgentFacts {
@@ -30,10 +31,14 @@ export function keptProof(grade: Grade | undefined, attempt: number): Proof | un
   return { status, tests, visible, hidden, from_attempt };
 }
 
-/** What a recorded round's proof depended on, for judging it again. */
+/** What a recorded round's grade depended on, for judging it again. */
 export function proofInputsOf(
   launch: Launch,
   { worker, grade }: Round,
-): { earlierProof?: Proof; mutantsToRun: number } {
-  return { earlierProof: worker ? undefined : launch.seed?.proof, mutantsToRun: grade?.proof?.mutation?.run ?? 0 };
+): { earlierProof?: Proof; mutantsToRun: number; signed: Exception[] } {
+  return {
+    earlierProof: worker ? undefined : launch.seed?.proof,
+    mutantsToRun: grade?.proof?.mutation?.run ?? 0,
+    signed: acceptedAt(launch),
+  };
 }

@@ -5,6 +5,7 @@ export const NOTICE_EVENTS = {
   approval_expired: 'blocked',
   question: 'blocked',
   blocked: 'blocked',
+  awaits_acceptance: 'blocked',
   failed: 'failed',
   dependency: 'blocked',
   awaits_merge: null,

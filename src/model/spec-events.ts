@@ -55,6 +55,7 @@ export type SpecEvent =
   | { type: 'retried' }
   | { type: 'answered'; answer: string }
   | { type: 'waived'; finding: string }
+  | { type: 'accepted'; attempt: number }
   /** Submitted work, or passed work that must go through the gates again. */
   | { type: 'reseeded'; seed: Seed; reason: string }
   /** News of passed work: its pull request, or what merging waits for. */

@@ -1,4 +1,4 @@
-import type { Obstructed } from './attempt-ending.js';
+import type { Acceptable, Obstructed } from './attempt-ending.js';
 import type { Author, Finding, Outcome, OwnerAnswer, Seed, Usage } from './formats.js';
 import type { RunState, Suspension, SuspensionCounts } from './setback.js';
 import type { InboxEntry, MergeStatus } from './spec-events.js';
@@ -38,6 +38,8 @@ export interface SpecRecord {
   /** What the next attempt starts from. */
   seed: Seed | null;
   obstructed: Obstructed | null;
+  /** What `relay accept` would sign, while it is blocked. */
+  acceptable?: Acceptable;
   question: string | null;
   answers: OwnerAnswer[];
   contested: Finding[];

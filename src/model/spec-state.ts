@@ -1,4 +1,4 @@
-import { afterAttempt, afterLoss, cancelled } from './after-attempt.js';
+import { afterAttempt, afterLoss, cancelled, declined } from './after-attempt.js';
 import { Refusal } from './errors.js';
 import { afterSuspension, describeSuspension, NOT_STARTED } from './setback.js';
 import type { EventOf, InboxEntry, SpecEvent } from './spec-events.js';
@@ -84,12 +84,14 @@ function applied(record: SpecRecord, event: SpecEvent, at: string): SpecRecord {
     case 'retried':
       demandState(record, 'retried', 'blocked', 'failed', 'cancelled');
       demand(record, record.inbox.status !== 'removed', 'retried while its file is gone from the inbox');
+      if (record.acceptable) return reopened(declined(record));
       // Work that was kept through a fault of the reviewer or the machine is not paid for again.
       return { ...reopened(record), seed: record.state === 'blocked' && !record.question ? record.seed : null };
     case 'answered': {
       demandState(record, 'answered', 'blocked', 'failed');
       const answer = { question: record.question ?? record.verdict?.notice ?? '', answer: event.answer, at };
-      const unparked = record.state === 'failed' ? reopened(record) : { ...record, verdict: null, question: null };
+      const afresh = record.state === 'failed' || record.acceptable;
+      const unparked = afresh ? reopened(declined(record)) : { ...record, verdict: null, question: null };
       return { ...unparked, contested: [], answers: [...record.answers, answer] };
     }
     case 'waived': {
@@ -97,6 +99,9 @@ function applied(record: SpecRecord, event: SpecEvent, at: string): SpecRecord {
       demand(record, record.state === 'blocked' && contested.length < record.contested.length, 'given that waiver');
       return contested.length > 0 ? { ...record, contested } : { ...record, contested, verdict: null, question: null };
     }
+    case 'accepted':
+      demand(record, record.state === 'blocked' && record.acceptable?.attempt === event.attempt, 'accepted');
+      return { ...record, acceptable: undefined, verdict: null };
     case 'reseeded':
       return reseeded(record, event);
     case 'delivery_noted':
@@ -137,7 +142,8 @@ function withCurrentBudget(record: SpecRecord): SpecRecord {
 function reopened(record: SpecRecord): SpecRecord {
   const last_failure = record.budget.last_failure && { ...record.budget.last_failure, signature: null };
   const budget = { ...freshBudget(record.budget.sha256), last_failure };
-  return { ...withoutLaunchDelay(record), budget, verdict: null, seed: null, question: null, contested: [] };
+  const unasked = { question: null, contested: [], acceptable: undefined };
+  return { ...withoutLaunchDelay(record), ...unasked, budget, verdict: null, seed: null };
 }
 
 /** The verdict holds for the text that is in the inbox now, approved or not. */

@@ -65,7 +65,7 @@ function wantedBy(view: SpecView, record: SpecRecord): NeedBody | undefined {
     }
     case 'blocked':
     case 'failed': {
-      const code = record.question ? 'question' : state;
+      const code = record.question ? 'question' : record.acceptable ? 'awaits_acceptance' : state;
       const notice = verdict?.notice ?? undefined;
       return { code, detail: verdict?.detail ?? detail, notice, commands: [...waysOn(record), dismiss] };
     }
@@ -94,8 +94,9 @@ function wantedBy(view: SpecView, record: SpecRecord): NeedBody | undefined {
   }
 }
 
-function waysOn({ id, question, contested, inbox }: SpecRecord): string[] {
-  if (!question) return inbox.status === 'removed' ? [] : [`relay retry ${id}`];
+function waysOn({ id, question, contested, acceptable, inbox }: SpecRecord): string[] {
+  if (!question)
+    return inbox.status === 'removed' ? [] : [...(acceptable ? [`relay accept ${id}`] : []), `relay retry ${id}`];
   const waivers = contested.map((finding) => `relay waive ${id} --reason 'WHY' -- ${shellQuote(finding.id)}`);
   return [`relay answer ${id} 'YOUR ANSWER'`, ...(waivers.length > 0 ? [waivers.join(' && ')] : [])];
 }

@@ -57,6 +57,7 @@ function nextEvent(pick, record) {
     finish({ outcome: pick(...FAILURES), signature: pick('x', 'y', undefined) }),
     finish({ outcome: pick(...FAILURES) }),
     finish({ outcome: pick(...OTHER_ENDS), question: pick('q', undefined), unauthorized: undefined }),
+    finish({ outcome: 'unproven', acceptable: { attempt, exceptions: [], feedback: 'f' } }),
     pass,
   ];
   if (pick(true, true, false)) {
@@ -77,6 +78,7 @@ function nextEvent(pick, record) {
     { type: 'attempt_lost', attempt, reason: 'r' },
     { type: 'unmerged', reason: 'r', again: pick(true, false) },
     { type: 'retried' },
+    { type: 'accepted', attempt: attempt - 1 },
     { type: 'answered', answer: 'a' },
     { type: 'reseeded', reason: 'r', seed: { kind: pick('submitted', 'rebuild', 'feedback'), base: 'b', commit: 'c' } },
     { type: 'escalated', reason: 'r' },
@@ -95,6 +97,7 @@ function violation(before, event, after, tally) {
     if (tally.cancelled) return 'a cancelled spec was launched';
     if (tally.failures >= MAX_ATTEMPTS) return 'the budget was overrun';
   }
+  if (event.type === 'accepted' && (!tally.offered || tally.cancelled)) return 'what was not on offer was accepted';
   if (event.type === 'delivering' && tally.cancelled && before.open.cancelling) return 'cancelled work was delivered';
   if (before?.state === 'merged' && after.state !== 'merged' && event.type !== 'unmerged') return 'a merge was undone';
   if (after?.state === 'passed' && !tally.passed.has(after.commit) && event.outcome !== 'passed')
@@ -117,6 +120,8 @@ function count(tally, event) {
   if (edited || type === 'retried' || type === 'answered' || event.seed?.kind === 'submitted') tally.failures = 0;
   if (type === 'sighted')
     Object.assign(tally, { sighting: event, held: tally.held && event.sha256 === tally.sighting.sha256 });
+  if (['attempt_finished', 'attempt_started', 'accepted', 'retried', 'answered'].includes(type))
+    tally.offered = Boolean(event.acceptable);
   if (type === 'held') tally.held = event.reason !== null;
   if (type === 'attempt_lost') tally.open = false;
   if (type === 'merged' || type === 'unmerged') tally.merged = type === 'merged';

@@ -97,6 +97,10 @@ export const SITUATIONS: Record<string, Situation> = {
       return owner.approve(job('a'));
     },
   },
+  'work passes but for a change to an installed test': {
+    ...{ code: 'awaits_acceptance', subject: 'spec:a', detail: 'test/run.sh' },
+    arrange: (owner) => owner.approve(job('a', 'echo a=1 >src/a.sh; echo : >>test/run.sh', { proof: 'none' })),
+  },
   'a worker is killed too often': {
     ...{ code: 'blocked', subject: 'spec:a', detail: 'limits.interruptions' },
     arrange(owner) {

@@ -26,7 +26,7 @@ const CAPS = {
   'docs/evidence.md': 50,
   'docs/formats.md': 90,
   'docs/gateway.md': 45,
-  'docs/grading.md': 70,
+  'docs/grading.md': 80,
   'docs/kubernetes.md': 60,
   'docs/needs.md': 55,
   'docs/performance.md': 145,

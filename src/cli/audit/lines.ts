@@ -20,3 +20,13 @@ export function field(label: string, ...values: (string | false | null | undefin
 export function short(id: string): string {
   return id.slice(0, 12);
 }
+
+/** An escape is shown, since printing would drop it along with the text that it encloses. */
+export function diffLines(diff: string): Line[] {
+  return diff
+    .replaceAll(/[\u009b\u009d]/g, '\ufffd')
+    .replaceAll('\x1b', '\ufffd')
+    .trimEnd()
+    .split('\n')
+    .map((line) => ['    ', /^[+-]/.test(line) ? styled(line.startsWith('+') ? 'green' : 'red', line) : line]);
+}

@@ -1,4 +1,5 @@
 import type { Story } from '../../audit/story.js';
+import { describeExceptions } from '../../model/exceptions.js';
 import type { AgentFacts, Usage } from '../../model/formats.js';
 import { proofText } from '../../model/proof-text.js';
 import type { SpecStatus } from '../../model/spec-record.js';
@@ -6,7 +7,7 @@ import { describeFinding } from '../../model/spec-text.js';
 import { counted, listed } from '../../model/text.js';
 import { describeUsage } from '../../model/usage.js';
 import { styled } from '../output.js';
-import { field, type Line, short } from './lines.js';
+import { diffLines, field, type Line, short } from './lines.js';
 import { roundLines, runLines } from './round-lines.js';
 
 const PROVES = {
@@ -77,7 +78,7 @@ function proofLines({ rounds }: Story): Line[] {
   ];
 }
 
-function authorityLines({ authority, asked, answers, waivers }: Story): Line[] {
+function authorityLines({ authority, asked, answers, waivers, accepted }: Story): Line[] {
   const { signer, key, risk, grant, expires_at } = authority;
   return [
     ...field(
@@ -86,6 +87,7 @@ function authorityLines({ authority, asked, answers, waivers }: Story): Line[] {
       `${asked.file} (SHA-256 ${short(asked.sha256)}), with the key ${key}`,
     ),
     ...answers.flatMap(({ question, answer }) => [...field('Question', question), ...field('Answer', answer)]),
+    ...field('Accepted', describeExceptions(accepted)),
     ...field('Waived', ...waivers.map(({ finding }) => describeFinding(finding))),
   ];
 }
@@ -123,17 +125,22 @@ function costLines({ cost }: Story): Line[] {
   );
 }
 
-function obstacleLines({ obstacle }: Story): Line[] {
+function obstacleLines({ spec, obstacle }: Story): Line[] {
   if (!obstacle) return [];
-  const colourOf = (line: string): Line =>
-    /^[+-]/.test(line) ? ['    ', styled(line.startsWith('+') ? 'green' : 'red', line)] : [`    ${line}`];
-  return [
-    [],
-    [styled('bold', 'This work passes as it stands, but only by changing what it may not:')],
-    ...obstacle.diff.trimEnd().split('\n').map(colourOf),
-    ['If that change is right, put this line in the spec and approve it. The same work is then graded again.'],
-    ['    ', styled('cyan', obstacle.may_change_line)],
-  ];
+  const { paths, diff, exceptions, may_change_line } = obstacle;
+  const what = describeExceptions(exceptions) || 'a change that it may not make';
+  const lines: Line[] = [[], [styled('bold', `This work passes as it stands, but for ${what}.`)]];
+  if (diff) lines.push(...diffLines(diff));
+  if (exceptions.length > 0)
+    lines.push(['While the spec waits on it, this sends it on:'], ['    ', styled('cyan', `relay accept ${spec}`)]);
+  if (paths.length > 0)
+    lines.push(
+      [
+        'To allow any change to those files, put this line in the spec and approve it. The same work is then graded again.',
+      ],
+      ['    ', styled('cyan', may_change_line)],
+    );
+  return lines;
 }
 
 function describeAgent({ agent, model }: AgentFacts): string {

@@ -46,4 +46,15 @@ export function addOwnerCommands(program: Command): void {
     .option('--json', "print the spec's status as JSON")
     .addHelpText('after', examples("relay waive fix-slugs F1 --reason 'Input is always ASCII here.'"))
     .action(lazily(async () => (await import('./waive.js')).waive));
+  program
+    .command('accept')
+    .description('show what is in the way of work that otherwise passes, sign for that exact content, and send it on')
+    .argument('<spec>', "the spec's id")
+    .option('--reason <text>', 'why, for the record', '')
+    .option('--key <key>', KEY_HELP)
+    .option('--expires <duration>', 'how long the acceptance lasts', '30d')
+    .option('-y, --yes', 'do not ask first on a terminal')
+    .option('--json', "print the spec's status as JSON")
+    .addHelpText('after', examples("relay accept fix-slugs --reason 'The old snapshot was wrong.'"))
+    .action(lazily(async () => (await import('./accept.js')).accept));
 }

@@ -1,7 +1,7 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { waiverFolder } from '../../admission/waivers.js';
-import { findHome } from '../../config/home.js';
+import { type WaiverKind, waiverFolder } from '../../admission/waivers.js';
+import { findHome, type Home } from '../../config/home.js';
 import { writeDurably } from '../../host/files.js';
 import { sha256 } from '../../model/digest.js';
 import { Refusal } from '../../model/errors.js';
@@ -38,13 +38,23 @@ export async function waive(
   if (finding.reproduce) note(`Its command: ${finding.reproduce}`);
   const claims = { spec: id, sha256: inbox.sha256, finding, reason: options.reason };
   const { signed, signer } = await signStatement(home, 'waiver', claims, options);
-  const folder = waiverFolder(home, id);
-  await mkdir(folder, { recursive: true });
-  // A reviewer chose the finding's id, so it never names a file.
-  await writeDurably(join(folder, `${sha256(JSON.stringify(finding)).slice(0, 16)}.waiver`), signed);
+  await keepWaiver(home, id, 'waiver', finding, signed);
   store.apply(id, { type: 'waived', finding: finding.id });
 
   const record = knownSpec(store, id);
   if (options.json) printJson(statusOf(record));
   else print(`Waived ${finding.id} as ${signer}. ${id} is ${record.state}.`);
+}
+
+/** The file is named by a hash of what it is `about`, since an agent chose that text. */
+export async function keepWaiver(
+  home: Home,
+  id: string,
+  kind: WaiverKind,
+  about: unknown,
+  signed: Buffer,
+): Promise<void> {
+  const folder = waiverFolder(home, id);
+  await mkdir(folder, { recursive: true });
+  await writeDurably(join(folder, `${sha256(JSON.stringify(about)).slice(0, 16)}.${kind}`), signed);
 }

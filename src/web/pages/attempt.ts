@@ -1,5 +1,6 @@
 import type { Verification } from '../../audit/report.js';
 import type { Story } from '../../audit/story.js';
+import { describeExceptions } from '../../model/exceptions.js';
 import type { AgentFacts } from '../../model/formats.js';
 import { describeFinding } from '../../model/spec-text.js';
 import { parseStep, type StepName } from '../../model/steps.js';
@@ -30,8 +31,14 @@ export async function attemptSections(story: Story, linked: boolean): Promise<Pa
     section('record', 'On the record', html`<div class="pair">${askedCard(story)}${ranCard(story)}</div>`),
     obstacle &&
       section('obstacle', 'In the way', [
-        quiet('The work passes as it stands. If this change is right, add the line to the spec and approve it again.'),
-        command(obstacle.may_change_line),
+        obstacle.exceptions.length > 0 && [
+          quiet(`The work passes as it stands, but for ${describeExceptions(obstacle.exceptions)}.`),
+          command(`relay accept ${story.spec}`),
+        ],
+        obstacle.paths.length > 0 && [
+          quiet('To allow any change to these files, add this line to the spec and approve it again.'),
+          command(obstacle.may_change_line),
+        ],
         diffView(obstacle.diff, []),
       ]),
     await Promise.all(story.rounds.map((round) => roundSection(story, round, linked))),
@@ -74,7 +81,7 @@ function timeline({ steps, rounds, launched_at, finished_at }: Story): Html {
   return html`<div class="card"><ol class="bars wide">${rows}</ol>${quiet(html`Launched ${moment(launched_at)}; ${duration(length)} in all.`)}</div>`;
 }
 
-function askedCard({ asked, authority, answers, waivers, baseline }: Story): Html {
+function askedCard({ asked, authority, answers, waivers, accepted, baseline }: Story): Html {
   const { signer, grant, risk } = authority;
   return html`<div class="card"><h3>Asked</h3>${facts(
     ['Done when', lines(asked.done)],
@@ -83,6 +90,7 @@ function askedCard({ asked, authority, answers, waivers, baseline }: Story): Htm
     ['Approved', `by ${signer}${grant ? `, in the grant ${grant}` : ''}, at ${risk} risk`],
     ['Spec', [`${asked.file} `, hash(asked.sha256)]],
     ['Answers', lines(answers.map(({ question, answer }) => html`<span class="quiet">${question}</span> ${answer}`))],
+    ['Accepted', describeExceptions(accepted)],
     ['Waived', lines(waivers.map(({ finding }) => describeFinding(finding)))],
     ...(baseline?.runs ?? []).map(runFact),
   )}</div>`;
