@@ -27,6 +27,8 @@ const ONLY_IN_TESTS = String.raw`cfg\((?:all\((?:[^()]*,|not\([^()]*\),)?)?(?:do
 const TEST_ATTRIBUTE = new RegExp(
   String.raw`^#!?\[(?:${ONLY_IN_TESTS}|(?:\w+::)*(?:(?:\w+_|rs)?test|test_case|bench)[(\]])`,
 );
+/** As `proptest!` is. A macro that starts otherwise may hold code as well. */
+const TEST_MACRO = /^[\w:]+!\s*[{(]\s*(?:(?:\/\/|#!\[)[^\n]*\n\s*)*#\[test\]/;
 const EXAMPLE = /(\/\/[/!])(?<=^[ \t]*\/\/.)[ \t]*(`{3,}|~{3,})(.*)\r?\n(?:[^\n]*\n)*?[ \t]*\1[ \t]*\2.*/gm;
 /** With any other word after the fence, rustdoc does not run the block. */
 const RUN_BY_RUSTDOC = /^(?:[\s,]|rust|should_panic|no_run|compile_fail|test_harness|edition\d+|E\d+|ignore-[\w-]+)*$/;
@@ -53,7 +55,7 @@ export async function withInlineTests(path: string, code: string, tests: string)
 
 /** Whether a Rust file has a `mod NAME;` that only tests see. */
 export async function declaresTestModule(path: string, text: string, name: string): Promise<boolean> {
-  const outline = await outlineOf(path, text);
+  const outline = text.includes(`mod ${name}`) ? await outlineOf(path, text) : undefined;
   return outline?.items.some((item) => item.isTest && item.key === `/ModItem ${name}#1`) ?? false;
 }
 
@@ -126,8 +128,7 @@ async function outlineOf(path: string, text: string): Promise<Outline | undefine
     for (const node of nodes) {
       if (node.from < innerEnd || node.name.endsWith('Comment')) continue;
       const item = (node.name === 'AttributeItem' && node.lastChild) || node;
-      const holdsTests =
-        /^(?:MacroInvocation|ExpressionStatement)$/.test(item.name) && /#\[test\]/.test(textAt(source, item));
+      const holdsTests = TEST_MACRO.test(textAt(source, item));
       const isTest = allTests || holdsTests || node.getChildren('Attribute').some(marksTest);
       const name = nameOf(source, item);
       const label = `${parent}/${item.name} ${name}`;

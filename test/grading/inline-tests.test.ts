@@ -37,6 +37,12 @@ impl<T: ${code}> Cart<T> {
 #[tokio::test(flavor = "current_thread")]
 async fn waits() { ${tests} }
 
+cfg_unix! {
+    fn gated() { ${code} }
+    #[test]
+    fn among_code() {}
+}
+
 proptest! {
     #[test]
     fn any(n in 0..9) { ${tests} }

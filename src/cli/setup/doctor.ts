@@ -4,7 +4,8 @@ import { diagnoseAgent } from '../../agents/diagnose.js';
 import { detectPolicy } from '../../config/detect.js';
 import { runsScript } from '../../config/detect-lint.js';
 import { findHome, type Home } from '../../config/home.js';
-import { loadConfig } from '../../config/load.js';
+import { loadConfig, workingTreeOf } from '../../config/load.js';
+import { isFolder } from '../../config/policy.js';
 import { currentBase } from '../../delivery/base.js';
 import { diagnoseForge } from '../../delivery/diagnose.js';
 import { diagnoseRepository } from '../../git/diagnose.js';
@@ -92,6 +93,8 @@ async function diagnoseSigners(home: Home): Promise<Diagnosis[]> {
 /** The lint and type-check scripts that `init` would take today, and that the policy does not run. */
 async function diagnoseLinters({ repo, policy }: Config): Promise<Diagnosis[]> {
   const root = join(repo, policy.folder);
+  // The branch that is checked out may lack the folder.
+  if (!isFolder(root) || !workingTreeOf(root)) return [];
   const { suites = [] } = detectPolicy(root, (await findProject(root)).files, repo);
   const absent = suites.filter((suite) => suite.lint && !runsScript(root, policy, suite));
   if (absent.length === 0) return [];
