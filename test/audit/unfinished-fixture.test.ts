@@ -41,6 +41,8 @@ beforeAll(async () => {
   const file = join(owner.home, 'relay.yaml');
   const config = parse(readFileSync(file, 'utf8'));
   config.repo = owner.repo.dir;
+  // The changelog's upgrade step: this work brings no tests, and what is launched from now on would need proof.
+  config.policy.proof = 'none';
   for (const agent of [config.worker, config.planner])
     Object.assign(agent, { bin: join(dir, 'agent/cli'), base_url: model.url });
   writeFileSync(file, stringify(config));
