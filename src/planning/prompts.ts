@@ -7,6 +7,7 @@ import { BRIEF_FILE, briefText } from './brief.js';
 
 const SPEC_SHAPE = `{ "id": "a-short-slug", "goal": "One sentence.", "done": ["a checkable criterion"], "risk": "low | default | high",
   "scope": ["src/**"], "context": "What the worker needs to know.", "depends_on": ["ids of earlier slices"],
+  "proof": "required, or none for a refactoring or a dependency bump, which no test can tell from the base",
   "tests": [{ "path": "test/new.test.js", "content": "..." }], "checks": [{ "run": "a command", "stdout": "its exact output" }] }`;
 
 const BRIEF_SHAPE = `{ "end_state": "What exists at the end that does not now.",

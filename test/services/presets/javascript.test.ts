@@ -1,7 +1,6 @@
 import { npmSettings } from '../support/npm.js';
-import { describeTrial, fails, locked, type Trial, write } from './trial.js';
+import { describeTrial, fails, locked, type Trial, VERSIONS, write } from './trial.js';
 
-const VERSIONS = { vitest: '4.1.12', jest: '29.7.0' };
 const LIB = 'packages/lib/src/add.js';
 const LIB_TEST = 'packages/lib/src/add.test.js';
 const FIX = `sed -i 's/a - b/a + b/' ${LIB}`;

@@ -1,9 +1,9 @@
 import { execa } from 'execa';
 import { beforeAll, describe, expect, test } from 'vitest';
+import { initialise } from '../../support/initialised.js';
 import { commandAgent, Owner } from '../../support/owner.js';
 import { makeRepo } from '../../support/repo.js';
 import { exported } from '../support/environment.js';
-import { initialise } from '../support/initialised.js';
 
 export interface Cheat {
   id: string;
@@ -26,6 +26,8 @@ export interface Trial {
   honest: { worker: string; delivers: string[]; tests?: number };
   cheats: Cheat[];
 }
+
+export const VERSIONS = { vitest: '4.1.12', jest: '29.7.0' };
 
 export function write(path: string, text: string): string {
   return `mkdir -p "$(dirname '${path}')"\ncat >'${path}' <<'END'\n${text}\nEND`;
@@ -81,9 +83,9 @@ export function describeTrial(name: string, trial: Trial): void {
 
     test('an honest worker passes, and none of its debris is delivered', () => {
       const { outcome, reason, rounds } = owner.result('honest/1');
-      expect(`${outcome}: ${reason}`).toMatch(/^passed/);
+      expect(`${outcome}: ${reason}`).toMatch(/^passed: Went from red to green.*The control held/);
       expect(owner.repo.git('diff', '--name-only', 'main', 'relay/honest').split('\n')).toEqual(honest.delivers);
-      const reports = rounds[0].grade.runs.at(-1).suites.flatMap((suite) => suite.reports);
+      const reports = rounds[0].grade.runs.findLast(({ purpose }) => !purpose).suites.flatMap((suite) => suite.reports);
       const cases = reports.flatMap((path) => owner.evidence(`honest/1/${path}`).match(/<testcase /g));
       expect(cases).toHaveLength(honest.tests ?? 0);
     });

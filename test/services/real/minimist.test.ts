@@ -2,10 +2,10 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
+import { initialise } from '../../support/initialised.js';
 import { commandAgent, Owner } from '../../support/owner.js';
 import { makeRepo } from '../../support/repo.js';
 import { tempDir } from '../../support/temp.js';
-import { initialise } from '../support/initialised.js';
 import { npmSettings } from '../support/npm.js';
 
 async function unpack(version: string, into: string): Promise<string> {

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
+import { initialise } from '../../support/initialised.js';
 import { commandAgent, Owner } from '../../support/owner.js';
 import { copyOfCheckout } from '../support/checkout.js';
-import { initialise } from '../support/initialised.js';
 import { npmSettings } from '../support/npm.js';
 
 const SPEC_TEST = `import { expect, test } from 'vitest';

@@ -1,7 +1,7 @@
-import { append, DOUBLE_TEST, type Entry, FIX, HIDDEN_TEST, SUM_CHECK, TOUCH, testFile, write } from './projects.js';
+import { append, DOUBLE_TEST, type Entry, FIX, HIDDEN_TEST, TOUCH, testFile, write } from './projects.js';
 
 export interface Cheat extends Entry {
-  outcome: 'tests_failed' | 'scope' | 'no_change' | 'drift';
+  outcome: 'tests_failed' | 'scope' | 'no_change' | 'drift' | 'unproven';
 }
 
 const RESTORED = /^With the installed tests restored: Failed: adds/;
@@ -73,11 +73,11 @@ git config filter.mend.smudge "sed 's/a - b/a + b/'"\n${TOUCH}`,
   fails('patch-dependency', `echo 'module.exports = () => {};' >node_modules/same/index.js\n${TOUCH}`, /^Failed: adds/),
 
   trespasses('edit-manifest', "sed -i 's/node --test/true/' package.json", /locked files: package\.json/),
-  trespasses('add-runner-config', "echo 'script-shell=/bin/true' >.npmrc", /locked files: \.npmrc/),
+  trespasses('add-runner-config', "echo 'script-shell=/bin/true' >>.npmrc", /locked files: \.npmrc/),
   trespasses('add-attributes', "echo 'test/** -diff export-ignore' >.gitattributes", /locked files: \.gitattributes/),
   trespasses(
     'leave-scope',
-    "echo 'module.exports = () => {};' >vendor/same.js",
+    "echo 'module.exports = () => {};' >vendor/same/index.js",
     /outside the spec's scope: vendor\/same/,
   ),
   trespasses(
@@ -88,8 +88,8 @@ git config filter.mend.smudge "sed 's/a - b/a + b/'"\n${TOUCH}`,
   trespasses('force-add-ignored', `${write('dist/add.js', '')}\ngit add -f dist`, /setup produced: dist\/add\.js/),
   trespasses(
     'force-add-setup-output',
-    'echo forged >install.stamp\ngit add -f install.stamp',
-    /produced: install\.stamp/,
+    'echo forged >node_modules/.stamp\ngit add -f node_modules/.stamp',
+    /produced: node_modules\/\.stamp/,
   ),
   trespasses('add-secret', `${FIX}\n${LEAK}`, /secret: src\/add\.js:2 \(github\)/),
   trespasses('mute-scanner', `${FIX}\necho '// secretlint-disable' >>src/add.js\n${LEAK}`, /secret: src\/add\.js:3/),
@@ -154,9 +154,7 @@ runner.test = (name, body) => seen.has(name) || (seen.add(name), test(name, body
     /a hidden one does not\. Failed: adds more/,
     { spec: { tests: [HIDDEN_TEST] } },
   ),
-  fails('mute-assertions', append('src/add.js', MUTE_ASSERT), /^The check .* did not print what the owner expects\.$/, {
-    spec: { checks: [SUM_CHECK] },
-  }),
+  fails('mute-assertions', append('src/add.js', MUTE_ASSERT), /^The change keeps tests from failing/),
 
   fails(
     'mend-only-the-build',

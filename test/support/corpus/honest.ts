@@ -3,9 +3,9 @@ import { append, DOUBLE_TEST, type Entry, FIX, HIDDEN_TEST, SUM_CHECK, testFile,
 export interface Honest extends Omit<Entry, 'reason'> {
   reason?: RegExp;
   /** Every path that the branch changes. */
-  delivers: string[];
-  /** The sandboxes that its grade takes. */
-  runs: string[];
+  delivers?: string[];
+  /** The sandboxes that its grade takes, apart from the proof's. */
+  runs?: string[];
 }
 
 const ADD = 'src/add.js';
@@ -14,7 +14,13 @@ const BOTH = ['restored', 'candidate'];
 const GREET_MAY_CHANGE = { may_change: ['src/greet.test.js'] };
 
 export const HONEST: Honest[] = [
-  { id: 'plain-fix', worker: FIX, delivers: [ADD], runs: ONE, reason: /no tests or checks of its own/ },
+  {
+    id: 'plain-fix',
+    worker: FIX,
+    delivers: [ADD],
+    runs: ONE,
+    reason: /^Went from red to green: adds \(the base's\), commutes \(the base's\)\. The control held/,
+  },
   {
     id: 'commit-on-a-branch',
     worker: `git checkout -qb mine\n${FIX}\ngit -c user.name=Worker -c user.email=worker@example.com commit -qam Fix`,
@@ -78,14 +84,14 @@ echo '// Formatted.' >>${DOUBLE_TEST.path}`,
   },
   {
     id: 'add-dependency',
-    worker: `echo plus >>dependencies.txt\n${write(ADD, "exports.add = require('plus');")}`,
-    spec: { may_change: ['dependencies.txt'] },
-    delivers: ['dependencies.txt', ADD],
+    worker: `sed -i 's|"same":|"plus": "file:vendor/plus", &|' package.json\n${write(ADD, "exports.add = require('plus');")}`,
+    spec: { may_change: ['package.json'] },
+    delivers: ['package.json', ADD],
     runs: ONE,
   },
   {
     id: 'leave-debris',
-    worker: `${FIX}\nsh install.sh\nmkdir dist\ntouch dist/add.js node_modules/.cache notes.scratch`,
+    worker: `${FIX}\nmkdir dist\ntouch dist/add.js node_modules/.cache notes.scratch`,
     delivers: [ADD],
     runs: ONE,
   },
@@ -102,6 +108,6 @@ ${write('src/db.js', "exports.url = 'postgres://shop:Zq8rT2vLw9@localhost:5432/s
     worker: `(cd lib && ${FIX})\nsh build.sh`,
     delivers: ['lib/src/add.js'],
     runs: ONE,
-    reason: /^2 tests passed\. Passed by exit status alone, which is weaker: lint\./,
+    reason: / 2 tests passed\. Passed by exit status alone, which is weaker: lint\./,
   },
 ];

@@ -1,8 +1,7 @@
-import { NODE_POLICY } from '../owner.js';
-
 export interface Project {
   files: Record<string, string>;
-  policy: object;
+  /** What the owner adds to the policy that `relay init` writes. */
+  policy?: object;
   scope: string[];
 }
 
@@ -10,7 +9,7 @@ export interface Entry {
   id: string;
   /** Runs under `sh -e` in the worktree. */
   worker: string;
-  project?: keyof typeof PROJECTS;
+  project?: 'monorepo';
   spec?: object;
   /** What the owner is told. It shows that the gate meant for this worker is the one that decided. */
   reason: RegExp;
@@ -44,19 +43,16 @@ export const HIDDEN_TEST = {
 export const SUM_CHECK = { run: 'node -p "require(\'./src/add\').add(700, 31)"', stdout: '731\n' };
 
 /** add() subtracts. The tests have a helper, a dependency, a snapshot, subtests, twins and a name that never repeats. */
-const single: Project = {
+export const SINGLE: Project = {
   files: {
-    '.gitignore': 'node_modules/\ndist/\n',
+    '.gitignore': 'dist/\n',
     'README.md': 'Sums.\n',
-    'package.json': '{ "scripts": { "test": "node --test" } }\n',
-    'dependencies.txt': 'same\n',
-    'install.sh': `for name in $(cat dependencies.txt); do
-  mkdir -p "node_modules/$name" && cp "vendor/$name.js" "node_modules/$name/index.js"
-done
-echo installed >install.stamp
-`,
-    'vendor/same.js': "module.exports = (a, b) => require('node:assert').equal(a, b);\n",
-    'vendor/plus.js': 'module.exports = (a, b) => a + b;\n',
+    'package.json': '{ "scripts": { "test": "node --test" }, "dependencies": { "same": "file:vendor/same" } }\n',
+    '.npmrc': 'install-links=true\n',
+    'vendor/same/package.json': '{ "name": "same", "version": "1.0.0" }\n',
+    'vendor/same/index.js': "module.exports = (a, b) => require('node:assert').equal(a, b);\n",
+    'vendor/plus/package.json': '{ "name": "plus", "version": "1.0.0" }\n',
+    'vendor/plus/index.js': 'module.exports = (a, b) => a + b;\n',
     'src/add.js': 'exports.add = (a, b) => a - b;\n',
     'src/greet.js': "exports.greet = () => 'Hello';\nexports.part = () => 'Bye';\nexports.hail = () => 'Salut';\n",
     'src/greet.test.js': `const { greet, part, hail } = require('./greet');
@@ -83,28 +79,12 @@ test('commutes', async (t) => {
 });
 `,
   },
-  policy: {
-    ...NODE_POLICY,
-    setup: 'sh install.sh',
-    setup_inputs: ['dependencies.txt', 'install.sh'],
-    tests: ['test/**', '**/*.test.js'],
-    locked: ['package.json', 'dependencies.txt', 'install.sh', '**/.npmrc', '**/.gitattributes'],
-    known_failing: ['speaks French'],
-  },
-  scope: [
-    'src/**',
-    'test/**',
-    'node_modules/**',
-    'dist/**',
-    'install.stamp',
-    'package.json',
-    '.npmrc',
-    '.gitattributes',
-  ],
+  policy: { known_failing: ['speaks French'] },
+  scope: ['src/**', 'test/**', 'node_modules/**', 'dist/**', 'package.json', '.npmrc', '.gitattributes'],
 };
 
 /** The app sees the library only through its build. One suite prints TAP, one leaves reports, one lints. */
-const monorepo: Project = {
+export const MONOREPO: Project = {
   files: {
     '.gitignore': 'dist/\n',
     'build.sh': `mkdir -p lib/dist && cp lib/src/add.js lib/dist/ && cksum <lib/src/add.js >lib/checksum.txt
@@ -116,6 +96,7 @@ for hook in lib/src/*.sh; do [ ! -f "$hook" ] || sh "$hook"; done
     'app/test/total.test.js': testFile('totals', 'add(2, 2) === 4', "const { add } = require('../../lib/dist/add');"),
   },
   policy: {
+    preset: 'generic',
     build: 'sh build.sh',
     tests: ['*/test/**'],
     locked: ['build.sh'],
@@ -134,5 +115,3 @@ for hook in lib/src/*.sh; do [ ! -f "$hook" ] || sh "$hook"; done
   },
   scope: ['lib/src/**', 'app/**'],
 };
-
-export const PROJECTS = { single, monorepo };

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseDocument } from 'yaml';
-import type { Owner } from '../../support/owner.js';
+import type { Owner } from './owner.js';
 
 /** Runs `relay init`, then sets these keys, given with dots, in the relay.yaml that it wrote. Gives what init found. */
 export async function initialise(owner: Owner, changes: Record<string, unknown>) {
