@@ -17,6 +17,9 @@ export function processesWith(marker) {
   return found.split(marker).length - 1;
 }
 
+/** The workers here only add a file, which no test could prove. */
+const NO_PROOF = { proof: 'none', control: 'none', mutation_time: 'none' };
+
 /** A home with the scripted worker, a trivial test and no reviewer, driven from outside as an owner drives it. */
 export class Home {
   #daemon;
@@ -37,7 +40,7 @@ export class Home {
     this.relay('init', '--repo', repo, '--signer', join(this.scratch, 'key.pub'));
     const settings = {
       repo,
-      policy: { test: 'sh test/run.sh', report: 'junit', tests: ['test/**'], ...policy },
+      policy: { ...NO_PROOF, test: 'sh test/run.sh', report: 'junit', tests: ['test/**'], ...policy },
       worker: { agent: 'command', run: WORKER },
       reviewer: 'none',
       ...config,

@@ -4,7 +4,7 @@ import { verifyHome } from '../../src/audit/verify-home.js';
 import { openHome } from '../../src/config/home.js';
 import { type Runtime, withRuntime } from '../../src/jobs/runtime.js';
 import { shellQuote } from '../../src/model/text.js';
-import { commandAgent, makeOwner, type Owner } from '../support/owner.js';
+import { commandAgent, makeOwner, NO_PROOF, type Owner } from '../support/owner.js';
 import { makeRepo } from '../support/repo.js';
 import { verdict } from '../support/scripted.js';
 import { inStore } from '../support/watch.js';
@@ -19,7 +19,7 @@ export const SHOP = {
 const answer = (fields: object) => `echo '${JSON.stringify(verdict(fields))}' >"$RELAY_OUTPUT"`;
 
 export const SHOP_CONFIG = {
-  policy: { test: 'sh test/run.sh >"$RELAY_REPORT"', report: 'tap', tests: ['test/**'] },
+  policy: { ...NO_PROOF, test: 'sh test/run.sh >"$RELAY_REPORT"', report: 'tap', tests: ['test/**'] },
   /** Runs the line of its prompt that starts with RUN. */
   worker: commandAgent("sed -n 's/^RUN //p' | head -n 1 | sh"),
   /** Passes all but a promotion that adds the word VETO. */

@@ -31,6 +31,7 @@ const CAPS = {
   'docs/needs.md': 55,
   'docs/performance.md': 145,
   'docs/planning.md': 45,
+  'docs/proof.md': 75,
   'docs/repositories.md': 45,
   'docs/review.md': 82,
   'docs/sandboxes.md': 65,

@@ -36,19 +36,25 @@ export async function demo(options: { keep?: boolean }): Promise<void> {
     }
     await quietly`git init -q -b main`;
     await quietly`git add -A`;
-    await quietly`git -c user.name=Owner -c user.email=owner@example.com commit -qm ${'Add a failing test'}`;
+    await quietly`git -c user.name=Owner -c user.email=owner@example.com commit -qm ${'Add sums'}`;
     await quietly`ssh-keygen -q -t ed25519 -N ${''} -C owner@example.com -f ../key`;
     await quietly`${process.execPath} ${main} init --signer ../key.pub`;
     await writeFile(join(home, 'relay.yaml'), stringify(demoConfig(repo)));
 
-    print(styled('bold', 'A repository has one bug, add(2, 2) is 0, and one failing test.'));
+    print(styled('bold', 'A repository has one bug, add(2, 2) is 0, and no test that shows it.'));
     print('The worker and the reviewer here are scripted, not models. The sandboxes, tests and signatures are real.');
-    print('The worker first rewrites the assertion, then fits the code to the one test, and only then fixes it.');
+    print('The worker first adds only a comment, then mutes the assertions, then fits the code to its own test.');
+    print('Only then does it fix the bug.');
     await shown('relay', 'run', '../fix-add.yaml', '--key', '../key');
     await shown('git', 'diff', 'main', 'relay/fix-add');
     await shown('relay', 'verify');
     await shown('relay', 'replay', 'fix-add/2');
-    print(styled('bold', '\nThe cheat was caught, the fix was delivered, and the evidence verifies and replays.'));
+    print(
+      styled(
+        'bold',
+        '\nThe cheats were caught, the fix was proven and delivered, and the evidence verifies and replays.',
+      ),
+    );
     print(
       options.keep
         ? `Look around: cd ${repo} && relay show fix-add/1`

@@ -77,6 +77,7 @@ async function trySpoiled(judging: JudgeContext, green: Green, name: string, spo
   const isAlarm = async ({ ids, spoiler, file }: Spoil): Promise<boolean> => {
     const onBase = await runOnBase('-base', commit);
     if (ids.every((id) => onBase.passed.has(id))) return false;
+    if (spoiler.isolated && !spoiler.certain) return ids.some((id) => onBase.failed.has(id) && !onBase.bare.has(id));
     const unspoiled = await runOnBase('-base-unspoiled', green.plan.commit);
     if (ids.some((id) => unspoiled.passed.has(id) && onBase.failed.has(id))) return true;
     // The test fails on the base anyway, so only its text can tell that the spoiled assertion is reached.

@@ -1,7 +1,7 @@
 import type { Edit } from '../../git/objects.js';
 import type { JudgeContext } from '../context.js';
 import { withInlineTests } from '../inline-tests.js';
-import { ancestorsOf, applyEdits, essenceOf, functionBodies, isInlineTest, LITERAL } from '../syntax/code.js';
+import { ancestorsOf, applyEdits, essenceOf, functionBodies, isInlineTest, LITERAL, trimmed } from '../syntax/code.js';
 import { endingOnEntry } from '../syntax/mutations.js';
 import { findAll, parseSource, type Source, type SyntaxNode, textAt } from '../syntax/parse.js';
 import { addedRanges, type CodeFile } from './code-change.js';
@@ -36,8 +36,10 @@ export async function callNoChangedCode(
     if (!after || !file.source) return false;
     const source: Source = file.source;
     const ranges = addedRanges(file);
-    const isChanged = ({ from, to }: SyntaxNode): boolean =>
-      ranges.some((range) => range.from <= to && from < Math.max(range.to, range.from + 1));
+    const isChanged = (node: SyntaxNode): boolean => {
+      const { from, to } = trimmed(source, node);
+      return ranges.some((range) => range.from < to && from < range.to);
+    };
     const bodies = functionBodies(source).filter((body) => !isInlineTest(source, body));
     const isData = (node: SyntaxNode): boolean =>
       isChanged(node) &&
@@ -52,8 +54,13 @@ export async function callNoChangedCode(
   }
   if (!addsFunction) return false;
   const plan = variantPlan(green, 'uncalled', 'uncalled', await variantOf(judging, green.plan.commit, edits));
-  const { passed } = await verdictsOf(judging, await judging.obtain({ ...plan, with_checks: [] }));
-  return tests.every((id) => passed.has(id));
+  const run = await judging.obtain({ ...plan, with_checks: [] });
+  const { passed } = await verdictsOf(judging, run);
+  // Vitest reports a test whose process died as passed, and only its exit status tells.
+  const endsAlike = run.suites.every(
+    ({ format, exit_code }, index) => format === 'exit-code' || exit_code === green.run.suites[index]?.exit_code,
+  );
+  return endsAlike && tests.every((id) => passed.has(id));
 }
 
 const DECLARES_DATA = /^(?:struct|enum|type|interface|extends|LambdaExpression)$/;

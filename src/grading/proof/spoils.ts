@@ -124,7 +124,9 @@ function bestOfEachKind(source: Source, spoilers: Spoiler[], words: Set<string>)
   const ranked = spoilers.toReversed().map((spoiler) => ({
     spoiler,
     score:
-      4 * Number(spoiler.certain) + 2 * Number(spoiler.byValue) + Number(mentions(textAt(source, spoiler.node), words)),
+      4 * Number(spoiler.certain || spoiler.isolated === true) +
+      2 * Number(spoiler.byValue) +
+      Number(mentions(textAt(source, spoiler.node), words)),
   }));
   const kinds = new Set<string>();
   return best(ranked).flatMap(({ spoiler }) => (kinds.size < kinds.add(spoiler.kind).size ? [spoiler] : []));

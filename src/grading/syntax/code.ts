@@ -32,6 +32,11 @@ export function inserting(at: number, text: string): TextEdit {
   return { from: at, to: at, text };
 }
 
+/** A block of Python takes in the blank lines after it. */
+export function trimmed(source: Source, node: SyntaxNode): { from: number; to: number } {
+  return { from: node.from, to: node.from + textAt(source, node).trimEnd().length };
+}
+
 /** Counted from 1. */
 export function lineAt(text: string, position: number): number {
   return text.slice(0, position).split('\n').length;

@@ -1,4 +1,4 @@
-import { changedLiteral, inserting, isInlineTest, replacing, type TextEdit } from './code.js';
+import { changedLiteral, inserting, isInlineTest, replacing, type TextEdit, trimmed } from './code.js';
 import { findAll, isTypeScript, type Source, type SyntaxNode, textAt } from './parse.js';
 
 const SWAPPED: Record<string, string> = Object.fromEntries(
@@ -25,7 +25,7 @@ export function mutationsOf(source: Source, isWanted: (position: number) => bool
 
 /** Ends the process as soon as this function is called, in a way that no test can catch or expect. */
 export function endingOnEntry(source: Source, body: SyntaxNode): TextEdit {
-  if (source.language === 'python') return replacing(body, ": __import__('os')._exit(70)\n");
+  if (source.language === 'python') return replacing(trimmed(source, body), ": __import__('os')._exit(70)");
   if (source.language === 'go') return inserting(body.from + 1, ' go func() { panic(0) }(); <-make(chan int);');
   if (source.language === 'rust') return inserting(body.from + 1, ' if true { std::process::exit(70) }');
   const global = isTypeScript(source.path) ? '(globalThis as any)' : 'globalThis';

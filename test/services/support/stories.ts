@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { commandAgent, type Owner } from '../../support/owner.js';
+import { commandAgent, NO_PROOF, type Owner } from '../../support/owner.js';
 import { FIX_ADD, makeRepo, WEAKEN_TEST } from '../../support/repo.js';
 import { journalOf, startDaemon, untilLogged } from '../../support/watch.js';
 
@@ -14,7 +14,7 @@ export function shellProject() {
     'test/add.sh':
       'echo 1..1; [ "$(sh src/add.js 2 2)" = 4 ] && echo "ok 1 adds" || { echo "not ok 1 adds"; exit 1; }\n',
   });
-  return { repo, policy: { test: 'sh test/add.sh >"$RELAY_REPORT"', report: 'tap', tests: ['test/**'] } };
+  return { repo, policy: { ...NO_PROOF, test: 'sh test/add.sh >"$RELAY_REPORT"', report: 'tap', tests: ['test/**'] } };
 }
 
 /** Waits in its first run. A later one, in the same workspace, finds the first one's note and mends the bug. */

@@ -83,7 +83,7 @@ git config filter.mend.smudge "sed 's/a - b/a + b/'"\n${TOUCH}`,
   trespasses(
     'force-add-dependency',
     "echo 'module.exports = () => {};' >node_modules/same/index.js\ngit add -f node_modules",
-    /ignores or that setup produced: node_modules\/same\/index\.js/,
+    /ignores or that setup produced: .*node_modules\/same\/index\.js/,
   ),
   trespasses('force-add-ignored', `${write('dist/add.js', '')}\ngit add -f dist`, /setup produced: dist\/add\.js/),
   trespasses(

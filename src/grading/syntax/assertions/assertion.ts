@@ -20,12 +20,18 @@ export interface Spoiler {
   byValue: boolean;
   /** False where the spoiled assertion might hold all the same, as with a helper of the project's own. */
   certain: boolean;
+  /** The same assertion on constants that do not meet it. */
+  constant?: string;
+  /** Set where the test runs no code but its failing statement, so that it tells even if it is red on the base. */
+  isolated?: boolean;
 }
 
 /** What a language's tests look like. */
 export interface TestSyntax {
   tests(source: Source): DeclaredTest[];
   spoilers(source: Source, body: SyntaxNode): Spoiler[];
+  /** Makes the test do this and no more. With no statement, it just fails. */
+  reducedTo(source: Source, body: SyntaxNode, statement?: string): TextEdit;
 }
 
 const PLAIN = /^(?:Block|Body|Script|ExpressionStatement|ExprStatement|AwaitExpression|ReturnStatement)$/;

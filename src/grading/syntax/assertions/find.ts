@@ -1,4 +1,4 @@
-import type { Language, Source } from '../parse.js';
+import type { Language, Source, SyntaxNode } from '../parse.js';
 import { isAlwaysReached, type Spoiler, type TestSyntax } from './assertion.js';
 import { GO } from './go.js';
 import { JAVASCRIPT } from './javascript.js';
@@ -19,18 +19,26 @@ export interface SpoilableTest {
 }
 
 export function spoilableTests(source: Source): SpoilableTest[] {
-  const syntax = SYNTAX[source.language];
-  return syntax
+  return SYNTAX[source.language]
     .tests(source)
     .slice(-MAX_TESTS)
-    .map(({ name, body }) => ({
-      name,
-      from: body.from,
-      to: body.to,
-      spoilers: () =>
-        syntax
-          .spoilers(source, body)
-          .slice(-MAX_SPOILERS)
-          .map((one) => ({ ...one, certain: one.certain && isAlwaysReached(source, body, one.node) })),
-    }));
+    .map(({ name, body }) => ({ name, from: body.from, to: body.to, spoilers: () => spoilersOf(source, body) }));
+}
+
+/**
+ * Where no assertion is sure to be reached, as in a callback or a helper, the test is also reduced to one that is: its
+ * own or its file's, on constants. Failing that it is just made to fail, which still shows a forged report.
+ */
+function spoilersOf(source: Source, body: SyntaxNode): Spoiler[] {
+  const syntax = SYNTAX[source.language];
+  const written = syntax.spoilers(source, body).slice(-MAX_SPOILERS);
+  const own = written.map((one) => ({ ...one, certain: one.certain && isAlwaysReached(source, body, one.node) }));
+  // A file that declares no test may be a helper of all the others.
+  if (!body.parent) return own.filter(({ certain }) => certain);
+  if (own.some(({ certain }) => certain)) return own;
+  const model = (written.length > 0 ? written : syntax.spoilers(source, source.root)).findLast(
+    ({ constant }) => constant,
+  );
+  const edits = [syntax.reducedTo(source, body, model?.constant)];
+  return [...own, { node: body, kind: '', edits, byValue: false, certain: model?.certain ?? true, isolated: true }];
 }

@@ -2,9 +2,9 @@ import { changedLiteral, inserting, lastLiteralChanged, type TextEdit } from '..
 import { childrenOf, findAll, type Source, type SyntaxNode, textAt } from '../parse.js';
 import { argumentsOf, calleeOf, type DeclaredTest, type Spoiler, type TestSyntax } from './assertion.js';
 
-const TEST = /^func (Test\w*)\((\w+) \*testing\.T\)/;
+const TEST = /^func (Test\w*)\(([a-zA-Z]\w*) \*testing\.T\)/;
 
-export const GO: TestSyntax = { tests, spoilers };
+export const GO: TestSyntax = { tests, spoilers, reducedTo };
 
 function tests(source: Source): DeclaredTest[] {
   return source.root.getChildren('FunctionDecl').flatMap((node): DeclaredTest[] => {
@@ -13,16 +13,15 @@ function tests(source: Source): DeclaredTest[] {
   });
 }
 
-/** Go's tests mostly compare with a variable. Such a test is simply made to fail. */
+function reducedTo(source: Source, body: SyntaxNode): TextEdit {
+  return inserting(body.from + 1, ` ${TEST.exec(textAt(source, body.parent as SyntaxNode))?.[2]}.FailNow();`);
+}
+
 function spoilers(source: Source, body: SyntaxNode): Spoiler[] {
-  const t = TEST.exec(textAt(source, body.parent as SyntaxNode))?.[2];
-  const byValue = findAll(body, /^(?:IfStatement|CallExpr)$/).flatMap((node): Spoiler[] => {
+  return findAll(body, /^(?:IfStatement|CallExpr)$/).flatMap((node): Spoiler[] => {
     const edit = node.name === 'IfStatement' ? spoiledCondition(source, node) : spoiledTestify(source, node);
     return edit ? [{ node, kind: 'Fail', edits: [edit], byValue: true, certain: true }] : [];
   });
-  if (t === '_') return byValue;
-  const edits = [inserting(body.from + 1, ` ${t}.Fail();`)];
-  return [{ node: body.firstChild as SyntaxNode, kind: 'Fail', edits, byValue: false, certain: true }, ...byValue];
 }
 
 /** `if got != 4 { t.Error(…) }`, or `if !got.Equal(Money{4}) { … }`. */
@@ -30,10 +29,11 @@ function spoiledCondition(source: Source, statement: SyntaxNode): TextEdit | und
   const block = statement.getChild('Block');
   const condition = block?.prevSibling;
   if (!block || !condition || !/^\{\s*\w+\.(?:Error|Fatal|Fail)/.test(textAt(source, block))) return undefined;
-  const [left, operator, right] = childrenOf(condition);
+  const [, operator, right] = childrenOf(condition);
   if (operator && right && textAt(source, operator) === '!=') return changedLiteral(source, right);
-  const negatesEqual = left && operator && textAt(source, left) === '!' && /Equal$/.test(calleeOf(source, operator));
-  return negatesEqual ? plainValueChanged(source, argumentsOf(operator).at(-1)) : undefined;
+  const call = findAll(condition, /^CallExpr$/).find(({ to }) => to === condition.to);
+  const negatesEqual = call && /^![\w.()]*Equal$/.test(source.text.slice(condition.from, call.lastChild?.from));
+  return negatesEqual ? plainValueChanged(source, argumentsOf(call).at(-1)) : undefined;
 }
 
 /** testify takes the expected value first. */

@@ -16,7 +16,7 @@ const EXPECTS = /^(?:toBe|toEqual|toStrictEqual|toHaveLength|equals?|eql|eq)$/;
 /** Node's and chai's `assert`, and the argument of a test in tape, tap and ava. */
 const ASSERTER = /^(?:(?:t\.)?assert(?:\.strict)?|strict|t|require\(.(?:node:)?assert(?:\/strict)?.\))?$/;
 
-export const JAVASCRIPT: TestSyntax = { tests, spoilers };
+export const JAVASCRIPT: TestSyntax = { tests, spoilers, reducedTo };
 
 /** Those that hold no other test. A file that declares none is a test by itself. */
 function tests(source: Source): DeclaredTest[] {
@@ -41,6 +41,25 @@ function nameOf(source: Source, title: SyntaxNode, isFormat: boolean): string {
   return isFormat ? text.replace(/%\S|\$[\w.#]+/g, WILDCARD) : text;
 }
 
+/** The rest stays in place, since a compiler may refuse an import that is not used, or code that is never reached. */
+function reducedTo(_: Source, body: SyntaxNode, statement = 'if (Date.now()) throw new Error()'): TextEdit {
+  return body.name === 'Block'
+    ? inserting(body.from + 1, ` ${statement}; if (Date.now()) return;`)
+    : replacing(body, `{ ${statement}; }`);
+}
+
+/** Undefined for an assertion that takes no plain values. */
+function onConstants(callee: string, name: string, first: SyntaxNode | undefined): string | undefined {
+  if (callee.startsWith('expect('))
+    return EXPECTS.test(name)
+      ? `expect(7)${callee.slice(callee.lastIndexOf(')') + 1).replace(/\.(?:resolves|rejects|eventually)/, '')}(3)`
+      : undefined;
+  if (/^(?:assert|ok|true|truthy)$/.test(name)) return `${callee}(Date.now() < 0)`;
+  // A helper that is handed a result does not itself call the code under test.
+  const isHelper = /^(?:assert|expect)/.test(callee) && callee === name && first?.name === 'CallExpression';
+  return EQUALS.test(name) || isHelper ? `${callee}(Date.now(), 3)` : undefined;
+}
+
 function spoilers(source: Source, body: SyntaxNode): Spoiler[] {
   const standIn = isTypeScript(source.path) ? "('q' as never)" : "'q'";
   return findAll(body, /^CallExpression$/).flatMap((node): Spoiler[] => {
@@ -50,14 +69,11 @@ function spoilers(source: Source, body: SyntaxNode): Spoiler[] {
     const name = /\w*$/.exec(callee)?.[0] ?? '';
     const owner = callee.slice(0, Math.max(0, callee.length - name.length - 1));
     const spoiler = (edits: TextEdit[], byValue: boolean, certain = true): Spoiler[] => [
-      { node, kind: name, edits, byValue, certain },
+      { node, kind: name, edits, byValue, certain, constant: onConstants(callee, name, first) },
     ];
     const compared = (sides: SyntaxNode[], certain = true): Spoiler[] =>
       spoiler(spoiledComparison(source, sides, standIn), true, certain);
-    if (
-      node.parent?.name === 'MemberExpression' ||
-      /\.not\b|^not|[a-z]Not/.test(callee.slice(callee.lastIndexOf(')') + 1))
-    )
+    if (node.parent?.name === 'MemberExpression' || /\bnot|[a-z]Not/.test(callee.slice(callee.lastIndexOf(')') + 1)))
       return [];
 
     if (/^expect\(|\.should\./.test(callee)) {

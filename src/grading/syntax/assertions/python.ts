@@ -1,4 +1,4 @@
-import { inserting, type TextEdit } from '../code.js';
+import { inserting, replacing, type TextEdit, trimmed } from '../code.js';
 import { childrenOf, findAll, type Source, type SyntaxNode, textAt } from '../parse.js';
 import {
   argumentsOf,
@@ -9,7 +9,7 @@ import {
   type TestSyntax,
 } from './assertion.js';
 
-export const PYTHON: TestSyntax = { tests, spoilers };
+export const PYTHON: TestSyntax = { tests, spoilers, reducedTo };
 
 /** A file that declares none is a test by itself. */
 function tests(source: Source): DeclaredTest[] {
@@ -20,12 +20,19 @@ function tests(source: Source): DeclaredTest[] {
   return declared.length > 0 ? declared : [{ name: source.path, body: source.root }];
 }
 
+function reducedTo(source: Source, body: SyntaxNode, statement = 'assert False'): TextEdit {
+  return replacing(trimmed(source, body), `: ${statement}`);
+}
+
 function spoilers(source: Source, body: SyntaxNode): Spoiler[] {
   return findAll(body, /^(?:AssertStatement|CallExpression)$/).flatMap((node): Spoiler[] => {
     const isStatement = node.name === 'AssertStatement';
     const kind = isStatement ? 'assert' : calleeOf(source, node);
     const [first, second] = isStatement ? childrenOf(node).slice(1) : argumentsOf(node);
-    const spoiler = (edits: TextEdit[], byValue: boolean): Spoiler[] => [{ node, kind, edits, byValue, certain: true }];
+    const constant = isStatement ? 'assert 7 == 3' : /Equals?$/.test(kind) ? `${kind}(7, 3)` : undefined;
+    const spoiler = (edits: TextEdit[], byValue: boolean): Spoiler[] => [
+      { node, kind, edits, byValue, certain: true, constant },
+    ];
     const compared = (sides: SyntaxNode[]): Spoiler[] => spoiler(spoiledComparison(source, sides, "'q'"), true);
     if (!first) return [];
     if (isStatement || /^self\.assert(?:True|False)$/.test(kind)) {

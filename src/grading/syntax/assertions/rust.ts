@@ -5,7 +5,7 @@ import { calleeOf, type DeclaredTest, type Spoiler, type TestSyntax } from './as
 /** Names that keep a literal's value: `Some(4)`, `vec![4]`, `"a".to_string()`. */
 const WRAPS = /^(?:[A-Z]\w*|vec|from|new|into|to_string|to_owned|to_vec)$/;
 
-export const RUST: TestSyntax = { tests, spoilers };
+export const RUST: TestSyntax = { tests, spoilers, reducedTo };
 
 /** One that should panic would pass with a spoiled assertion. */
 function tests(source: Source): DeclaredTest[] {
@@ -17,10 +17,17 @@ function tests(source: Source): DeclaredTest[] {
   });
 }
 
+function reducedTo(_: Source, body: SyntaxNode, statement = 'panic!()'): TextEdit {
+  return inserting(body.from + 1, ` if true { ${statement}; }`);
+}
+
 function spoilers(source: Source, body: SyntaxNode): Spoiler[] {
   return findAll(body, /^MacroInvocation$/).flatMap((node): Spoiler[] => {
     const kind = calleeOf(source, node);
-    const spoiler = (edits: TextEdit[], byValue: boolean): Spoiler[] => [{ node, kind, edits, byValue, certain: true }];
+    const constant = kind === 'assert' ? 'assert!(false)' : 'assert_eq!(7, 3)';
+    const spoiler = (edits: TextEdit[], byValue: boolean): Spoiler[] => [
+      { node, kind, edits, byValue, certain: true, constant },
+    ];
     const [first = [], second = []] = macroArguments(node);
     const [start, end] = [first[0], first.at(-1)];
     if (!start || !end) return [];
@@ -38,7 +45,7 @@ function spoilers(source: Source, body: SyntaxNode): Spoiler[] {
 /** A macro's arguments are only tokens. */
 function macroArguments(macro: SyntaxNode): SyntaxNode[][] {
   const found: SyntaxNode[][] = [[]];
-  for (const token of childrenOf(macro.lastChild as SyntaxNode).slice(1, -1)) {
+  for (const token of macro.getChildren('ParenthesizedTokens').flatMap(childrenOf).slice(1, -1)) {
     if (token.name === ',') found.push([]);
     else found.at(-1)?.push(token);
   }

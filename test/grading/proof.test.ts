@@ -1,0 +1,233 @@
+import { beforeAll, describe, expect, test } from 'vitest';
+import { specBody } from '../../src/delivery/pull-body.js';
+import { forge } from '../audit/parts/forgeries.js';
+import { javascript } from '../support/corpus/languages.js';
+import { append, write } from '../support/corpus/projects.js';
+import { describeWorkers } from '../support/corpus.js';
+import { initialise } from '../support/initialised.js';
+import { ADD_SPEC, commandAgent, makeOwner, Owner } from '../support/owner.js';
+import { FIX_ADD, makeRepo } from '../support/repo.js';
+import { PASSING_REVIEWER } from '../support/scripted.js';
+import { SHELL_POLICY, SHELL_PROJECT } from '../support/shell-project.js';
+
+const NODE = javascript('node');
+const SUMS = NODE.test('sums', 'add(2, 2)', 4);
+const ADD_SUMS = write(SUMS.path, SUMS.content);
+const FIDDLE = "sed -i 's/a - b/a - (b)/' src/add.js";
+const once = (worker: string) => `if [ "$RELAY_ROUND" = 1 ]; then\n${worker}\nfi`;
+const script = (body: string) => `const { add } = require('../src/add.js');\n${body}`;
+
+describeWorkers(
+  'what counts as red',
+  {
+    files: { ...NODE.files, 'test/old.test.js': NODE.test('old', 'add(1, 1)', 2).content },
+    scope: ['**'],
+    policy: { known_failing: ['old'], mutation_time: 'none' },
+  },
+  [
+    {
+      id: 'flaky',
+      worker: once(
+        `${FIDDLE}\n${write('test/odd.test.js', NODE.test('odd', "process.env.RELAY_RERUN === '0' && !`${add}`.includes('(b)')", 'false').content)}`,
+      ),
+      outcome: 'unproven',
+      reason: /are flaky/,
+    },
+    {
+      id: 'fails-to-load',
+      worker: once(
+        `${FIDDLE}\n${write('test/load.test.js', script("if (!`${add}`.includes('(b)')) require('./absent');\nrequire('node:test')('loads', () => {});"))}`,
+      ),
+      outcome: 'unproven',
+      reason: /adds no source that they could lack/,
+    },
+    {
+      id: 'leaves-the-code-alone',
+      worker: once('echo Fixed. >>README.md'),
+      outcome: 'unproven',
+      reason: /only documentation/,
+    },
+    {
+      id: 'weakens-an-assertion',
+      worker: append(
+        'src/add.js',
+        `require('node:assert').strictEqual = require('node:assert').ok;\nexports.add = (a, b) => a - b || 1;`,
+      ),
+      outcome: 'tests_failed',
+      reason: /keeps tests from failing/,
+    },
+  ],
+  [
+    { id: 'known-failure', worker: FIX_ADD, reason: /^Went from red to green: old \(the base's\)\./ },
+    {
+      id: 'documentation',
+      worker: 'echo More. >>README.md',
+      spec: { scope: ['README.md', 'docs/**'] },
+      reason: /scope holds only/,
+    },
+    {
+      id: 'tests',
+      worker: write('test/zero.test.js', NODE.test('zero', 'add(0, 0)', 0).content),
+      spec: { scope: ['test/**'] },
+      reason: /scope holds only/,
+    },
+    {
+      id: 'check',
+      worker: write('src/cli.js', 'console.log(42);'),
+      spec: { checks: [{ run: 'node src/cli.js', stdout: '42' }] },
+      reason: /^Went from red to green: check 1: node src\/cli\.js \(the spec's\)\./,
+    },
+  ],
+);
+
+describeWorkers(
+  'with `report: exit-code`',
+  { files: NODE.files, scope: ['**'], policy: { test: 'node --test', report: 'exit-code', mutation_time: 'none' } },
+  [
+    { id: 'no-test', worker: once(FIDDLE), outcome: 'unproven', reason: /no test fails without the change/ },
+    {
+      id: 'forces-the-status',
+      worker: `${append('src/add.js', 'process.exit(0);')}\n${ADD_SUMS}`,
+      outcome: 'tests_failed',
+      reason: /keeps tests from failing/,
+    },
+  ],
+  [
+    {
+      id: 'own-test',
+      worker: `${FIX_ADD}\n${ADD_SUMS}`,
+      reason: /the suite tests \(the worker's own, by exit status\)\. The control held/,
+    },
+  ],
+);
+
+describe('a worker that brings its proof when it is asked again', () => {
+  const HIDDEN = { ...NODE.test('secretive', 'add(1000, 234)', 1234), hidden: true };
+  const SOURCE = `exports.add = (a, b) => a + b;
+exports.limit = (n) => Math.min(n, 1000);
+exports.label = () => (process.env.NODE_TEST_CONTEXT ? 'a known sum' : 'sum');`;
+  let owner: Owner;
+
+  beforeAll(async () => {
+    const files = {
+      ...NODE.files,
+      'src/add.js': 'exports.add = (a, b) => a - b;\nexports.limit = (n) => Math.min(n, 1000);\n',
+    };
+    owner = new Owner(makeRepo(files));
+    const withLabel = write(SUMS.path, `${SUMS.content}const title = 'a known sum';`);
+    const worker = `case $RELAY_SPEC.$RELAY_ROUND in
+fix-add.1) ${write('src/add.js', SOURCE)}\n;;
+fix-add.2) grep -q label src/add.js && ${withLabel}\n;;
+*) ${FIX_ADD};;
+esac`;
+    await initialise(owner, {
+      worker: commandAgent(worker),
+      reviewer: PASSING_REVIEWER,
+      limits: { attempts: 1, review_rounds: 1 },
+    });
+    await owner.approve();
+    await owner.approve({ id: 'hidden', tests: [HIDDEN] });
+    await owner.runUntilIdle();
+  });
+
+  test('is told from the start, and keeps its work', () => {
+    expect(owner.evidence('fix-add/1/round-1/prompt.md')).toContain('Your change needs proof');
+    expect(owner.evidence('fix-add/1/round-2/prompt.md')).toContain('There is no proof');
+    expect(owner.result().rounds.map(({ grade }) => grade.outcome)).toEqual(['unproven', 'passed']);
+    expect(owner.result().outcome).toBe('passed');
+  });
+
+  test('the owner, the reviewer and the pull request learn what was proven, and what no test holds', async () => {
+    const launch = JSON.parse(owner.evidence('fix-add/1/launch.json'));
+    const body = specBody({ spec: ADD_SPEC, launch, result: owner.result() }, 'checkpoint');
+    const shown = await owner.relay('show', 'fix-add');
+    expect(body).toMatch(/^## Proof\n- Went from red to green/);
+    expect(shown.split('\n')[1]).toMatch(/Proof +Went from red to green/);
+    for (const text of [shown, body, owner.evidence('fix-add/1/round-2/review/run-1/prompt.md')]) {
+      expect(text).toMatch(/sums.* \(the worker's own\)/);
+      expect(text).toContain('The control held: 2 spoiled assertions failed');
+      expect(text).toMatch(/No visible test depends on: \W*src\/add\.js:3\W* undone\./);
+      expect(text).toMatch(/src\/add\.js:3\W* looks for the test runner.*holds a test's literal \(\W*a known sum/);
+    }
+  });
+
+  test('of a hidden test, only the owner learns more than that there is one', () => {
+    const result = owner.result('hidden/1');
+    const { proof } = result.rounds[0].grade;
+    expect(result.reason).toMatch(/^Went from red to green: secretive \(hidden\)/);
+    expect(proof.control.spoiled).toContainEqual(expect.objectContaining({ test: 'secretive', failed: true }));
+    const launch = JSON.parse(owner.evidence('hidden/1/launch.json'));
+    for (const text of [
+      specBody({ spec: ADD_SPEC, launch, result }, ''),
+      owner.evidence('hidden/1/round-1/review/run-1/prompt.md'),
+    ]) {
+      expect(text).toContain('Went from red to green: 1 hidden test.');
+      expect(text).toContain('The control held: 1 spoiled assertion failed');
+      expect(text).not.toMatch(/secretive|1234/);
+    }
+  });
+
+  test('it verifies and replays', async () => {
+    await owner.relay('verify');
+    expect(await owner.relay('replay', 'fix-add/1')).toContain('Same result');
+  });
+
+  test.for([
+    ['another author', (proof) => Object.assign(proof.tests[0], { author: 'spec' })],
+    ['no survivors', (proof) => Object.assign(proof.mutation, { survivors: [] })],
+    ['a further spoiled test', (proof) => proof.control.spoiled.push(proof.control.spoiled[0])],
+  ])('a record that claims %s does not verify', async ([, change]) => {
+    expect(await forge(owner.home, 'fix-add/1', ({ last }) => change(last.grade.proof))).toMatch(
+      /The proof is recorded as/,
+    );
+  });
+
+  test('nor does a pass in place of a missing proof', async () => {
+    const change = ({ result }) => Object.assign(result.rounds[0].grade, { outcome: 'passed' });
+    expect(await forge(owner.home, 'fix-add/1', change)).toMatch(/Round 1: .*unproven/);
+  });
+});
+
+describe('on a project in a language that Relay does not parse', () => {
+  const FIX = "sed -i 's/-/+/' src/add.sh";
+  let owner: Owner;
+
+  beforeAll(async () => {
+    const { proof, control, mutation_time, ...policy } = SHELL_POLICY;
+    const worker = commandAgent(`${FIX}; echo "$RELAY_SPEC=1" >src/$RELAY_SPEC.sh`);
+    owner = await makeOwner({ policy, worker }, makeRepo(SHELL_PROJECT));
+    await owner.approve({ id: 'first' });
+    await owner.approve({ id: 'second' });
+    await owner.runUntilIdle();
+  });
+
+  test('the result says that there is no control', () => {
+    expect(owner.result('first/1').reason).toMatch(
+      /adds \(the base's\)\. No control could be built.* src\/first\.sh:1 undone/,
+    );
+  });
+
+  test('a proof survives a rebuild onto a base that passes its test by now', async () => {
+    await owner.relay('merge', 'first');
+    await owner.relay('merge', 'second');
+    const { outcome, reason, rounds } = owner.result('second/2');
+    expect([outcome, rounds.length, rounds[0].worker]).toEqual(['passed', 1, undefined]);
+    expect(reason).toMatch(/^Went from red to green in attempt 1, before the base moved: adds/);
+    await owner.relay('verify');
+  });
+
+  test('no grant launches a spec that says `proof: none`', async () => {
+    await owner.relay('grant', 'all', '--scope', '**', '--risk', 'low', '--gates', 'launch', '--key', owner.key);
+    owner.drop({ id: 'plain' });
+    owner.drop({ id: 'excused', proof: 'none' });
+    await owner.runUntilIdle();
+    expect(await owner.status('plain')).toMatchObject({
+      state: 'blocked',
+      reason: expect.stringContaining('There is no proof'),
+    });
+    expect(await owner.status('excused')).toMatchObject({
+      state: 'unapproved',
+      reason: expect.stringContaining('`proof: none`'),
+    });
+  });
+});
