@@ -223,7 +223,7 @@ describe('on a project in a language that Relay does not parse', () => {
     await owner.runUntilIdle();
     expect(await owner.status('plain')).toMatchObject({
       state: 'blocked',
-      reason: expect.stringContaining('There is no proof'),
+      reason: expect.stringContaining('lack of proof'),
     });
     expect(await owner.status('excused')).toMatchObject({
       state: 'unapproved',

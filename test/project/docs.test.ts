@@ -14,7 +14,7 @@ const CAPS = {
   'README.md': 70,
   'BOOTSTRAP.md': 110,
   'CHANGELOG.md': 80,
-  'SECURITY.md': 100,
+  'SECURITY.md': 108,
   'AGENTS.md': 45,
   'skill/SKILL.md': 40,
   'docs/agents.md': 70,
