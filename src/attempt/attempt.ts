@@ -94,7 +94,7 @@ export async function runSteps(attempt: Attempt): Promise<AttemptEnding> {
         const isLast = submitted || reviewed.length >= launch.limits.review_rounds;
         const [declined, deadlocked] = [contestedBlockers(findings, revisions), deadlockedBlockers(reviews, isLast)];
         if (declined.length + deadlocked.length > 0) return contestedEnding(declined, deadlocked, resume);
-        if (isLast) return reviewEnding(review, round, resume);
+        if (isLast) return reviewEnding(review, reviewed.length, resume);
         start = { tree: graded, needsWorker: true };
         continue;
       }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { hashFolder } from '../../src/evidence/hashes.js';
 import { listen } from '../support/listen.js';
-import { commandAgent, makeOwner, type Owner } from '../support/owner.js';
+import { commandAgent, makeOwner, NO_PROOF, type Owner } from '../support/owner.js';
 import { makeRepo } from '../support/repo.js';
 import { tempDir } from '../support/temp.js';
 
@@ -29,6 +29,7 @@ beforeAll(async () => {
 case $(cat ${weather})$(head -c 1 /proc/sys/kernel/random/uuid) in fair*|toss[0-7]) echo ok 2 outdoors ;; *) echo not ok 2 outdoors; exit 1 ;; esac`;
   const get = `{ host: '127.0.0.1', port: 3128, path: 'http://${host}/' }, (reply) => process.exit(+(reply.statusCode > 200))`;
   const policy = {
+    ...NO_PROOF,
     setup: `node -e "http.get(${get})"`,
     allow_hosts: [host],
     test: 'sh test/run >"$RELAY_REPORT"',
