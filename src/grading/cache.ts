@@ -8,6 +8,7 @@ import type { SpecCheck, TestRun } from '../model/formats.js';
 import { type RunContext, type RunPlan, readerOf } from './context.js';
 import { suiteResults } from './results.js';
 import { runTests } from './run.js';
+import { suitesOf } from './suite-command.js';
 
 const VERSION = 2;
 const RECORD = 'entry.json';
@@ -26,9 +27,9 @@ const underWay = new Map<string, Promise<unknown>>();
 /** For commits that hold nothing of a worker's. A run that is found is copied into the evidence. */
 export async function cachedRun(context: RunContext, plan: RunPlan, checks: SpecCheck[] = []): Promise<TestRun> {
   const { bench, prepared, signal } = context;
-  const { folder, suites, build, build_outputs, services, generated, tests } = bench.policy;
+  const { folder, build, build_outputs, services, generated, tests } = bench.policy;
   const commands = plan.with_checks.map((index) => [index, checks[index]?.run]);
-  const policy = { folder, suites: plan.with_suites && suites, build, build_outputs, services, generated, tests };
+  const policy = { folder, suites: suitesOf(bench.policy, plan), build, build_outputs, services, generated, tests };
   const inputs = [VERSION, plan.commit, plan.rerun, commands, policy, prepared.layer.key, await bench.driver.facts()];
   const dir = join(bench.cacheDir, 'test-runs', sha256(JSON.stringify(inputs)));
 

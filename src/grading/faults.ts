@@ -5,6 +5,7 @@ import { listed, oneLine } from '../model/text.js';
 import type { ReadEvidence } from './context.js';
 import { namedIn } from './naming.js';
 import { type SuiteResult, suiteResults } from './results.js';
+import { suitesOf } from './suite-command.js';
 
 /** One thing that stands between a run and a pass. */
 export interface Fault {
@@ -28,7 +29,7 @@ export async function faultsIn(
   const build = run.build ? commandFaults('The build', run.build) : [];
   if (build.length > 0) return build;
   const whole =
-    run.suites.length === (run.with_suites ? policy.suites.length : 0) &&
+    run.suites.length === suitesOf(policy, run).length &&
     run.checks.map(({ index }) => index).join() === run.with_checks.join() &&
     Boolean(run.build) === Boolean(policy.build);
   if (!whole) return [{ kind: 'other', subject: 'Not every command was run.' }];

@@ -6,6 +6,7 @@ import type { JudgeContext, RunPlan } from './context.js';
 import { hasRules, within } from './paths.js';
 import { namesSetUp, type TestCase } from './reports/report.js';
 import { suiteResults } from './results.js';
+import { suitesOf } from './suite-command.js';
 
 /** How many tests bear each id. */
 export type Tally = Map<string, number>;
@@ -56,7 +57,8 @@ async function takeInventory({ repository, policy, read }: Reader, run: TestRun)
     failedSetUps: new Set(),
     bareFiles: new Set(),
     cutShort: new Set(),
-    whole: results.length === policy.suites.length && results.every(({ problem }) => !problem),
+    whole:
+      run.with_suites && results.length === suitesOf(policy, run).length && results.every(({ problem }) => !problem),
   };
   const knowsHooks = hasRules(policy, 2);
   const isTest = within(policy, policy.tests);

@@ -9,6 +9,7 @@ import { judgeCandidate } from './judge.js';
 import { testsOf } from './paths.js';
 import { runKey } from './plans.js';
 import { judgeBaseline } from './red-first.js';
+import { suitesOf } from './suite-command.js';
 
 /** Works the verdict out again from git objects and raw reports, running nothing, and says where the record differs. */
 export async function rejudge(
@@ -20,7 +21,7 @@ export async function rejudge(
   const obtain: JudgeContext['obtain'] = async (plan): Promise<TestRun> => {
     const run = runs.find((one) => runKey(one) === runKey(plan));
     if (!run) throw new Refusal(`The record lacks the test run "${plan.name}" of ${plan.commit}.`);
-    const formats = (run.suites.length > 0 ? policy.suites : []).map(({ report }) => report);
+    const formats = (run.suites.length > 0 ? suitesOf(policy, run) : []).map(({ report }) => report);
     if (run.suites.map(({ format }) => format).join() === formats.join()) return run;
     throw new Refusal(`The test run "${run.name}" does not hold the policy's suites.`);
   };

@@ -13,7 +13,7 @@ import { openWorkspace, type Workspace } from '../workspace/workspace.js';
 import type { RunContext, RunPlan } from './context.js';
 import { generatedBy, within } from './paths.js';
 import { MAX_REPORT_BYTES } from './results.js';
-import { printsReport, REPORT, reportPath, suiteCommand } from './suite-command.js';
+import { printsReport, REPORT, reportPath, suiteCommand, suitesOf } from './suite-command.js';
 
 interface RunPlace {
   workspace: Workspace;
@@ -67,7 +67,7 @@ async function runCommands(
   // Checks go first, so that they see the build before any test process could alter it.
   for (const index of run.with_checks) run.checks.push(await runCheck(place, index, checks[index] as SpecCheck));
   let tested: string[] | undefined;
-  for (const [index, suite] of run.with_suites ? policy.suites.entries() : []) {
+  for (const [index, suite] of suitesOf(policy, run).entries()) {
     // What a linter rewrites, as with `--fix`, is thrown away with the sandbox.
     if (suite.lint) tested ??= await drift();
     run.suites.push(await runSuite(place, `suite-${index + 1}`, suite));

@@ -1,4 +1,4 @@
-import type { Suite } from '../model/formats.js';
+import type { Policy, Suite, TestRun } from '../model/formats.js';
 import { shellQuote } from '../model/text.js';
 import { INSIDE } from '../sandbox/sandbox.js';
 
@@ -36,4 +36,12 @@ export function suiteCommand({ test, report, reports }: Suite): string {
 function expandBraces(glob: string): string[] {
   const [, head, choices, tail] = /^(.*)(?<!\\)\{([^{}]*)\}(.*)$/s.exec(glob) ?? [];
   return choices === undefined ? [glob] : choices.split(',').flatMap((choice) => expandBraces(head + choice + tail));
+}
+
+/** The suites of a run. Those of a proof leave out the linters, which come last and prove nothing. */
+export function suitesOf(
+  { suites }: Policy,
+  { with_suites, purpose }: Pick<TestRun, 'with_suites' | 'purpose'>,
+): Suite[] {
+  return with_suites ? suites.filter(({ lint }) => !(lint && purpose)) : [];
 }

@@ -124,6 +124,7 @@ esac`;
       worker: commandAgent(worker),
       reviewer: PASSING_REVIEWER,
       limits: { attempts: 1, review_rounds: 1 },
+      'policy.suites': [{ name: 'syntax', test: 'node --check src/add.js', lint: true }],
     });
     await owner.approve();
     await owner.approve({ id: 'hidden', tests: [HIDDEN] });
@@ -165,6 +166,14 @@ esac`;
       expect(text).toContain('The control held: 1 spoiled assertion failed');
       expect(text).not.toMatch(/secretive|1234/);
     }
+  });
+
+  test('a linter runs on the candidate, and in no run of the proof', () => {
+    const { runs } = owner.result().rounds[1].grade;
+    const linted = runs.filter(({ suites }) => suites.some(({ name }) => name === 'syntax'));
+    expect(linted.map(({ name }) => name)).toContain('candidate');
+    expect(runs.filter(({ purpose }) => purpose).length).toBeGreaterThan(4);
+    expect(linted.filter(({ purpose }) => purpose)).toEqual([]);
   });
 
   test('it verifies and replays', async () => {
