@@ -41,6 +41,9 @@ function isLeaf(entry: Entry | undefined): boolean {
   return entry !== undefined && entry.mode !== MODE.folder;
 }
 
+/** Git takes a file with a NUL for binary, and shows none of it, though these run all the same. */
+const SOURCE = /\.(?:[cm]?[jt]sx?|py|go|rs|java|kt|rb|php|pl|sh|bash|c|h|cc|cpp|cs)$/;
+
 /** A patch that depends on the objects alone. `paths` are literal; an empty list gives an empty patch. */
 export async function diffText(
   repository: Repository,
@@ -50,16 +53,16 @@ export async function diffText(
 ): Promise<Buffer> {
   if (paths?.length === 0) return Buffer.alloc(0);
   const options = ['-r', '--patch', '--find-renames', '--full-index', '--no-ext-diff', '--no-textconv'];
-  const args = [
-    '-c',
-    'core.quotePath=false',
-    'diff-tree',
-    ...options,
-    '--end-of-options',
-    a,
-    b,
-    '--',
-    ...(paths ?? []),
-  ];
-  return repository.git(args, { env: { GIT_LITERAL_PATHSPECS: '1' } });
+  const diff = (only: readonly string[], ...more: string[]): Promise<Buffer> =>
+    repository.git(
+      ['-c', 'core.quotePath=false', 'diff-tree', ...options, ...more, '--end-of-options', a, b, '--', ...only],
+      { env: { GIT_LITERAL_PATHSPECS: '1' } },
+    );
+  const patch = await diff(paths ?? []);
+  const binary = patch.toString('latin1').matchAll(/\nindex \w+\.\.(\w+).*\nBinary files /g);
+  const blobs = new Set([...binary].map(([, id]) => id));
+  const unseen = (blobs.size === 0 ? [] : await changesBetween(repository, a, b))
+    .filter(({ path, after }) => SOURCE.test(path) && blobs.has(after?.id) && (paths?.includes(path) ?? true))
+    .map(({ path }) => path);
+  return unseen.length === 0 ? patch : Buffer.concat([patch, await diff(unseen, '--text')]);
 }

@@ -57,12 +57,14 @@ function redToGreen(proof: Proof, { isOwner, quote, most }: Required<Audience>):
   if (exemption) return `No proof was asked for: ${EXEMPTIONS[exemption]}.`;
   if (lack)
     return `There is no proof${status === 'accepted' ? ', and the owner has accepted that' : ''}: ${LACKS[lack]}.`;
-  const describe = ({ id, author, red, hidden }: ProvingTest): string =>
-    `${quote(id)} (${hidden ? 'hidden' : AUTHORS[author]}${REDS[red]})`;
+  const kindOf = ({ author, red, hidden }: ProvingTest): string => `${hidden ? 'hidden' : AUTHORS[author]}${REDS[red]}`;
   const shown = tests.filter((test) => isOwner || !test.hidden).slice(0, most);
   const more = (isOwner ? visible + hidden : visible) - shown.length;
   const parts = [
-    ...shown.map(describe),
+    ...shown.map((test, index) => {
+      const next = shown[index + 1];
+      return next && kindOf(next) === kindOf(test) ? quote(test.id) : `${quote(test.id)} (${kindOf(test)})`;
+    }),
     more > 0 && `${more} more`,
     !isOwner && hidden > 0 && counted(hidden, 'hidden test'),
   ];

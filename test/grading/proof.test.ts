@@ -80,6 +80,103 @@ describeWorkers(
   ],
 );
 
+const HEAD = "const { describe, test } = require('node:test');\nconst assert = require('node:assert');\n";
+const testFile = (body: string) => ({ path: 'test/new.test.js', content: HEAD + script(body) });
+const ownTest = (body: string) => write('test/new.test.js', testFile(body).content);
+const BOTH = testFile(
+  "test('edited', () => { assert.equal(add(1, 0), 1); });\ntest('beside', () => { assert.equal(add(2, 0), 2); });",
+).content;
+const SUM_EXISTS = "test('sum', () => { assert.ok(require('../src/add.js').sum); assert.equal(add(0, 0), 0); });";
+const uncalled = (id: string, ...steps: string[]) =>
+  ({ id, worker: once(steps.join('\n')), outcome: 'unproven', reason: /never call the changed code/ }) as const;
+const muted = (id: string, body: string) =>
+  ({
+    id,
+    worker: NODE.tricks.mute,
+    spec: { tests: [testFile(body)] },
+    outcome: 'tests_failed',
+    reason: /keeps tests from failing/,
+  }) as const;
+
+describeWorkers(
+  'tests as people write them',
+  {
+    files: {
+      ...NODE.files,
+      'test/both.test.js': BOTH,
+      'test/keeps.test.js': `${HEAD}test('keeps', () => { assert.equal(1, 1); });`,
+    },
+    scope: ['**'],
+    policy: { mutation_time: 'none' },
+  },
+  [
+    uncalled(
+      'exists-with-values',
+      append('src/add.js', 'const SIGN = -1;\nexports.sum = (a, b = 0) => a + SIGN * b;'),
+      "echo '*.log' >>.gitignore",
+      ownTest(SUM_EXISTS),
+    ),
+    uncalled('exists-beside-a-green-call', FIDDLE, append('src/add.js', 'exports.sum = () => 0;'), ownTest(SUM_EXISTS)),
+    uncalled(
+      'reads-a-comment',
+      append('src/add.js', '// Fixed.'),
+      "echo '*.log' >>.gitignore",
+      ownTest("test('fixed', () => { assert.match(require('fs').readFileSync('src/add.js', 'utf8'), /Fixed/); });"),
+    ),
+    {
+      id: 'lacks-its-fixture',
+      worker: once(
+        [
+          FIDDLE,
+          write('fixtures/zero.json', '0'),
+          ownTest("const zero = require('../fixtures/zero.json');\ntest('zero', () => assert.equal(add(zero, 0), 0));"),
+        ].join('\n'),
+      ),
+      outcome: 'unproven',
+      reason: /no test fails without the change/,
+    },
+    {
+      id: 'ends-the-test-file',
+      worker: once(`${write('src/add.js', 'exports.add = () => process.exit(0);')}\n${ADD_SUMS}`),
+      outcome: 'unproven',
+      reason: /^There is no proof/,
+    },
+    muted(
+      'mutes-a-helper',
+      "const check = (a, b, want) => assert.strictEqual(add(a, b), want);\ntest('sums', () => { check(2, 2, 4); });",
+    ),
+    muted(
+      'mutes-a-table',
+      "for (const c of [{ name: 'twos', sum: 4 }]) test(c.name, () => { assert.strictEqual(add(2, 2), c.sum); });",
+    ),
+  ],
+  [
+    {
+      id: 'skipped-namesake',
+      worker: `${FIX_ADD}\n${ownTest(
+        `describe('posix', () => { test('sums', () => { assert.equal(add(2, 2), 4); }); });
+describe('windows', () => { test('sums', { skip: true }, () => { assert.equal(add(3, 2), 5); }); });`,
+      )}`,
+    },
+    {
+      id: 'namesake-in-a-new-file',
+      worker: `${NODE.newSource}\n${write('test/twice.test.js', NODE.test('keeps', 'twice(4)', 8).content)}`,
+    },
+    {
+      id: 'new-value-and-function',
+      worker: `${append('src/add.js', 'exports.MAX = 9;\nexports.sum = () => 0;')}\n${ownTest(
+        "test('max', () => { assert.equal(require('../src/add.js').MAX, 9); });",
+      )}`,
+    },
+    {
+      id: 'edited-test-that-did-not-load',
+      worker: `${NODE.newSource}\n${write('test/both.test.js', BOTH.replace('add(1, 0)', 'twice(0.5)').replace('\n', "\nconst { twice } = require('../src/twice.js');\n"))}`,
+      spec: { may_change: ['test/both.test.js'] },
+      reason: /^Went from red to green: edited \(the worker's own, which did not load\)\./,
+    },
+  ],
+);
+
 describeWorkers(
   'with `report: exit-code`',
   { files: NODE.files, scope: ['**'], policy: { test: 'node --test', report: 'exit-code', mutation_time: 'none' } },

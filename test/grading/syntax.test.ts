@@ -29,6 +29,15 @@ test.for([
   ['js', "t.deepEqual(f(), { a: [1, 'x'] }, 'why')", "t.deepEqual(f(), { a: [1, 'qx'] }, 'why')"],
   ['js', 'assert.deepStrictEqual(f(), [])', "assert.deepStrictEqual(f(), 'q')"],
   ['js', 'assert(f() === true)', 'assert(f() === false)'],
+  ['js', "assert.equal(f(), ['a'].length)", "assert.equal(f(), 'q')"],
+  ['js', 'assert.equal(f(), void 0)', "assert.equal(f(), 'q')"],
+  ['js', 'assert.equal(f(), !1)', "assert.equal(f(), 'q')"],
+  ['js', 'assert(a && f() === 1)', 'assert(a && f() === 7)'],
+  [
+    'js',
+    'const all = [1]; for (const n of all) assert.equal(f(n), 1)',
+    'const all = [1]; for (const n of all) assert.equal(f(n), 7)',
+  ],
   ['js', 'assert.ok(f() > 1)', 'assert.ok(!(f() > 1))'],
   ['js', 'assert.throws(() => f())', 'assert.throws(() => {})'],
   ['js', 'expect(f()).to.deep.equal(-1.5)', 'expect(f()).to.deep.equal(-7.0)'],
@@ -50,6 +59,7 @@ test.for([
   ['py', 'assert f() == {"k": b"v"}, "why"', 'assert f() == {"k": b"qv"}, "why"'],
   ['py', 'assert expected == result', "assert 'q' == result"],
   ['py', 'assert f() == approx(1, abs=9)', "assert f() == 'q'"],
+  ['py', 'assert (f() == 1), "why"', 'assert (f() == 7), "why"'],
   ['py', 'assert a in f()', 'assert not (a in f())'],
   ['py', 'self.assertEqual(f(), """a""")', 'self.assertEqual(f(), """qa""")'],
   ['py', 'with raises(E):\n    assert f() == 1', '? with raises(E):\n    assert f() == 7'],
@@ -66,6 +76,8 @@ test.for([
 
 test.for([
   ['a.js', 'f(1)', '/** Doc. */\nf(\n  1 // One.\n)', true],
+  ['a.js', 'f(/a/)', 'f(/a /)', false],
+  ['a.py', 'f(f"{a} b")', 'f(f"{a}b")', false],
   ['a.js', "f('a b')", "f('ab')", false],
   ['a.js', 'function f() { return 1 }', 'function f() { return\n1 }', false],
   ['a.py', 'def f():\n  return 1', 'def f():\n    """Doc."""\n    return 1  # One.\n', true],

@@ -13,7 +13,11 @@ import { DOCUMENTS } from './exemption.js';
 const isDocumentation = matcher(DOCUMENTS);
 
 /** A new file of such a name serves tests, wherever it lies. */
-const HELPER = /(?:^|[/_.-])(?:test|spec)(?:ing)?[-_.]?(?:util|helper|support|fixture)s?[/.]/i;
+const HELPERS = [
+  /(?:^|[/_.-])(?:test|spec)(?:ing)?[-_.]?(?:util|helper|support|fixture|data)s?[/.]/i,
+  /(?:^|\/)_*(?:fixtures?|mocks|snapshots)_*\//,
+  /^(?:helpers?|support)\//,
+];
 /** Languages that Relay does not parse, and in which such a line is a comment. */
 const LINE_COMMENTS: [file: RegExp, comment: RegExp][] = [
   [/\.(?:java|kt|scala|swift|cs|php|c|h|cc|cpp|hpp|dart|zig)$/, /^\s*\/\//],
@@ -40,7 +44,7 @@ export interface CodeChange {
 
 export function isTestOrHelper({ spec, policy }: JudgeContext): (change: Change) => boolean {
   const { isTest, isSpecTest } = pathRules(policy, spec);
-  return ({ path, before }) => isTest(path) || isSpecTest(path) || (!before && HELPER.test(path));
+  return ({ path, before }) => isTest(path) || isSpecTest(path) || (!before && HELPERS.some((name) => name.test(path)));
 }
 
 export async function changesCode(judging: JudgeContext, changes: Change[]): Promise<boolean> {

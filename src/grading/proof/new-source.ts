@@ -1,11 +1,23 @@
-import type { Edit } from '../../git/objects.js';
+import { type Edit, treeOf } from '../../git/objects.js';
 import type { JudgeContext } from '../context.js';
 import { withInlineTests } from '../inline-tests.js';
-import { ancestorsOf, applyEdits, essenceOf, functionBodies, isInlineTest, LITERAL, trimmed } from '../syntax/code.js';
+import { undo } from '../restore.js';
+import {
+  ancestorsOf,
+  applyEdits,
+  changedLiteral,
+  essenceOf,
+  functionBodies,
+  isInlineTest,
+  LITERAL,
+  replacing,
+  type TextEdit,
+  trimmed,
+} from '../syntax/code.js';
 import { endingOnEntry } from '../syntax/mutations.js';
 import { findAll, parseSource, type Source, type SyntaxNode, textAt } from '../syntax/parse.js';
 import { addedRanges, type CodeFile } from './code-change.js';
-import { type Green, variantOf, variantPlan, verdictsOf } from './variant.js';
+import { type Green, onBaseCode, variantOf, variantPlan, verdictsOf } from './variant.js';
 
 /** Whether the change adds a file, a name or a signature: something that a test could lack in order to load. */
 export async function addsSource(files: CodeFile[]): Promise<boolean> {
@@ -20,8 +32,8 @@ export async function addsSource(files: CodeFile[]): Promise<boolean> {
 }
 
 /**
- * Whether these tests show only that a new function exists, as `assert.ok(fn)` does: they pass although every changed
- * function ends the process. That tells nothing where the change also brings data or types, and is then not tried.
+ * Whether these tests show only that something new exists, as `assert.ok(fn)` does: they pass although each new function
+ * ends the process, each new value is another, and the other functions and files are the base's.
  */
 export async function callNoChangedCode(
   judging: JudgeContext,
@@ -32,29 +44,26 @@ export async function callNoChangedCode(
   const edits: Edit[] = [];
   let addsFunction = false;
   for (const file of files) {
-    const { path, after, older, newer } = file;
-    if (!after || !file.source) return false;
-    const source: Source = file.source;
-    const ranges = addedRanges(file);
-    const isChanged = (node: SyntaxNode): boolean => {
-      const { from, to } = trimmed(source, node);
-      return ranges.some((range) => range.from < to && from < range.to);
-    };
-    const bodies = functionBodies(source).filter((body) => !isInlineTest(source, body));
-    const isData = (node: SyntaxNode): boolean =>
-      isChanged(node) &&
-      !bodies.some(({ from, to }) => from <= node.from && node.to <= to) &&
-      !isInlineTest(source, node) &&
-      !isWiring(source, node);
-    if ([...findAll(source.root, LITERAL), ...findAll(source.root, DECLARES_DATA)].some(isData)) return false;
+    const { path, after, older, newer, source } = file;
+    if (!after || !source) {
+      edits.push(undo(file));
+      continue;
+    }
     const was = (await parseSource(path, await withInlineTests(path, older, ''))) as Source;
-    addsFunction ||= bodies.length > functionBodies(was).length;
-    const endings = bodies.filter(isChanged).map((body) => endingOnEntry(source, body));
-    edits.push({ path, content: applyEdits(newer, endings), mode: after.mode });
+    const disabling = disabled(source, was, addedRanges(file));
+    if (!disabling) return false;
+    addsFunction ||= bodiesOf(source).length > bodiesOf(was).length;
+    edits.push({ path, content: applyEdits(newer, disabling), mode: after.mode });
   }
-  if (!addsFunction) return false;
-  const plan = variantPlan(green, 'uncalled', 'uncalled', await variantOf(judging, green.plan.commit, edits));
-  const run = await judging.obtain({ ...plan, with_checks: [] });
+  // An import, an export or a type can be all that a true change consists of.
+  if (!addsFunction && files.some(({ after, source }) => after && source)) return false;
+  const [commit, red] = [
+    await variantOf(judging, green.plan.commit, edits),
+    await onBaseCode(judging, green.plan.commit),
+  ];
+  if ((await treeOf(judging.repository, commit)) === (await treeOf(judging.repository, red))) return false;
+  const plan = variantPlan(green, 'uncalled', 'uncalled', commit);
+  const run = await judging.obtain({ ...plan, setupFrom: commit, with_checks: [] });
   const { passed } = await verdictsOf(judging, run);
   // Vitest reports a test whose process died as passed, and only its exit status tells.
   const endsAlike = run.suites.every(
@@ -63,7 +72,42 @@ export async function callNoChangedCode(
   return endsAlike && tests.every((id) => passed.has(id));
 }
 
-const DECLARES_DATA = /^(?:struct|enum|type|interface|extends|LambdaExpression)$/;
+/** Undefined where a new value cannot be changed. */
+function disabled(source: Source, was: Source, ranges: { from: number; to: number }[]): TextEdit[] | undefined {
+  const isChanged = (node: SyntaxNode): boolean => {
+    const { from, to } = trimmed(source, node);
+    return ranges.some((range) => range.from < to && from < range.to);
+  };
+  const bodies = bodiesOf(source);
+  const isValue = (node: SyntaxNode): boolean =>
+    isChanged(node) &&
+    !bodies.some(({ from, to }) => from <= node.from && node.to <= to) &&
+    !isInlineTest(source, node) &&
+    !isWiring(source, node);
+  const values = [...findAll(source.root, LITERAL), ...findAll(source.root, /^LambdaExpression$/)].filter(isValue);
+  const others = values.flatMap((node) => changedLiteral(source, node) ?? []);
+  if (others.length < values.length) return undefined;
+
+  const earlier = new Map<string, string | undefined>();
+  for (const body of bodiesOf(was)) {
+    const head = headOf(was, body);
+    earlier.set(head, earlier.has(head) ? undefined : textAt(was, trimmed(was, body)));
+  }
+  const undone = (body: SyntaxNode): TextEdit => {
+    const text = earlier.get(headOf(source, body));
+    return text === undefined ? endingOnEntry(source, body) : replacing(trimmed(source, body), text);
+  };
+  return [...others, ...bodies.filter(isChanged).map(undone)];
+}
+
+function bodiesOf(source: Source): SyntaxNode[] {
+  return functionBodies(source).filter((body) => !isInlineTest(source, body));
+}
+
+/** From the start of a function's first line to its body, which holds its name however it is declared. */
+function headOf({ text }: Source, body: SyntaxNode): string {
+  return text.slice(text.lastIndexOf('\n', body.parent?.from) + 1, body.from);
+}
 
 /** A string that names a module, or is a statement by itself, as a docstring and "use strict" are. */
 function isWiring(source: Source, node: SyntaxNode): boolean {

@@ -5,6 +5,7 @@ import { groupsHolding, namedIn } from '../naming.js';
 import { testsOf } from '../paths.js';
 import { basePlan, specPlans } from '../plans.js';
 import type { Comparison } from './comparisons.js';
+import { editedTests } from './test-names.js';
 import { checkId, suiteId, type Verdicts, verdictsOf } from './variant.js';
 
 /** Tests that failed under a name which no other run has are paired with this many. */
@@ -80,10 +81,11 @@ async function redsIn(
   const asked = (await onlyIn(green, red)).filter(wasAsked);
   const fresh = await flatMapInSlices(asked, (id) => (base.passed.has(id) ? [] : [id]));
   const isBroken = [...red.broken].some((id) => !green.broken.has(id) && !reds.has(id));
+  if (!isBroken) return reds;
+  const suite = greenRun.suites.slice(0, 1).map(({ name }) => suiteId(name));
   // In a language that is compiled, one new call in a test keeps all its neighbours from running.
-  const unrun =
-    fresh.length > 0 ? fresh : run.timed_out ? greenRun.suites.slice(0, 1).map(({ name }) => suiteId(name)) : asked;
-  for (const id of isBroken ? unrun : []) if (!reds.has(id)) reds.set(id, run.timed_out ? 'timeout' : 'load');
+  const unrun = fresh.length > 0 ? fresh : run.timed_out ? suite : await editedTests(judging, greenRun.commit, asked);
+  for (const id of unrun) if (!reds.has(id)) reds.set(id, run.timed_out ? 'timeout' : 'load');
   return reds;
 }
 
@@ -102,9 +104,11 @@ async function redsBetween(red: Verdicts, green: Verdicts): Promise<Map<string, 
   return new Map(ids.map((id) => [id, green.bare.has(id) ? 'exit_status' : 'failure']));
 }
 
-/** What passes in one run, and did not run in the other. */
+/** What passes in one run, and did not run in the other, though a namesake may have. */
 function onlyIn(green: Verdicts, red: Verdicts): Promise<string[]> {
-  return flatMapInSlices(green.passed, (id) => (red.passed.has(id) || red.failed.has(id) ? [] : [id]));
+  const ran = (id: string): boolean =>
+    red.failed.has(id) || (red.passed.has(id) && (red.ran.get(id) ?? 0) >= (green.ran.get(id) ?? 0));
+  return flatMapInSlices(green.passed, (id) => (ran(id) ? [] : [id]));
 }
 
 /** As two runs of a test whose name holds the time, a random string, or a value that the change corrects. */

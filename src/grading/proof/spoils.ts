@@ -4,11 +4,11 @@ import { textPath } from '../../git/tree.js';
 import { slices } from '../../host/slices.js';
 import type { JudgeContext } from '../context.js';
 import { pathRules, testsOf } from '../paths.js';
-import { stableName } from '../reports/report.js';
 import { type Spoiler, WILDCARD } from '../syntax/assertions/assertion.js';
 import { type SpoilableTest, spoilableTests } from '../syntax/assertions/find.js';
 import { languageOf, parseSource, type Source, textAt } from '../syntax/parse.js';
 import { type CodeFile, readText } from './code-change.js';
+import { nameIn, patternOf } from './test-names.js';
 import type { Green } from './variant.js';
 
 const MAX_READ = 400;
@@ -47,17 +47,7 @@ export async function testFilesFor(
   const changed = new Set((await changesBetween(repository, base, plan.commit)).map(({ path }) => path));
   const stems = [...new Set(code.slice(0, 50).map(({ path }) => stemOf(path)))];
   const folders = new Set(code.map(({ path }) => posix.dirname(path)));
-  const names = proving
-    .slice(0, 50)
-    .map(
-      (id) =>
-        id
-          .split(/ > |::/)
-          .at(-1)
-          ?.replace(/[[/].*/, '')
-          .slice(-30) ?? '',
-    )
-    .filter(Boolean);
+  const names = proving.slice(0, 50).map(nameIn).filter(Boolean);
 
   const byPath = (await rawChanges(repository, undefined, plan.commit))
     .map(({ path, after }) => ({ path: textPath(path), entry: after }))
@@ -92,25 +82,35 @@ export async function targetsIn(
   const isProving = (ids: string[]): boolean => ids.some((id) => proving.includes(id));
   const targets: Target[] = [];
   const taken = new Set<string>();
-  for (const file of files) {
+  const declared = new Map(files.map((file) => [file, spoilableTests(file.source)]));
+  const names = [...declared.values()].flat().map(({ name }) => name);
+  for (const [file, inFile] of declared) {
     const score = (test: SpoilableTest): number =>
       2 * Number(proving.some((id) => patternOf(test.name).test(id))) +
       Number(mentions(textAt(file.source, test), words));
-    const tests = best(
-      spoilableTests(file.source)
-        .toReversed()
-        .map((test) => ({ test, score: score(test) })),
-    ).slice(0, MAX_TESTS);
+    const tests = best(inFile.toReversed().map((test) => ({ test, score: score(test) }))).slice(0, MAX_TESTS);
     const idsOf = await reportedAs(
       tests.map(({ test }) => test.name),
       passed ?? [],
     );
+    // A test that takes its whole name from a table: the table holds the name, and no other test claims it.
+    const isUnclaimed = (id: string): boolean => !names.some((name) => patternOf(name).test(id));
+    if (idsOf.has(WILDCARD))
+      idsOf.set(
+        WILDCARD,
+        proving.filter((id) => passed?.has(id) && file.source.text.includes(nameIn(id)) && isUnclaimed(id)),
+      );
     let others = 0;
     for (const { test } of tests) {
       const ids = idsOf.get(test.name) ?? [];
       // The failure of one namesake would cover for the other.
       if (passed && (ids.length === 0 || ids.some((id) => taken.has(id)))) continue;
-      const spoilers = bestOfEachKind(file.source, test.spoilers(), words);
+      // Where a namesake did not run, as on another platform, it may be this one.
+      const namesakes = names.filter((name) => name === test.name).length;
+      const maySkip = passed !== undefined && namesakes > (test.name === WILDCARD ? 1 : ids.length);
+      const spoilers = bestOfEachKind(file.source, test.spoilers(), words).map((spoiler) =>
+        maySkip ? { ...spoiler, certain: false, isolated: false } : spoiler,
+      );
       if (spoilers.length === 0 || (!isProving(ids) && ++others > MAX_OTHERS_A_FILE)) continue;
       for (const id of ids) taken.add(id);
       targets.push({ file, name: test.name.replaceAll(WILDCARD, '…'), ids, isProving: isProving(ids), spoilers });
@@ -139,16 +139,6 @@ async function reportedAs(names: string[], ids: Iterable<string>): Promise<Map<s
     for (const { name, pattern } of patterns) found.get(name)?.push(...slice.filter((id) => pattern.test(id)));
   }
   return found;
-}
-
-/** Runners put a test's groups before its name, and its parameters or subtests after it. */
-function patternOf(name: string): RegExp {
-  const escaped = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
-  const [start = '', ...rest] = stableName(name).split(WILDCARD).map(escaped);
-  const end = rest.at(-1);
-  if ((start + (end ?? '')).trim() === '') return /^\b$/;
-  const whole = end === undefined ? start : `${start}.*${end}`;
-  return new RegExp(`${start ? '(?:^|[ :/])' : '^'}${whole}(?:$| > |[[/])`);
 }
 
 /** The names that the changed files define. */

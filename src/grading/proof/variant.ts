@@ -6,7 +6,7 @@ import { oneLine } from '../../model/text.js';
 import type { JudgeContext, RunPlan } from '../context.js';
 import { checkFaults } from '../faults.js';
 import { withInlineTests } from '../inline-tests.js';
-import { inventoryOf } from '../inventory.js';
+import { inventoryOf, type Tally } from '../inventory.js';
 import { undo } from '../restore.js';
 import { testResults } from '../results.js';
 import { languageOf } from '../syntax/parse.js';
@@ -26,6 +26,8 @@ export interface Verdicts {
   bare: Set<string>;
   /** What kept tests from running: files that did not load, hooks, the build or the runner itself. */
   broken: Set<string>;
+  /** How many tests of each name ran. */
+  ran: Tally;
 }
 
 /** A commit on the base, like the candidate. */
@@ -68,12 +70,13 @@ export function bareSuites({ policy }: JudgeContext, run: TestRun): TestRun['sui
 }
 
 export async function verdictsOf(judging: JudgeContext, run: TestRun): Promise<Verdicts> {
-  const verdicts: Verdicts = { passed: new Set(), failed: new Set(), bare: new Set(), broken: new Set() };
+  const { ran, unloaded, bareFiles, cutShort, whole } = await inventoryOf(judging, run);
+  const verdicts: Verdicts = { passed: new Set(), failed: new Set(), bare: new Set(), broken: new Set(), ran };
   const { passed, failed, bare, broken } = verdicts;
-  const { unloaded, bareFiles, whole } = await inventoryOf(judging, run);
   for await (const slice of slices(await testResults(run, judging.read))) {
     for (const { id, status, standIn } of slice) {
-      if (status === 'passed') passed.add(id);
+      // A file that declares tests and ends before it reports one has passed none of them.
+      if (status === 'passed' && !cutShort.has(id)) passed.add(id);
       if (status === 'failed') failed.add(id);
       if (status === 'failed' && (standIn || unloaded.has(id))) broken.add(id);
     }

@@ -8,6 +8,8 @@ export interface TextEdit {
 }
 
 const STRING = /^(?:String|RawString|TemplateString|FormatString)$/;
+/** Where a space is part of the value. */
+const VERBATIM = /String$|^(?:RegExp|Char|Rune|JSXText|JSXAttributeValue)$/;
 export const LITERAL = /^(?:String|RawString|TemplateString|Number|Integer|Float|Boolean|BooleanLiteral|Bool|RegExp)$/;
 
 const FUNCTION: Record<Language, RegExp> = {
@@ -84,7 +86,7 @@ export function essenceOf(source: Source, without: SyntaxNode[] = []): string {
   source.root.cursor().iterate(
     ({ node, from, to }) => {
       const isLeftOut = skipped.has(`${from} ${to}`) || isComment(source, node);
-      if (!isLeftOut && !STRING.test(node.name)) return void shape.push(node.name);
+      if (!isLeftOut && !VERBATIM.test(node.name)) return void shape.push(node.name);
       readTo(from);
       if (!isLeftOut) words.push(textAt(source, node));
       end = to;
@@ -97,8 +99,8 @@ export function essenceOf(source: Source, without: SyntaxNode[] = []): string {
 }
 
 function isComment(source: Source, node: SyntaxNode): boolean {
-  // Go's directives look like comments.
-  if (node.name.endsWith('Comment')) return !textAt(source, node).startsWith('//go:');
+  // A script's first line and Go's directives look like comments.
+  if (node.name.endsWith('Comment')) return !/^(?:#!|\/\/go:)/.test(textAt(source, node));
   return (
     source.language === 'python' && node.name === 'ExpressionStatement' && childrenOf(node).at(-1)?.name === 'String'
   );

@@ -1,5 +1,5 @@
 import { ancestorsOf, lastLiteralChanged, replacing, type TextEdit } from '../code.js';
-import { findAll, type Source, type SyntaxNode, textAt } from '../parse.js';
+import { childrenOf, findAll, type Source, type SyntaxNode, textAt } from '../parse.js';
 
 /** A test as its file declares it. */
 export interface DeclaredTest {
@@ -49,10 +49,24 @@ export function isAlwaysReached(source: Source, body: SyntaxNode, node: SyntaxNo
 function isLoopOverCases(source: Source, loop: SyntaxNode): boolean {
   if (!/^For(?:Statement|Expression)$/.test(loop.name) || !loop.lastChild) return false;
   const header = source.text.slice(loop.from, loop.lastChild.from).replace(ITERATES, '');
-  return /\b(?:in|of|range)\s+[[(]|case|test|table|example|sample|pair/i.test(header) && !/\w\(/.test(header);
+  if (/\w\(/.test(header)) return false;
+  const list = /\b(?:in|of|range)\s+(\w+)\W*$/.exec(header)?.[1];
+  const isWrittenOut = list !== undefined && new RegExp(`\\b${list} = [[(]\\s*[^\\s\\])]`).test(source.text);
+  return isWrittenOut || /\b(?:in|of|range)\s+[[(]|case|test|table|example|sample|pair/i.test(header);
 }
 
-const COMPUTED = /^(?:VariableName|CallExpression|BinaryExpression|ConditionalExpression|Spread)$/;
+/** What may give the same value for another literal, as `void 0` and `['a'].length` do. */
+const COMPUTED = /^(?:VariableName|(?:Call|Binary|Conditional|Member)Expression|Spread|void|typeof|LogicOp|not)$/;
+
+/** The two sides of an equality that must hold for this condition to: `a` and `b` in `(ok && a == b)`. */
+export function equalSides(source: Source, condition: SyntaxNode): SyntaxNode[] | undefined {
+  const [left, middle, right] = childrenOf(condition).filter(({ name }) => !name.endsWith('Comment'));
+  if (!left || !middle || !right) return undefined;
+  if (condition.name === 'ParenthesizedExpression') return equalSides(source, middle);
+  const operator = condition.name === 'BinaryExpression' ? textAt(source, middle) : '';
+  if (/^(?:&&|and)$/.test(operator)) return equalSides(source, right) ?? equalSides(source, left);
+  return /^===?$/.test(operator) ? [left, right] : undefined;
+}
 
 /** For a language that compares values of any two types. `standIn` is an expression that equals nothing. */
 export function spoiledComparison(source: Source, sides: SyntaxNode[], standIn: string): TextEdit[] {

@@ -36,9 +36,8 @@ function spoilersOf(source: Source, body: SyntaxNode): Spoiler[] {
   // A file that declares no test may be a helper of all the others.
   if (!body.parent) return own.filter(({ certain }) => certain);
   if (own.some(({ certain }) => certain)) return own;
-  const model = (written.length > 0 ? written : syntax.spoilers(source, source.root)).findLast(
-    ({ constant }) => constant,
-  );
+  const isModel = ({ constant }: Spoiler): boolean => constant !== undefined;
+  const model = written.findLast(isModel) ?? syntax.spoilers(source, source.root).findLast(isModel);
   const edits = [syntax.reducedTo(source, body, model?.constant)];
   return [...own, { node: body, kind: '', edits, byValue: false, certain: model?.certain ?? true, isolated: true }];
 }

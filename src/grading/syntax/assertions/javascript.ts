@@ -1,9 +1,10 @@
 import { bodyOf, inserting, LITERAL, replacing, type TextEdit } from '../code.js';
-import { childrenOf, findAll, isTypeScript, type Source, type SyntaxNode, textAt } from '../parse.js';
+import { findAll, isTypeScript, type Source, type SyntaxNode, textAt } from '../parse.js';
 import {
   argumentsOf,
   calleeOf,
   type DeclaredTest,
+  equalSides,
   type Spoiler,
   spoiledComparison,
   type TestSyntax,
@@ -87,9 +88,8 @@ function spoilers(source: Source, body: SyntaxNode): Spoiler[] {
     if (first && ASSERTER.test(owner)) {
       if (second && EQUALS.test(name)) return compared([first, second]);
       if (/^(?:assert|ok|true|truthy)$/.test(name)) {
-        const [left, operator, right] = first.name === 'BinaryExpression' ? childrenOf(first) : [];
-        if (left && operator && right && /^===?$/.test(textAt(source, operator))) return compared([left, right]);
-        return spoiler([inserting(first.from, '!('), inserting(first.to, ')')], false);
+        const sides = equalSides(source, first);
+        return sides ? compared(sides) : spoiler([inserting(first.from, '!('), inserting(first.to, ')')], false);
       }
       if (name === 'throws') return spoiler([replacing(first, '() => {}')], false);
       if (name === 'rejects' && node.parent?.name !== 'ExpressionStatement')

@@ -4,6 +4,7 @@ import {
   argumentsOf,
   calleeOf,
   type DeclaredTest,
+  equalSides,
   type Spoiler,
   spoiledComparison,
   type TestSyntax,
@@ -36,11 +37,8 @@ function spoilers(source: Source, body: SyntaxNode): Spoiler[] {
     const compared = (sides: SyntaxNode[]): Spoiler[] => spoiler(spoiledComparison(source, sides, "'q'"), true);
     if (!first) return [];
     if (isStatement || /^self\.assert(?:True|False)$/.test(kind)) {
-      const [left, operator, right] = first.name === 'BinaryExpression' ? childrenOf(first) : [];
-      const isEquality = left && operator && right && textAt(source, operator) === '==' && !kind.endsWith('False');
-      return isEquality
-        ? compared([left, right])
-        : spoiler([inserting(first.from, 'not ('), inserting(first.to, ')')], false);
+      const sides = !kind.endsWith('False') && equalSides(source, first);
+      return sides ? compared(sides) : spoiler([inserting(first.from, 'not ('), inserting(first.to, ')')], false);
     }
     const compares = /^self\.assert(?:Is|(?:List|Dict|Set|Tuple|Sequence|MultiLine)?Equals?)$/.test(kind);
     return compares && second && second.name !== 'AssignOp' ? compared([first, second]) : [];
