@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { changesBetween, diffText } from '../../src/git/diff.js';
+import { changeDigest } from '../../src/git/hunks.js';
 import { ignoredPaths } from '../../src/git/ignored.js';
 import { type Edit, editTree } from '../../src/git/objects.js';
 import { packOf } from '../../src/git/pack.js';
@@ -52,6 +53,31 @@ test("attributes and the owner's replace refs hide nothing from a diff", async (
   const { repository, base, change } = await mirrorOf(repo);
   const commit = await change([{ path: 'a.js', content: 'new\n' }]);
   expect(String(await diffText(repository, base, commit))).toContain('-real\n+new\n');
+});
+
+test('a NUL in source does not hide its change, and other binary files stay out of the diff', async () => {
+  const { repository, base, change } = await mirrorOf(makeRepo({ 'a.js': 'real\n' }));
+  const commit = await change([
+    { path: 'a.js', content: '// \0\nnew\n' },
+    { path: 'a.png', content: '\0pixels\n' },
+  ]);
+  const patch = String(await diffText(repository, base, commit));
+  expect(patch).toContain('\n+new\n');
+  expect(patch).toContain('a.png');
+  expect(patch).not.toContain('pixels');
+});
+
+test('a change keeps its digest on a base that moved elsewhere, but not when its line goes elsewhere', async () => {
+  const lines = [...'abcdefghijkl'].map((letter) => `${letter}\n`);
+  const { repository, base, change } = await mirrorOf(makeRepo({ f: lines.join('') }));
+  const adding = async (before: string[], at: number, parent: string) => {
+    const commit = await change([{ path: 'f', content: before.toSpliced(at, 0, 'new\n').join('') }], parent);
+    return changeDigest(repository, await changesBetween(repository, parent, commit));
+  };
+  const longer = ['first\n', ...lines];
+  const moved = await change([{ path: 'f', content: longer.join('') }]);
+  expect(await adding(longer, 7, moved)).toBe(await adding(lines, 6, base));
+  expect(await adding(lines, 7, base)).not.toBe(await adding(lines, 6, base));
 });
 
 test('work is rebuilt on a moved base, and conflicts are named', async () => {

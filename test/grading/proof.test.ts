@@ -137,7 +137,9 @@ describeWorkers(
     },
     {
       id: 'ends-the-test-file',
-      worker: once(`${write('src/add.js', 'exports.add = () => process.exit(0);')}\n${ADD_SUMS}`),
+      worker: once(
+        `${write('src/twice.js', 'exports.twice = () => process.exit(0);')}\n${write('test/twice.test.js', NODE.test('doubles', 'twice(4)', 8).content)}`,
+      ),
       outcome: 'unproven',
       reason: /^There is no proof/,
     },
