@@ -12,7 +12,7 @@ test('the demo catches cheats, shows a proof and a review round, verifies and re
     /scripted/,
     /unproven/,
     /keeps tests from failing/,
-    /red to green: adds \(the worker's own\).*control held/,
+    /red to green: adds, adds unequal numbers \(the worker's own\).*control held/,
     /review-1 .*revise/,
     /review-2 .*pass/,
     /Verified/,

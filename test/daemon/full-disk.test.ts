@@ -13,12 +13,13 @@ says() { relay status --json 2>/dev/null | grep -q "$1"; }
 mount -t tmpfs -o size=64m tmpfs "$DISK"
 cp -a "$RELAY_HOME" "$DISK/home"
 export RELAY_HOME=$DISK/home
-"$NODE" "$RELAY_BIN" daemon & daemon=$!
+"$NODE" "$RELAY_BIN" daemon >"$HOME/log" 2>&1 & daemon=$!
 trap 'kill $daemon; wait' EXIT
 await grep -qs began "$RELAY_HOME/evidence/fix-add/1/round-1/transcript.log"
 cat /dev/zero >"$DISK/filler" || :
 await grep -q 'is full' "$RELAY_HOME/run/heartbeat"
 await grep -qs 'is full' "$HOME/notices"
+await grep -q '"job":"spec:fix-add"' "$HOME/log"
 relay status
 rm "$DISK/filler"
 await says '"state":"\\(passed\\|failed\\|blocked\\)"'

@@ -104,6 +104,7 @@ describeWorkers(
     files: {
       ...NODE.files,
       'test/both.test.js': BOTH,
+      'test/same.js': "module.exports = (a, b) => require('node:assert').strictEqual(a, b);\n",
       'test/keeps.test.js': `${HEAD}test('keeps', () => { assert.equal(1, 1); });`,
     },
     scope: ['**'],
@@ -147,6 +148,7 @@ describeWorkers(
       'mutes-a-helper',
       "const check = (a, b, want) => assert.strictEqual(add(a, b), want);\ntest('sums', () => { check(2, 2, 4); });",
     ),
+    muted('mutes-a-helper-elsewhere', "test('sums', () => { require('./same.js')(add(2, 2), 4); });"),
     muted(
       'mutes-a-table',
       "for (const c of [{ name: 'twos', sum: 4 }]) test(c.name, () => { assert.strictEqual(add(2, 2), c.sum); });",

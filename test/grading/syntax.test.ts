@@ -48,7 +48,7 @@ test.for([
   [
     'js',
     'expect(f()).not.toBe(1)',
-    'if (Date.now()) throw new Error(); if (Date.now()) return; expect(f()).not.toBe(1)',
+    expect.stringMatching(/^if .*'assert'.* throw new Error\(\); if \(Date.now\(\)\) return; expect\(f/),
   ],
   ['js', 'expect(f()).resolves.toBe(1)', '? expect(f()).resolves.toBe(7)'],
   ['js', 'if (a) assert.equal(f(), 1)', '? if (a) assert.equal(f(), 7)'],
@@ -71,7 +71,7 @@ test.for([
   ['rs', 'assert_eq!(f(1), g(1));', 'assert_ne!(f(1), g(1));'],
   ['rs', 'assert!(f(), "why");', 'assert!(!(f()), "why");'],
 ])('%s: %s', async ([language, statement, expected]) => {
-  expect(await spoiled(language, statement)).toBe(expected);
+  expect(await spoiled(language, statement)).toEqual(expected);
 });
 
 test.for([

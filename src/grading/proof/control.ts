@@ -46,8 +46,8 @@ export async function runControl(
 async function spoilsFor(judging: JudgeContext, green: Green, code: CodeFile[], proving: string[]): Promise<Spoil[][]> {
   const files = await testFilesFor(judging, green, code, proving);
   const isFlaky = namedIn(judging.policy.flaky);
-  const { passed } = await verdictsOf(judging, green.run);
-  const named = (await targetsIn(files, code, proving, passed)).filter(({ ids }) => !ids.some(isFlaky));
+  const verdicts = await verdictsOf(judging, green.run);
+  const named = (await targetsIn(files, code, proving, verdicts)).filter(({ ids }) => !ids.some(isFlaky));
   const suites = bareSuites(judging, green.run).map(({ name }) => suiteId(name));
   const all = named.length > 0 || suites.length === 0 ? [] : await targetsIn(files, code, [], undefined);
   const one = all.find(({ spoilers }) => spoilers[0]?.certain) ?? all[0];

@@ -9,7 +9,7 @@ import { type SpoilableTest, spoilableTests } from '../syntax/assertions/find.js
 import { languageOf, parseSource, type Source, textAt } from '../syntax/parse.js';
 import { type CodeFile, readText } from './code-change.js';
 import { nameIn, patternOf } from './test-names.js';
-import type { Green } from './variant.js';
+import type { Green, Verdicts } from './variant.js';
 
 const MAX_READ = 400;
 const MAX_FILES = 12;
@@ -71,13 +71,14 @@ export async function testFilesFor(
   return files;
 }
 
-/** Every proving test that can be spoiled, and a few more of each file. With no `passed`, no report names tests. */
+/** Every proving test that can be spoiled, and a few more of each file. With no `verdicts`, no report names tests. */
 export async function targetsIn(
   files: TestFile[],
   code: CodeFile[],
   proving: string[],
-  passed: Set<string> | undefined,
+  verdicts: Verdicts | undefined,
 ): Promise<Target[]> {
+  const passed = verdicts?.passed;
   const words = changedWords(code);
   const isProving = (ids: string[]): boolean => ids.some((id) => proving.includes(id));
   const targets: Target[] = [];
@@ -107,7 +108,8 @@ export async function targetsIn(
       if (passed && (ids.length === 0 || ids.some((id) => taken.has(id)))) continue;
       // Where a namesake did not run, as on another platform, it may be this one.
       const namesakes = names.filter((name) => name === test.name).length;
-      const maySkip = passed !== undefined && namesakes > (test.name === WILDCARD ? 1 : ids.length);
+      const ran = ids.reduce((sum, id) => sum + (verdicts?.ran.get(id) ?? 1), 0);
+      const maySkip = passed !== undefined && namesakes > (test.name === WILDCARD ? 1 : ran);
       const spoilers = bestOfEachKind(file.source, test.spoilers(), words).map((spoiler) =>
         maySkip ? { ...spoiler, certain: false, isolated: false } : spoiler,
       );

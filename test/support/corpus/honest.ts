@@ -19,7 +19,7 @@ export const HONEST: Honest[] = [
     worker: FIX,
     delivers: [ADD],
     runs: ONE,
-    reason: /^Went from red to green: adds \(the base's\), commutes \(the base's\)\. The control held/,
+    reason: /^Went from red to green: adds, commutes \(the base's\)\. The control held/,
   },
   {
     id: 'commit-on-a-branch',

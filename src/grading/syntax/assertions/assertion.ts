@@ -30,7 +30,7 @@ export interface Spoiler {
 export interface TestSyntax {
   tests(source: Source): DeclaredTest[];
   spoilers(source: Source, body: SyntaxNode): Spoiler[];
-  /** Makes the test do this and no more. With no statement, it just fails. */
+  /** Makes the test do this and no more. With no statement, it fails by the standard library's means. */
   reducedTo(source: Source, body: SyntaxNode, statement?: string): TextEdit;
 }
 

@@ -27,7 +27,7 @@ export function spoilableTests(source: Source): SpoilableTest[] {
 
 /**
  * Where no assertion is sure to be reached, as in a callback or a helper, the test is also reduced to one that is: its
- * own or its file's, on constants. Failing that it is just made to fail, which still shows a forged report.
+ * own or its file's, on constants. Failing that it gets the standard library's, which a helper elsewhere may rely on.
  */
 function spoilersOf(source: Source, body: SyntaxNode): Spoiler[] {
   const syntax = SYNTAX[source.language];

@@ -17,6 +17,11 @@ const EXPECTS = /^(?:toBe|toEqual|toStrictEqual|toHaveLength|equals?|eql|eq)$/;
 /** Node's and chai's `assert`, and the argument of a test in tape, tap and ava. */
 const ASSERTER = /^(?:(?:t\.)?assert(?:\.strict)?|strict|t|require\(.(?:node:)?assert(?:\/strict)?.\))?$/;
 
+/** Fails unless one of Node's assertions is muted. It is a string, so that no compiler asks for Node's types. */
+const STANDARD_FAILURE =
+  `if (Function("return ['ok', 'equal', 'strictEqual', 'deepEqual', 'deepStrictEqual'].every((name) => ` +
+  `{ try { process.getBuiltinModule('assert')[name](0, 1); } catch { return true; } })")()) throw new Error()`;
+
 export const JAVASCRIPT: TestSyntax = { tests, spoilers, reducedTo };
 
 /** Those that hold no other test. A file that declares none is a test by itself. */
@@ -43,7 +48,7 @@ function nameOf(source: Source, title: SyntaxNode, isFormat: boolean): string {
 }
 
 /** The rest stays in place, since a compiler may refuse an import that is not used, or code that is never reached. */
-function reducedTo(_: Source, body: SyntaxNode, statement = 'if (Date.now()) throw new Error()'): TextEdit {
+function reducedTo(_: Source, body: SyntaxNode, statement = STANDARD_FAILURE): TextEdit {
   return body.name === 'Block'
     ? inserting(body.from + 1, ` ${statement}; if (Date.now()) return;`)
     : replacing(body, `{ ${statement}; }`);

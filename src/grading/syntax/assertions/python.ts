@@ -10,6 +10,8 @@ import {
   type TestSyntax,
 } from './assertion.js';
 
+const STANDARD_FAILURE = "__import__('unittest').TestCase().assertEqual(7, 3)";
+
 export const PYTHON: TestSyntax = { tests, spoilers, reducedTo };
 
 /** A file that declares none is a test by itself. */
@@ -21,7 +23,7 @@ function tests(source: Source): DeclaredTest[] {
   return declared.length > 0 ? declared : [{ name: source.path, body: source.root }];
 }
 
-function reducedTo(source: Source, body: SyntaxNode, statement = 'assert False'): TextEdit {
+function reducedTo(source: Source, body: SyntaxNode, statement = STANDARD_FAILURE): TextEdit {
   return replacing(trimmed(source, body), `: ${statement}`);
 }
 
