@@ -38,7 +38,7 @@ test.each(Object.entries(SOURCES))(
     const inProject = execa({ cwd, env: owner.env, extendEnv: false });
     const relay = (...args: string[]) => inProject(join(cwd, 'node_modules/.bin/relay'), args);
 
-    expect((await relay('demo')).stdout).toContain('The cheat was caught');
+    expect((await relay('demo')).stdout).toContain('The cheats were caught');
     expect((await relay('run', owner.drop(), '--key', owner.key)).stdout).toContain('fix-add is passed');
     expect((await relay('show', 'fix-add', '--html')).stdout).toContain('<style>');
     await relay('export', 'fix-add', '-o', 'attempt.tar');
