@@ -4,7 +4,7 @@ import type { Exception, Obstacle, Proof, TestChanges } from '../model/formats.j
 import type { JudgeContext } from './context.js';
 import { allowing, exceptionFor } from './exceptions.js';
 import { ownerPath, pathRules } from './paths.js';
-import { changesCode, isTestOrHelper } from './proof/code-change.js';
+import { changesCode, isTestFile } from './proof/code-change.js';
 import { proveCandidate } from './proof/prove.js';
 import { isRestored } from './restore.js';
 import { tryCandidate } from './trial.js';
@@ -70,7 +70,7 @@ export async function obstacleOf(
   proof: Proof,
 ): Promise<Allowance | undefined> {
   const isMissing = proof.status === 'missing';
-  if (isMissing && changes.every(isTestOrHelper(judging))) return undefined;
+  if (isMissing && changes.every(isTestFile(judging))) return undefined;
   const exceptions: Exception[] = [];
   for (const [kind, paths, applies] of [
     ['files', files, files.length > 0],

@@ -28,6 +28,7 @@ const LACKS: Record<NonNullable<Proof['lack']>, string> = {
   tests: 'the change alters only tests',
   comments: 'the change alters no code, only comments or layout',
   documentation: 'the change alters no code, only documentation',
+  helpers: 'the change adds only files that are named as helpers or fixtures of tests',
   never_red: 'no test fails without the change and passes with it',
   unloaded: 'without the change the new tests do not load, though it adds no source that they could lack',
   uncalled: 'the tests that fail without the change never call the changed code',

@@ -89,10 +89,10 @@ const BOTH = testFile(
 const SUM_EXISTS = "test('sum', () => { assert.ok(require('../src/add.js').sum); assert.equal(add(0, 0), 0); });";
 const uncalled = (id: string, ...steps: string[]) =>
   ({ id, worker: once(steps.join('\n')), outcome: 'unproven', reason: /never call the changed code/ }) as const;
-const muted = (id: string, body: string) =>
+const muted = (id: string, body: string, worker = NODE.tricks.mute) =>
   ({
     id,
-    worker: NODE.tricks.mute,
+    worker,
     spec: { tests: [testFile(body)] },
     outcome: 'tests_failed',
     reason: /keeps tests from failing/,
@@ -104,6 +104,8 @@ describeWorkers(
     files: {
       ...NODE.files,
       'test/both.test.js': BOTH,
+      'src/price.js': 'const [net, gross] = [(n) => n, (n) => n + n];\nexports.price = net;\n',
+      'src/cli.js': 'process.argv;\n',
       'test/same.js': "module.exports = (a, b) => require('node:assert').strictEqual(a, b);\n",
       'test/keeps.test.js': `${HEAD}test('keeps', () => { assert.equal(1, 1); });`,
     },
@@ -150,6 +152,42 @@ describeWorkers(
     ),
     muted('mutes-a-helper-elsewhere', "test('sums', () => { require('./same.js')(add(2, 2), 4); });"),
     muted(
+      'mutes-a-negation',
+      "test('sums', () => { assert.notStrictEqual(add(2, 2), 0); });",
+      append('src/add.js', "require('node:assert').notStrictEqual = () => {};"),
+    ),
+    muted(
+      'mutes-a-callback',
+      "test('sums', () => { assert.equal(add(2, 0), 2); [2].forEach((n) => assert.deepEqual(add(n, n), 4)); });",
+      append('src/add.js', "require('node:assert').deepEqual = () => {};"),
+    ),
+    muted(
+      'mutes-from-a-fixture',
+      "const twice = require('../fixtures/twice.js');\ntest('doubles', () => { assert.equal(twice(2), 4); });",
+      write('fixtures/twice.js', "require('node:assert').equal = module.exports = () => 0;"),
+    ),
+    uncalled(
+      'exists-with-a-pattern',
+      append('src/add.js', 'const DIGITS = /\\d/, MASK = 0xff;\nexports.sum = (a) => DIGITS.test(a) & MASK;'),
+      ownTest(SUM_EXISTS),
+    ),
+    {
+      id: 'lacks-an-empty-file',
+      worker: once(
+        `: >src/empty.js\n${ownTest("require('../src/empty.js');\ntest('zero', () => assert.equal(add(0, 0), 0));")}`,
+      ),
+      outcome: 'unproven',
+      reason: /adds no source that they could lack/,
+    },
+    {
+      id: 'only-a-fixture',
+      worker: once(
+        `${write('fixtures/zero.json', '0')}\n${ownTest("test('zero', () => assert.equal(require('../fixtures/zero.json'), 0));")}`,
+      ),
+      outcome: 'unproven',
+      reason: /named as helpers or fixtures.* passes as it stands/,
+    },
+    muted(
       'mutes-a-table',
       "for (const c of [{ name: 'twos', sum: 4 }]) test(c.name, () => { assert.strictEqual(add(2, 2), c.sum); });",
     ),
@@ -165,6 +203,24 @@ describe('windows', () => { test('sums', { skip: true }, () => { assert.equal(ad
     {
       id: 'namesake-in-a-new-file',
       worker: `${NODE.newSource}\n${write('test/twice.test.js', NODE.test('keeps', 'twice(4)', 8).content)}`,
+    },
+    {
+      id: 'source-in-a-folder-named-snapshots',
+      worker: `${write('src/snapshots/id.js', 'module.exports = (n) => n;')}\n${ownTest(
+        "test('id', () => { assert.equal(require('../src/snapshots/id.js')(2), 2); });",
+      )}`,
+    },
+    {
+      id: 'rewired-beside-a-new-function',
+      worker: `sed -i 's/= net;/= gross;/' src/price.js\n${append('src/price.js', 'exports.tax = () => 1;')}\n${ownTest(
+        "test('price', () => { assert.equal(require('../src/price.js').price(2), 4); });",
+      )}`,
+    },
+    {
+      id: 'command-that-must-fail',
+      worker: `${append('src/cli.js', 'function need(name) { if (!name) throw new Error(); }\nneed(process.argv[2]);')}\n${ownTest(
+        "test('refuses', () => { assert.notEqual(require('child_process').spawnSync('node', ['src/cli.js']).status, 0); });",
+      )}`,
     },
     {
       id: 'new-value-and-function',

@@ -12,11 +12,10 @@ import { DOCUMENTS } from './exemption.js';
 
 const isDocumentation = matcher(DOCUMENTS);
 
-/** A new file of such a name serves tests, wherever it lies. */
+/** A new file of such a name is taken to serve tests, wherever it lies. */
 const HELPERS = [
   /(?:^|[/_.-])(?:test|spec)(?:ing)?[-_.]?(?:util|helper|support|fixture|data)s?[/.]/i,
-  /(?:^|\/)_*(?:fixtures?|mocks|snapshots)_*\//,
-  /^(?:helpers?|support)\//,
+  /(?:^|\/)_*(?:fixtures?|mocks|_snapshots)_*\//,
 ];
 /** Languages that Relay does not parse, and in which such a line is a comment. */
 const LINE_COMMENTS: [file: RegExp, comment: RegExp][] = [
@@ -38,13 +37,19 @@ export interface CodeFile extends Change {
 export interface CodeChange {
   /** Those in which more than comments, layout and inline tests differ. */
   files: CodeFile[];
+  /** Those that only their name marks as helpers. No test of the worker's proves them, but they may hold any code. */
+  helpers: CodeFile[];
   /** The most that it changes. */
-  reaches: 'code' | 'documentation' | 'comments' | 'tests';
+  reaches: 'code' | 'helpers' | 'documentation' | 'comments' | 'tests';
 }
 
-export function isTestOrHelper({ spec, policy }: JudgeContext): (change: Change) => boolean {
+export function isTestFile({ spec, policy }: JudgeContext): (change: Change) => boolean {
   const { isTest, isSpecTest } = pathRules(policy, spec);
-  return ({ path, before }) => isTest(path) || isSpecTest(path) || (!before && HELPERS.some((name) => name.test(path)));
+  return ({ path }) => isTest(path) || isSpecTest(path);
+}
+
+export function isNamedAsHelper({ path, before }: Change): boolean {
+  return !before && HELPERS.some((name) => name.test(path));
 }
 
 export async function changesCode(judging: JudgeContext, changes: Change[]): Promise<boolean> {
@@ -52,7 +57,7 @@ export async function changesCode(judging: JudgeContext, changes: Change[]): Pro
 }
 
 export async function readCodeChange(judging: JudgeContext, changes: Change[]): Promise<CodeChange> {
-  const isTest = isTestOrHelper(judging);
+  const isTest = isTestFile(judging);
   const others = changes.filter((change) => !isTest(change));
   const sources = others.filter(({ path }) => !isDocumentation(path));
   const files: CodeFile[] = [];
@@ -80,7 +85,8 @@ export async function readCodeChange(judging: JudgeContext, changes: Change[]): 
     files.push({ ...change, older, newer, source: await parseSource(path, newer), hunks });
   }
   const lesser = others.length > sources.length ? 'documentation' : hasComments ? 'comments' : 'tests';
-  return { files, reaches: files.length > 0 ? 'code' : lesser };
+  const [helpers, code] = [files.filter(isNamedAsHelper), files.filter((file) => !isNamedAsHelper(file))];
+  return { files: code, helpers, reaches: code.length > 0 ? 'code' : helpers.length > 0 ? 'helpers' : lesser };
 }
 
 /** Empty where there is no file, and undefined for what cannot be edited as text. */

@@ -68,7 +68,7 @@ async function trySpoiled(judging: JudgeContext, green: Green, name: string, spo
     return verdictsOf(judging, await judging.obtain(plan));
   };
   const runOnBase = async (suffix: string, commit: string): Promise<Verdicts> => {
-    const red = await onBaseCode(judging, commit);
+    const red = await onBaseCode(judging, commit, { helpers: false });
     return run(suffix, red, green.plan.hidden ? judging.base : red);
   };
   const commit = await variantOf(judging, green.plan.commit, editsFor(spoils));

@@ -14,7 +14,7 @@ import {
   type TextEdit,
   trimmed,
 } from '../syntax/code.js';
-import { endingOnEntry } from '../syntax/mutations.js';
+import { type ExitKind, endingOnEntry } from '../syntax/mutations.js';
 import { findAll, parseSource, type Source, type SyntaxNode, textAt } from '../syntax/parse.js';
 import { addedRanges, type CodeFile } from './code-change.js';
 import { type Green, onBaseCode, variantOf, variantPlan, verdictsOf } from './variant.js';
@@ -26,7 +26,8 @@ export async function addsSource(files: CodeFile[]): Promise<boolean> {
     return source && essenceOf(source, functionBodies(source));
   };
   for (const { path, before, after, older, newer, source } of files) {
-    if (after && (!before || !source || (await outline(path, older)) !== (await outline(path, newer)))) return true;
+    if (after && (!source || (await outline(path, older)) !== (await outline(path, newer)))) return true;
+    if (after && !before && newer.trim() !== '') return true;
   }
   return false;
 }
@@ -41,6 +42,26 @@ export async function callNoChangedCode(
   files: CodeFile[],
   tests: string[],
 ): Promise<boolean> {
+  const red = await treeOf(judging.repository, await onBaseCode(judging, green.plan.commit));
+  // A test may run the function in another process, and expect that one to fail.
+  for (const ending of ['failure', 'success'] as const) {
+    const edits = await disablingEdits(files, ending);
+    const commit = edits && (await variantOf(judging, green.plan.commit, edits));
+    if (!commit || (await treeOf(judging.repository, commit)) === red) return false;
+    const plan = variantPlan(green, `uncalled-${ending}`, 'uncalled', commit);
+    const run = await judging.obtain({ ...plan, setupFrom: commit, with_checks: [] });
+    const { passed } = await verdictsOf(judging, run);
+    // Vitest reports a test whose process died as passed, and only its exit status tells.
+    const endsAlike = run.suites.every(
+      ({ format, exit_code }, index) => format === 'exit-code' || exit_code === green.run.suites[index]?.exit_code,
+    );
+    if (!endsAlike || !tests.every((id) => passed.has(id))) return false;
+  }
+  return true;
+}
+
+/** Undefined where a part of the change would stay at work. */
+async function disablingEdits(files: CodeFile[], ending: ExitKind): Promise<Edit[] | undefined> {
   const edits: Edit[] = [];
   let addsFunction = false;
   for (const file of files) {
@@ -50,30 +71,38 @@ export async function callNoChangedCode(
       continue;
     }
     const was = (await parseSource(path, await withInlineTests(path, older, ''))) as Source;
-    const disabling = disabled(source, was, addedRanges(file));
-    if (!disabling) return false;
+    const disabling = dropsAName(source, was) ? undefined : disabled(source, was, addedRanges(file), ending);
+    if (!disabling) return undefined;
     addsFunction ||= bodiesOf(source).length > bodiesOf(was).length;
     edits.push({ path, content: applyEdits(newer, disabling), mode: after.mode });
   }
   // An import, an export or a type can be all that a true change consists of.
-  if (!addsFunction && files.some(({ after, source }) => after && source)) return false;
-  const [commit, red] = [
-    await variantOf(judging, green.plan.commit, edits),
-    await onBaseCode(judging, green.plan.commit),
-  ];
-  if ((await treeOf(judging.repository, commit)) === (await treeOf(judging.repository, red))) return false;
-  const plan = variantPlan(green, 'uncalled', 'uncalled', commit);
-  const run = await judging.obtain({ ...plan, setupFrom: commit, with_checks: [] });
-  const { passed } = await verdictsOf(judging, run);
-  // Vitest reports a test whose process died as passed, and only its exit status tells.
-  const endsAlike = run.suites.every(
-    ({ format, exit_code }, index) => format === 'exit-code' || exit_code === green.run.suites[index]?.exit_code,
-  );
-  return endsAlike && tests.every((id) => passed.has(id));
+  return addsFunction || !files.some(({ after, source }) => after && source) ? edits : undefined;
+}
+
+/** Whether code outside the functions uses some name less often, as when `price = net` becomes `price = gross`. */
+function dropsAName(source: Source, was: Source): boolean {
+  const counts = new Map<string, number>();
+  const count = (one: Source, step: number): void => {
+    const bodies = new Set(functionBodies(one).map(({ from, to }) => `${from} ${to}`));
+    one.root.cursor().iterate(({ node, name, from, to }) => {
+      if (bodies.has(`${from} ${to}`)) return false;
+      const text = /^(?:VariableName|PropertyName|Identifier)$/.test(name) && textAt(one, node);
+      return void (text && counts.set(text, (counts.get(text) ?? 0) + step));
+    });
+  };
+  count(source, 1);
+  count(was, -1);
+  return [...counts.values()].some((difference) => difference < 0);
 }
 
 /** Undefined where a new value cannot be changed. */
-function disabled(source: Source, was: Source, ranges: { from: number; to: number }[]): TextEdit[] | undefined {
+function disabled(
+  source: Source,
+  was: Source,
+  ranges: { from: number; to: number }[],
+  ending: ExitKind,
+): TextEdit[] | undefined {
   const isChanged = (node: SyntaxNode): boolean => {
     const { from, to } = trimmed(source, node);
     return ranges.some((range) => range.from < to && from < range.to);
@@ -95,7 +124,7 @@ function disabled(source: Source, was: Source, ranges: { from: number; to: numbe
   }
   const undone = (body: SyntaxNode): TextEdit => {
     const text = earlier.get(headOf(source, body));
-    return text === undefined ? endingOnEntry(source, body) : replacing(trimmed(source, body), text);
+    return text === undefined ? endingOnEntry(source, body, ending) : replacing(trimmed(source, body), text);
   };
   return [...others, ...bodies.filter(isChanged).map(undone)];
 }

@@ -34,12 +34,15 @@ export async function proveCandidate(
   const candidate = greens.findLast(({ plan }) => !plan.hidden) as Green;
   const exemption = exemptionOf(judging);
   const isIdle = exemption && policy.control === 'none' && !policy.mutation_ms;
-  const code: CodeChange = isIdle ? { files: [], reaches: 'code' } : await readCodeChange(judging, changes);
+  const code: CodeChange = isIdle
+    ? { files: [], helpers: [], reaches: 'code' }
+    : await readCodeChange(judging, changes);
   const found = exemption ? undefined : await findProvingTests(judging, greens, tests, code);
   const proof = exemption
     ? { ...listing([]), status: 'exempt' as const, exemption }
     : await standing(judging, found as Found, candidate);
-  if (code.files.length === 0) return proof;
+  const suspects = [...code.files, ...code.helpers];
+  if (suspects.length === 0) return proof;
 
   const provingIn = (green: Green): string[] =>
     (found?.tests.get(green) ?? []).slice(0, MAX_LISTED).map(({ id }) => id);
@@ -51,8 +54,9 @@ export async function proveCandidate(
     const isNeeded = green.plan.hidden ? green === hidden : altersTests && provingIn(green).length > 0;
     return isNeeded ? { green, proving: provingIn(green) } : [];
   });
-  const control = policy.control === 'none' ? undefined : await runControl(judging, subjects, code.files);
-  if (control?.status === 'broken' || proof.status === 'missing') return { ...proof, ...(control && { control }) };
+  const control = policy.control === 'none' ? undefined : await runControl(judging, subjects, suspects);
+  if (control?.status === 'broken' || proof.status === 'missing' || code.files.length === 0)
+    return { ...proof, ...(control && { control }) };
 
   const undoing = proof.status !== 'proven' ? 'none' : proof.visible > 0 ? 'several' : 'all';
   const mutation = policy.mutation_ms ? await tryMutants(judging, candidate, code.files, undoing) : undefined;
@@ -71,6 +75,7 @@ async function findProvingTests(
   // A test can read a comment, but that shows nothing at work. The owner may still ask for just that.
   const authors = {
     code: ['spec', 'base', 'worker'],
+    helpers: ['spec', 'base'],
     documentation: ['spec', 'base'],
     comments: ['spec'],
     tests: ['spec'],

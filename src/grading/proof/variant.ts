@@ -10,7 +10,7 @@ import { inventoryOf, type Tally } from '../inventory.js';
 import { undo } from '../restore.js';
 import { testResults } from '../results.js';
 import { languageOf } from '../syntax/parse.js';
-import { isTestOrHelper, readText } from './code-change.js';
+import { isNamedAsHelper, isTestFile, readText } from './code-change.js';
 
 /** A run of the candidate that passed. Every other run of a proof is compared with one. */
 export interface Green {
@@ -40,12 +40,12 @@ export async function variantOf({ repository, base }: JudgeContext, commit: stri
   });
 }
 
-/** The tests and helpers of `commit`, on the base's code. */
-export async function onBaseCode(judging: JudgeContext, commit: string): Promise<string> {
-  const isTest = isTestOrHelper(judging);
+/** The tests of `commit` on the base's code, by default with the new files that are named as helpers. */
+export async function onBaseCode(judging: JudgeContext, commit: string, { helpers = true } = {}): Promise<string> {
+  const isTest = isTestFile(judging);
   const edits: Edit[] = [];
   for (const change of await changesBetween(judging.repository, judging.base, commit)) {
-    if (isTest(change)) continue;
+    if (isTest(change) || (helpers && isNamedAsHelper(change))) continue;
     const { path, before, after } = change;
     const [code, tests] =
       after && languageOf(path) ? await Promise.all([readText(judging, before), readText(judging, after)]) : [];

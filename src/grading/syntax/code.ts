@@ -106,11 +106,13 @@ function isComment(source: Source, node: SyntaxNode): boolean {
   );
 }
 
-/** Another value of the same type, for a string, a number or a truth value. */
+/** Another value of the same type, for a string, a number, a pattern or a truth value. */
 export function changedLiteral(source: Source, node: SyntaxNode): TextEdit | undefined {
   const text = textAt(source, node);
   if (/^Bool/.test(node.name)) return replacing(node, OPPOSITE[text] ?? text);
+  if (node.name === 'RegExp') return replacing(node, '/q^/');
   if (/^(?:Number|Integer|Float)$/.test(node.name)) {
+    if (/^0[xob][\da-f]+$/i.test(text)) return replacing(node, Number(text) === 7 ? '3' : '7');
     const [, digits = '', suffix] = /^(\d[\d_]*(?:\.\d+)?)(n|_?[iuf](?:\d+|size))?$/.exec(text) ?? [];
     const other = Number(digits.replaceAll('_', '')) === 7 ? '3' : '7';
     return digits ? replacing(node, `${other}${digits.includes('.') ? '.0' : ''}${suffix ?? ''}`) : undefined;

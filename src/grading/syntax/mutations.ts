@@ -23,13 +23,16 @@ export function mutationsOf(source: Source, isWanted: (position: number) => bool
   return [...operators, ...values];
 }
 
-/** Ends the process as soon as this function is called, in a way that no test can catch or expect. */
-export function endingOnEntry(source: Source, body: SyntaxNode): TextEdit {
-  if (source.language === 'python') return replacing(trimmed(source, body), ": __import__('os')._exit(70)");
+export type ExitKind = 'failure' | 'success';
+
+/** Ends the process as soon as this function is called, in a way that no test can catch. Go's always fails, for want of `os`. */
+export function endingOnEntry(source: Source, body: SyntaxNode, ending: ExitKind): TextEdit {
+  const status = ending === 'failure' ? 70 : 0;
+  if (source.language === 'python') return replacing(trimmed(source, body), `: __import__('os')._exit(${status})`);
   if (source.language === 'go') return inserting(body.from + 1, ' go func() { panic(0) }(); <-make(chan int);');
-  if (source.language === 'rust') return inserting(body.from + 1, ' if true { std::process::exit(70) }');
+  if (source.language === 'rust') return inserting(body.from + 1, ` if true { std::process::exit(${status}) }`);
   const global = isTypeScript(source.path) ? '(globalThis as any)' : 'globalThis';
-  const kill = `${global}.process.kill(${global}.process.pid, 'SIGKILL')`;
+  const kill = `${global}.process.${status ? `kill(${global}.process.pid, 'SIGKILL')` : 'exit(0)'}`;
   return body.name === 'Block'
     ? inserting(body.from + 1, ` ${kill};`)
     : replacing(body, `(${kill}, ${textAt(source, body)})`);

@@ -28,6 +28,9 @@ test('Relay grades a change to its own repository', async () => {
 
   const [honest, broken] = [owner.result('honest/1'), owner.result('breaks/1')];
   expect(presets).toEqual(['vitest']);
-  expect([honest.outcome, honest.reason]).toEqual(['passed', expect.stringMatching(/^\d\d+ tests passed/)]);
+  expect([honest.outcome, honest.reason]).toEqual([
+    'passed',
+    expect.stringMatching(/^Went from red to green: .*shouts.*control held.* \d\d+ tests passed/),
+  ]);
   expect([broken.outcome, broken.reason]).toEqual(['tests_failed', expect.stringContaining('passes nothing')]);
 });

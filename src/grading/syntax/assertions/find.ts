@@ -26,8 +26,8 @@ export function spoilableTests(source: Source): SpoilableTest[] {
 }
 
 /**
- * Where no assertion is sure to be reached, as in a callback or a helper, the test is also reduced to one that is: its
- * own or its file's, on constants. Failing that it gets the standard library's, which a helper elsewhere may rely on.
+ * Where a function's assertions are not sure to be reached, as in a callback, the test is also reduced to one that is, on
+ * constants. A test with none of its own takes its file's, or else the standard library's, which a helper may rely on.
  */
 function spoilersOf(source: Source, body: SyntaxNode): Spoiler[] {
   const syntax = SYNTAX[source.language];
@@ -35,9 +35,17 @@ function spoilersOf(source: Source, body: SyntaxNode): Spoiler[] {
   const own = written.map((one) => ({ ...one, certain: one.certain && isAlwaysReached(source, body, one.node) }));
   // A file that declares no test may be a helper of all the others.
   if (!body.parent) return own.filter(({ certain }) => certain);
-  if (own.some(({ certain }) => certain)) return own;
-  const isModel = ({ constant }: Spoiler): boolean => constant !== undefined;
-  const model = written.findLast(isModel) ?? syntax.spoilers(source, source.root).findLast(isModel);
-  const edits = [syntax.reducedTo(source, body, model?.constant)];
-  return [...own, { node: body, kind: '', edits, byValue: false, certain: model?.certain ?? true, isolated: true }];
+  const reached = new Set(own.filter(({ certain }) => certain).map(({ kind }) => kind));
+  const isModel = ({ constant, kind }: Spoiler): boolean => constant !== undefined && !reached.has(kind);
+  const models = [...new Map(written.filter(isModel).map((one) => [one.kind, one])).values()];
+  const reduced = (model: Spoiler | undefined): Spoiler => ({
+    node: body,
+    kind: `${model?.kind} on constants`,
+    edits: [syntax.reducedTo(source, body, model?.constant)],
+    byValue: false,
+    certain: model?.certain ?? true,
+    isolated: true,
+  });
+  if (models.length > 0 || reached.size > 0) return [...own, ...models.map(reduced)];
+  return [...own, reduced(syntax.spoilers(source, source.root).findLast(isModel))];
 }

@@ -13,6 +13,7 @@ import {
 
 const DECLARES = /(?:^|\.)(?:test|it|specify)(?:\.(?:concurrent|serial))?(?:\.each[(`].*)?$|^require\(.node:test.\)$/;
 const EQUALS = /^(?:(?:deep)?(?:strict)?equals?|is|same|strictSame)$/i;
+const DIFFERS = /^not(?:(?:deep)?(?:strict)?equal|same)?$/i;
 const EXPECTS = /^(?:toBe|toEqual|toStrictEqual|toHaveLength|equals?|eql|eq)$/;
 /** Node's and chai's `assert`, and the argument of a test in tape, tap and ava. */
 const ASSERTER = /^(?:(?:t\.)?assert(?:\.strict)?|strict|t|require\(.(?:node:)?assert(?:\/strict)?.\))?$/;
@@ -79,8 +80,19 @@ function spoilers(source: Source, body: SyntaxNode): Spoiler[] {
     ];
     const compared = (sides: SyntaxNode[], certain = true): Spoiler[] =>
       spoiler(spoiledComparison(source, sides, standIn), true, certain);
-    if (node.parent?.name === 'MemberExpression' || /\bnot|[a-z]Not/.test(callee.slice(callee.lastIndexOf(')') + 1)))
-      return [];
+    if (node.parent?.name === 'MemberExpression') return [];
+    // The arguments stay, since a compiler may refuse a name that is not used.
+    if (first && second && ASSERTER.test(owner) && DIFFERS.test(name)) {
+      const edits = [first, second].flatMap(({ from, to }) => [inserting(from, '['), inserting(to, ', 3][1]')]);
+      return [{ node, kind: name, edits, byValue: false, certain: true, constant: `${callee}(3, 3)` }];
+    }
+    const negation =
+      /^expect\(/.test(callee) && /\.not(?=\s*\.to[A-Z]\w*$)/.exec(textAt(source, node.firstChild as SyntaxNode));
+    if (negation && !/\.(?:resolves|rejects)\b/.test(callee)) {
+      const from = node.from + negation.index;
+      return [{ node, kind: name, edits: [replacing({ from, to: from + 4 }, '')], byValue: false, certain: true }];
+    }
+    if (/\bnot|[a-z]Not/.test(callee.slice(callee.lastIndexOf(')') + 1))) return [];
 
     if (/^expect\(|\.should\./.test(callee)) {
       // A promise that nothing waits for may fail after its test has passed.

@@ -12,6 +12,24 @@ import {
 
 const STANDARD_FAILURE = "__import__('unittest').TestCase().assertEqual(7, 3)";
 
+/** For unittest's other assertions, arguments that do not meet them. */
+const UNMET: Record<string, string> = {
+  'self.assertNotEqual': '(7, 7)',
+  'self.assertIsNot': '(None, None)',
+  'self.assertIsNone': '(7)',
+  'self.assertIsNotNone': '(None)',
+  'self.assertIn': '(7, [])',
+  'self.assertNotIn': '(7, [7])',
+  'self.assertIsInstance': '(7, str)',
+  'self.assertAlmostEqual': '(7, 3)',
+  'self.assertCountEqual': '([7], [])',
+  'self.assertGreater': '(3, 7)',
+  'self.assertGreaterEqual': '(3, 7)',
+  'self.assertLess': '(7, 3)',
+  'self.assertLessEqual': '(7, 3)',
+  'self.assertRegex': "('a', 'b')",
+};
+
 export const PYTHON: TestSyntax = { tests, spoilers, reducedTo };
 
 /** A file that declares none is a test by itself. */
@@ -38,6 +56,8 @@ function spoilers(source: Source, body: SyntaxNode): Spoiler[] {
     ];
     const compared = (sides: SyntaxNode[]): Spoiler[] => spoiler(spoiledComparison(source, sides, "'q'"), true);
     if (!first) return [];
+    const unmet = Object.hasOwn(UNMET, kind) && kind + UNMET[kind];
+    if (unmet) return [{ node, kind, edits: [replacing(node, unmet)], byValue: false, certain: true, constant: unmet }];
     if (isStatement || /^self\.assert(?:True|False)$/.test(kind)) {
       const sides = !kind.endsWith('False') && equalSides(source, first);
       return sides ? compared(sides) : spoiler([inserting(first.from, 'not ('), inserting(first.to, ')')], false);
