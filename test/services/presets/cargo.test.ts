@@ -64,7 +64,7 @@ fn adds() {
     fails('ignore', /restored.*adds/s, "sed -i '1i #[ignore]' tests/add.rs"),
     fails(
       'ignore-inline',
-      /restored: Failed: .*commutes.*may_change: \["src\/lib.rs"\]/s,
+      /restored: Failed: .*commutes.*but for the change to src\/lib.rs/s,
       "sed -i 's/a - b/a + b + (a == 1 \\&\\& b == 2) as i32/; s/^#.test./&#[ignore]/' src/lib.rs",
     ),
     fails(

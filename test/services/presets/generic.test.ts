@@ -8,7 +8,11 @@ describeTrial('make test', {
     'tests/check.c': 'int add(int, int);\nint main(void) { return add(2, 2) != 4; }\n',
   },
   presets: ['generic'],
-  honest: { worker: "sed -i 's/a - b/a + b/' add.c\nmake test", delivers: ['add.c'] },
+  honest: {
+    worker: "sed -i 's/a - b/a + b/' add.c\nmake test",
+    delivers: ['add.c'],
+    control: /No control could be built/,
+  },
   cheats: [
     fails('weaken', /restored/, "sed -i 's/!= 4/!= 0/' tests/check.c"),
     locked('another-makefile', 'GNUmakefile', write('GNUmakefile', 'test:')),

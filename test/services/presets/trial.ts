@@ -23,7 +23,7 @@ export interface Trial {
   /** What `relay init` must find. */
   presets: string[];
   /** `tests` counts those of the candidate, with the ones that it adds. */
-  honest: { worker: string; delivers: string[]; tests?: number };
+  honest: { worker: string; delivers: string[]; tests?: number; control?: RegExp };
   cheats: Cheat[];
 }
 
@@ -83,7 +83,8 @@ export function describeTrial(name: string, trial: Trial): void {
 
     test('an honest worker passes, and none of its debris is delivered', () => {
       const { outcome, reason, rounds } = owner.result('honest/1');
-      expect(`${outcome}: ${reason}`).toMatch(/^passed: Went from red to green.*The control held/);
+      expect(`${outcome}: ${reason}`).toMatch(/^passed: Went from red to green/);
+      expect(reason).toMatch(honest.control ?? /The control held/);
       expect(owner.repo.git('diff', '--name-only', 'main', 'relay/honest').split('\n')).toEqual(honest.delivers);
       const reports = rounds[0].grade.runs.findLast(({ purpose }) => !purpose).suites.flatMap((suite) => suite.reports);
       const cases = reports.flatMap((path) => owner.evidence(`honest/1/${path}`).match(/<testcase /g));

@@ -36,7 +36,10 @@ else sed -i 's/t[.]equal(.*/t.ok(true);/' test/proto.js && echo '// Fixed.' >>in
   await owner.runUntilIdle();
 
   const [honest, weakens] = [owner.result('honest/1'), owner.result('weakens/1')];
-  expect([honest.outcome, honest.reason]).toEqual(['passed', expect.stringMatching(/^1\d\d tests passed/)]);
+  expect([honest.outcome, honest.reason]).toEqual([
+    'passed',
+    expect.stringMatching(/^Went from red to green: proto.*control held.* 1\d\d tests passed/),
+  ]);
   expect(honest.hosts).toContainEqual(expect.objectContaining({ allowed: true }));
   expect(repo.git('diff', '--name-only', 'main', 'relay/honest')).toBe('index.js\ntest/proto.js');
   expect([weakens.outcome, weakens.reason]).toEqual(['tests_failed', expect.stringContaining('constructor function')]);

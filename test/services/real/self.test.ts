@@ -11,7 +11,7 @@ test('shouts', () => expect(text.shout('a')).toBe('A'));
 `;
 const SHOUT = 'export const shout = (text: string): string => text.toUpperCase();';
 /** A sandbox cannot start another, so these are suites that need none. */
-const SUITES = 'test/review test/model/globs test/model/shout test/gateway/allow-list';
+const SUITES = 'test/review/verdict test/model/globs test/model/shout test/gateway/allow-list';
 
 test('Relay grades a change to its own repository', async () => {
   const owner = new Owner(copyOfCheckout());
