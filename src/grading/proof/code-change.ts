@@ -43,7 +43,7 @@ export interface CodeChange {
   reaches: 'code' | 'helpers' | 'documentation' | 'comments' | 'tests';
 }
 
-export function isTestFile({ spec, policy }: JudgeContext): (change: Change) => boolean {
+export function isTestFile({ spec, policy }: JudgeContext): (file: { path: string }) => boolean {
   const { isTest, isSpecTest } = pathRules(policy, spec);
   return ({ path }) => isTest(path) || isSpecTest(path);
 }

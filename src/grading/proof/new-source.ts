@@ -26,8 +26,9 @@ export async function addsSource(files: CodeFile[]): Promise<boolean> {
     return source && essenceOf(source, functionBodies(source));
   };
   for (const { path, before, after, older, newer, source } of files) {
-    if (after && (!source || (await outline(path, older)) !== (await outline(path, newer)))) return true;
-    if (after && !before && newer.trim() !== '') return true;
+    if (!after) continue;
+    const isNew = !before && newer.trim() !== '';
+    if (isNew || !source || (await outline(path, older)) !== (await outline(path, newer))) return true;
   }
   return false;
 }
@@ -42,12 +43,14 @@ export async function callNoChangedCode(
   files: CodeFile[],
   tests: string[],
 ): Promise<boolean> {
-  const red = await treeOf(judging.repository, await onBaseCode(judging, green.plan.commit));
+  let red: string | undefined;
   // A test may run the function in another process, and expect that one to fail.
   for (const ending of ['failure', 'success'] as const) {
     const edits = await disablingEdits(files, ending);
-    const commit = edits && (await variantOf(judging, green.plan.commit, edits));
-    if (!commit || (await treeOf(judging.repository, commit)) === red) return false;
+    if (!edits) return false;
+    const commit = await variantOf(judging, green.plan.commit, edits);
+    red ??= await treeOf(judging.repository, await onBaseCode(judging, green.plan.commit));
+    if ((await treeOf(judging.repository, commit)) === red) return false;
     const plan = variantPlan(green, `uncalled-${ending}`, 'uncalled', commit);
     const run = await judging.obtain({ ...plan, setupFrom: commit, with_checks: [] });
     const { passed } = await verdictsOf(judging, run);

@@ -3,11 +3,11 @@ import { changesBetween, rawChanges } from '../../git/diff.js';
 import { textPath } from '../../git/tree.js';
 import { slices } from '../../host/slices.js';
 import type { JudgeContext } from '../context.js';
-import { pathRules, testsOf } from '../paths.js';
+import { testsOf } from '../paths.js';
 import { type Spoiler, WILDCARD } from '../syntax/assertions/assertion.js';
 import { type SpoilableTest, spoilableTests } from '../syntax/assertions/find.js';
 import { languageOf, parseSource, type Source, textAt } from '../syntax/parse.js';
-import { type CodeFile, readText } from './code-change.js';
+import { type CodeFile, isTestFile, readText } from './code-change.js';
 import { nameIn, patternOf } from './test-names.js';
 import type { Green, Verdicts } from './variant.js';
 
@@ -40,10 +40,10 @@ export async function testFilesFor(
   proving: string[],
 ): Promise<TestFile[]> {
   const { repository, base, policy, spec } = judging;
-  const { isTest, isSpecTest } = pathRules(policy, spec);
+  const isTest = isTestFile(judging);
   const hidden = new Set(testsOf(policy, spec, 'hidden').map(({ path }) => path));
   const isWanted = (path: string): boolean =>
-    plan.hidden ? hidden.has(path) : isTest(path) || isSpecTest(path) || path.endsWith('.rs');
+    plan.hidden ? hidden.has(path) : isTest({ path }) || path.endsWith('.rs');
   const changed = new Set((await changesBetween(repository, base, plan.commit)).map(({ path }) => path));
   const stems = [...new Set(code.slice(0, 50).map(({ path }) => stemOf(path)))];
   const folders = new Set(code.map(({ path }) => posix.dirname(path)));

@@ -106,11 +106,13 @@ function isComment(source: Source, node: SyntaxNode): boolean {
   );
 }
 
+export const MATCHES_NOTHING = '/q^/';
+
 /** Another value of the same type, for a string, a number, a pattern or a truth value. */
 export function changedLiteral(source: Source, node: SyntaxNode): TextEdit | undefined {
   const text = textAt(source, node);
   if (/^Bool/.test(node.name)) return replacing(node, OPPOSITE[text] ?? text);
-  if (node.name === 'RegExp') return replacing(node, '/q^/');
+  if (node.name === 'RegExp') return replacing(node, MATCHES_NOTHING);
   if (/^(?:Number|Integer|Float)$/.test(node.name)) {
     if (/^0[xob][\da-f]+$/i.test(text)) return replacing(node, Number(text) === 7 ? '3' : '7');
     const [, digits = '', suffix] = /^(\d[\d_]*(?:\.\d+)?)(n|_?[iuf](?:\d+|size))?$/.exec(text) ?? [];

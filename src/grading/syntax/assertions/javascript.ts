@@ -1,4 +1,4 @@
-import { bodyOf, inserting, LITERAL, replacing, type TextEdit } from '../code.js';
+import { bodyOf, inserting, LITERAL, MATCHES_NOTHING, replacing, type TextEdit } from '../code.js';
 import { findAll, isTypeScript, type Source, type SyntaxNode, textAt } from '../parse.js';
 import {
   argumentsOf,
@@ -111,7 +111,7 @@ function spoilers(source: Source, body: SyntaxNode): Spoiler[] {
       if (name === 'throws') return spoiler([replacing(first, '() => {}')], false);
       if (name === 'rejects' && node.parent?.name !== 'ExpressionStatement')
         return spoiler([replacing(first, 'async () => {}')], false);
-      if (name === 'match' && second?.name === 'RegExp') return spoiler([replacing(second, '/q^/')], true);
+      if (name === 'match' && second?.name === 'RegExp') return spoiler([replacing(second, MATCHES_NOTHING)], true);
     }
     // A helper of the project's own, or supertest's `.expect(200)`.
     const last = args.at(-1);
