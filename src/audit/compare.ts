@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Baseline, Grade, Reproduction, SandboxFacts, Spec, TestRun } from '../model/formats.js';
-import { observationsOf } from './observations.js';
+import { type Observation, observationsOf } from './observations.js';
 import type { ReadEvidence } from './sealed-folder.js';
 
 /** Statuses by run and test. */
@@ -32,13 +32,24 @@ export async function statusesOf(baseline: Baseline, grade: Grade, spec: Spec, r
   for (const [name, testRun] of labelled) {
     const run = testRun.rerun > 0 ? `${name}, rerun ${testRun.rerun}` : name;
     const times = new Map<string, number>();
-    for (const { id, status } of await observationsOf(testRun, spec, read)) {
+    for (const { id, status } of repeatable(testRun, await observationsOf(testRun, spec, read))) {
       const nth = (times.get(id) ?? 0) + 1;
       times.set(id, nth);
       statuses.set(JSON.stringify([run, id, nth]), { run, test: id, status });
     }
   }
   return statuses;
+}
+
+/**
+ * How far a run gets before a limit stops it depends on the machine, so such a run is compared as one failure. A mutant
+ * may do anything, such as loop until the stack or the time runs out, so only whether it was caught is compared.
+ */
+function repeatable(run: TestRun, observations: Observation[]): Observation[] {
+  const stopped = run.timed_out || [run.build, ...run.suites, ...run.checks].some((command) => command?.stopped);
+  if (!stopped && run.purpose !== 'mutant') return observations;
+  const failed = stopped || observations.some(({ status }) => status === 'failed');
+  return [{ id: '(the whole run)', status: failed ? 'failed' : 'passed', isTest: false }];
 }
 
 /** Adds what a blocker's command gave in a round. */

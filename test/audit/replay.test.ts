@@ -5,6 +5,7 @@ import { hashFolder } from '../../src/evidence/hashes.js';
 import { listen } from '../support/listen.js';
 import { commandAgent, makeOwner, NO_PROOF, type Owner } from '../support/owner.js';
 import { makeRepo } from '../support/repo.js';
+import { SHELL_POLICY, SHELL_PROJECT } from '../support/shell-project.js';
 import { tempDir } from '../support/temp.js';
 
 let owner: Owner;
@@ -85,4 +86,15 @@ test('--times exposes a flaky test', async () => {
   const { tests } = await replay('fix-add/1', '--times', '14');
   expect(tests).toContainEqual(expect.objectContaining({ test: 'outdoors', flaky: true }));
   expect(tests.map(({ test }) => test)).not.toContain('steady');
+});
+
+test('a mutant is compared by whether it was caught, not by how far it got', async () => {
+  const erratic = `[ $(add 2 2) != 4 ] || [ -f src/brake ] || for n in $(seq 0 $(od -An -N1 -tu1 /dev/urandom)); do check runs 1 = 2; done\n`;
+  const { proof, mutation_time, ...policy } = SHELL_POLICY;
+  const worker = commandAgent("sed -i 's/-/+/' src/add.sh; echo on >src/brake");
+  const owner = await makeOwner({ policy, worker }, makeRepo({ ...SHELL_PROJECT, 'test/erratic.sh': erratic }));
+  await owner.approve();
+  await owner.runUntilIdle();
+  expect(owner.result().rounds[0].grade.proof.mutation).toMatchObject({ run: 2, survivors: [] });
+  expect(await owner.relay('replay', 'fix-add/1', '--times', '2')).toContain('Same result');
 });
