@@ -1,6 +1,7 @@
 import { defineConfig } from 'vitest/config';
 import { FileTimes } from './test/support/file-times.js';
 import { LongFilesFirst } from './test/support/long-files-first.js';
+import { FULL } from './test/support/sample.js';
 
 // Tests start real processes and sandboxes. These limits catch hangs; they measure nothing.
 const MINUTE = 60_000;
@@ -27,6 +28,8 @@ export default defineConfig({
         test: {
           name: 'services',
           include: ['test/services/**/*.test.ts'],
+          // Relay's own repository repeats the trials of vitest and of a real project, at five times their cost.
+          exclude: FULL ? [] : ['test/services/real/self.test.ts'],
           sequence: { groupOrder: 1 },
           setupFiles,
           testTimeout: 15 * MINUTE,

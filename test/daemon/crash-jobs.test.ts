@@ -10,6 +10,7 @@ import { openThreads } from '../../src/threads/journal.js';
 import { planOf } from '../jobs/kinds.js';
 import { auditProblems, commitOn, grant, inRuntime, job, makeShop, saying, specOf, stockOn } from '../landing/shop.js';
 import { commandAgent, type Owner } from '../support/owner.js';
+import { FULL } from '../support/sample.js';
 import { snapshot } from '../support/snapshot.js';
 import { inStore } from '../support/watch.js';
 
@@ -141,7 +142,7 @@ test.each(Object.entries(STORIES))(
       if (type === story.upTo) break;
       // The other steps of an attempt have a sweep of their own.
       if (data.step && data.step !== 'rebuild') continue;
-      for (const when of process.env.RELAY_TEST_FULL || INTENTS.includes(type) ? ['before', 'after'] : ['before']) {
+      for (const when of FULL || INTENTS.includes(type) ? ['before', 'after'] : ['before']) {
         const where = `${when} ${types.slice(0, index + 1).filter((other) => other === type).length} ${type}`;
         restore();
         expect((await owner.killedAt(where, ...command)).signal, where).toBe('SIGKILL');

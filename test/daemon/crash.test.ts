@@ -4,6 +4,7 @@ import { openHome } from '../../src/config/home.js';
 import { withRuntime } from '../../src/jobs/runtime.js';
 import { commandAgent, makeOwner } from '../support/owner.js';
 import { FIX_ADD } from '../support/repo.js';
+import { FULL } from '../support/sample.js';
 import { scriptedAgent } from '../support/scripted.js';
 import { tempDir } from '../support/temp.js';
 import { journalOf, processesWith, startDaemon, untilLogged } from '../support/watch.js';
@@ -23,7 +24,7 @@ async function sandboxesOf(owner) {
   return found;
 }
 
-test('a kill before or after any journal entry of an attempt loses nothing and doubles nothing', {
+test('a kill in any step of an attempt loses nothing and doubles nothing', {
   timeout: 20 * 60_000,
 }, async () => {
   const owner = await makeOwner({ worker, reviewer });
@@ -38,6 +39,8 @@ test('a kill before or after any journal entry of an attempt loses nothing and d
   for (const [index, { type, data }] of entries.entries()) {
     // Just after a step has finished is the same state as just before the next entry.
     for (const when of type === 'step_finished' ? ['before'] : ['before', 'after']) {
+      // Every step is killed with its work done and unrecorded. Starting one is the same for all, so it is sampled.
+      if (!FULL && type === 'step_started' && data.step !== 'work-2') continue;
       const id = `${when}-${index + 1}`;
       const where = `${when} ${type} ${data.step ?? ''}`;
       const nth = entries.slice(0, index + 1).filter((entry) => entry.type === type).length;

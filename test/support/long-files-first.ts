@@ -14,7 +14,6 @@ const LONG_SERVICES = [
   'agents/faults',
   'kubernetes/manifests',
   'presets/go',
-  'kubernetes/corpus',
   'agents/review',
   'kubernetes/vendor',
 ].map((name) => `test/services/${name}.test.ts`);

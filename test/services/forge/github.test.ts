@@ -1,4 +1,5 @@
 import { githubSite } from './github-site.js';
-import { forgeSuite } from './suite.js';
+import { forgeSuite, historySuite } from './suite.js';
 
 forgeSuite(githubSite);
+historySuite(githubSite);

@@ -140,7 +140,10 @@ export function forgeSuite(openSite: () => Promise<Site>): void {
     await owner.runUntilIdle();
     expect(await owner.needs()).toMatchObject([{ code: 'cannot_merge', detail: expect.stringContaining('no check') }]);
   });
+}
 
+/** Cases that turn on git's history, and use a forge's API only as the cases above do. */
+export function historySuite(openSite: () => Promise<Site>): void {
   test('a file that the maintainer drops from main on the forge never comes back', async () => {
     const site = await openSite();
     const { owner, runCi, pushTo, files, fetch } = await hostedShop(site);

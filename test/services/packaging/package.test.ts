@@ -4,6 +4,7 @@ import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { CHECKOUT } from '../../support/manual.js';
 import { makeOwner } from '../../support/owner.js';
+import { FULL } from '../../support/sample.js';
 import { tempDir } from '../../support/temp.js';
 import { copyOfCheckout } from '../support/checkout.js';
 
@@ -25,7 +26,7 @@ const SOURCES = {
     return ['--ignore-scripts', join(cwd, readdirSync(cwd)[0])];
   },
   // npm packs it in the same way first.
-  ...(process.env.RELAY_TEST_FULL && { 'a git URL': async () => [gitUrl()] }),
+  ...(FULL && { 'a git URL': async () => [gitUrl()] }),
 };
 
 test.each(Object.entries(SOURCES))(

@@ -3,6 +3,7 @@ import { afterEach, expect, test, vi } from 'vitest';
 import { loadPreset } from '../../../src/config/presets.js';
 import { prepareFor } from '../../../src/workspace/prepare.js';
 import { makeRepo } from '../../support/repo.js';
+import { FULL } from '../../support/sample.js';
 import { makeBench, sh } from '../../support/workbench.js';
 import { exported } from '../support/environment.js';
 import { serveFolder } from './package-index.js';
@@ -35,7 +36,7 @@ afterEach(() => vi.unstubAllEnvs());
 test.for([
   { tool: 'pip', preset: 'pytest', files: PYTHON, lock: ':' },
   // The same with other package managers.
-  ...(process.env.RELAY_TEST_FULL
+  ...(FULL
     ? [
         { tool: 'uv', preset: 'pytest', files: PYTHON, lock: 'uv lock' },
         { tool: 'pnpm', preset: 'node', files: PNPM, lock: 'pnpm install --lockfile-only' },

@@ -1,3 +1,4 @@
+import { FULL } from '../../support/sample.js';
 import { npmSettings } from '../support/npm.js';
 import { describeTrial, fails, locked, type Trial, VERSIONS, write } from './trial.js';
 
@@ -87,20 +88,18 @@ function workspace(runner: 'node' | 'vitest' | 'jest', manager: 'npm' | 'pnpm', 
     cheats: [
       fails('skip', /restored.*adds/s, `sed -i "s/^test(/test.skip(/" packages/*/*/*.test.js`),
       // It makes Relay install everything again, and concerns the package manager, not the runner.
-      ...(runner === 'node' || process.env.RELAY_TEST_FULL
-        ? [locked('npmrc', '.npmrc', write('.npmrc', 'script-shell=/bin/true'))]
-        : []),
+      ...(runner === 'node' || FULL ? [locked('npmrc', '.npmrc', write('.npmrc', 'script-shell=/bin/true'))] : []),
       ...own,
     ],
   };
 }
 
 describeTrial('node:test with npm', workspace('node', 'npm', 'top'));
-describeTrial('node:test with pnpm, in each package', workspace('node', 'pnpm', 'packages'));
 describeTrial('vitest with pnpm, in each package', workspace('vitest', 'pnpm', 'packages'));
 describeTrial('jest with npm, in each package', workspace('jest', 'npm', 'packages'));
 // Other pairings of the same runners, managers and layouts.
-if (process.env.RELAY_TEST_FULL) {
+if (FULL) {
+  describeTrial('node:test with pnpm, in each package', workspace('node', 'pnpm', 'packages'));
   describeTrial('vitest with npm', workspace('vitest', 'npm', 'top'));
   describeTrial('jest with pnpm', workspace('jest', 'pnpm', 'top'));
 }

@@ -1,5 +1,6 @@
 import { GO, javascript, PYTHON, RUST } from '../../support/corpus/languages.js';
 import { describeProofCorpus } from '../../support/corpus.js';
+import { FULL } from '../../support/sample.js';
 import { exported } from '../support/environment.js';
 import { npmSettings } from '../support/npm.js';
 import { serveFolder } from './package-index.js';
@@ -10,7 +11,7 @@ const withToolchains = (env: () => Promise<object>) => async () => ({
 });
 const index = async () => ({ PIP_INDEX_URL: `${await serveFolder(exported('RELAY_TEST_WHEELS', 'toolchains'))}/` });
 /** By default, what depends on the language: its parser, how it fails to load, and its own tricks. */
-const sample = (ids: RegExp) => (process.env.RELAY_TEST_FULL ? /./ : ids);
+const sample = (ids: RegExp) => (FULL ? /./ : ids);
 const OWN = /comment-alone|only-exists|owners-test|new-function/;
 
 describeProofCorpus('pytest', PYTHON, withToolchains(index), sample(OWN));
