@@ -1,6 +1,6 @@
 // Preloaded into a Relay process. It dies by SIGKILL at KILL_AT = "before|after N [TYPE]": its Nth journal entry, of that type if one is named.
-import { Database } from '../../dist/store/database.js';
-import { Store } from '../../dist/store/store.js';
+import { Database } from '../../dist/bundle/database.js';
+import { Store } from '../../dist/bundle/store.js';
 
 const [when, nth, wanted] = process.env.KILL_AT.split(' ');
 const { append } = Store.prototype;
