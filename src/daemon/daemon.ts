@@ -10,7 +10,7 @@ import type { EventType } from '../model/events.js';
 import type { Setback } from '../model/setback.js';
 import { needsOf } from '../needs/needs.js';
 import type { SandboxDriver } from '../sandbox/sandbox.js';
-import { authorityFingerprint, fingerprint, homeFingerprint, SCAN_MARK } from '../store/fingerprints.js';
+import { authorityFingerprint, fingerprint, homeFingerprint, isBeingSaved, SCAN_MARK } from '../store/fingerprints.js';
 import { lastResumed, pausedByOwner } from '../store/pause.js';
 import { FolderWatcher } from './folder-watcher.js';
 import { BEAT_MS, type Heartbeat } from './heartbeat.js';
@@ -153,7 +153,10 @@ export class Daemon {
 
   async #reloadConfig(): Promise<void> {
     const { home, config: before } = this.runtime;
-    if (!this.#changed('config', fingerprint(home.config))) return;
+    if (fingerprint(home.config) === this.#seen.get('config')) return;
+    // Half of a file may be valid, and lack the reviewer or a limit.
+    if (await isBeingSaved(home.config)) return this.#wake();
+    this.#seen.set('config', fingerprint(home.config));
     try {
       const config = await loadConfig(home);
       const sameGear = config.repo === before.repo && isDeepStrictEqual(config.sandbox, before.sandbox);
@@ -166,7 +169,7 @@ export class Daemon {
       };
       this.#drivers.add(this.runtime.driver);
     } catch (error) {
-      // An editor may have been in the middle of saving it.
+      // Another save may have begun since.
       if (fingerprint(home.config) === this.#seen.get('config')) this.#pauses.set('bad_config', explain(error));
       return;
     }

@@ -1,14 +1,25 @@
 import { statSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Home } from '../config/home.js';
 import type { Store } from './store.js';
 
 export const SCAN_MARK = 'inbox-scan';
 const RECENTLY_FINISHED = 50;
+/** An editor empties a file and then writes it. One that is left alone for this long is taken to be saved. */
+const SAVE_MS = 500;
 
 /** Changes whenever the file does. Unlike the modification time, the change time cannot be set back. */
 export function fingerprint(path: string): string {
   const stats = statSync(path, { throwIfNoEntry: false });
   return stats ? `${stats.ino}:${stats.size}:${stats.ctimeMs}` : '-';
+}
+
+/** Watches a file that has just changed, to see whether it changes again. */
+export async function isBeingSaved(path: string): Promise<boolean> {
+  const before = fingerprint(path);
+  const age = Date.now() - (statSync(path, { throwIfNoEntry: false })?.ctimeMs ?? Date.now());
+  if (age < SAVE_MS) await sleep(Math.min(SAVE_MS - age, SAVE_MS));
+  return fingerprint(path) !== before;
 }
 
 export function specFingerprint(home: Home, name: string): string {

@@ -1,6 +1,8 @@
 import { renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { BEAT_MS } from '../../src/daemon/heartbeat.js';
 import { NOTICE_EVENTS, titleOf } from '../../src/model/need.js';
 import { modelAgent } from '../jobs/kinds.js';
 import { configureShop, job, makeShop } from '../landing/shop.js';
@@ -63,6 +65,9 @@ test('a need with no daemon, a bad key, bad settings and a moved repository each
   await owner.paste(commands[0]);
   await untilState(owner, 'passed', 'a');
 
+  // A save that outlasts one of the daemon's turns. Nothing is told of the half-written file.
+  for (const end = Date.now() + BEAT_MS; Date.now() < end; await sleep(20))
+    writeFileSync(join(owner.home, 'relay.yaml'), '# half\n');
   writeFileSync(join(owner.home, 'relay.yaml'), 'wroker: {}\n');
   expect((await untilTold(2)).message).toContain('wroker');
   configureShop(owner, { worker });
