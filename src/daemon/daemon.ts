@@ -153,10 +153,9 @@ export class Daemon {
 
   async #reloadConfig(): Promise<void> {
     const { home, config: before } = this.runtime;
-    if (fingerprint(home.config) === this.#seen.get('config')) return;
+    if (!this.#changed('config', fingerprint(home.config))) return;
     // Half of a file may be valid, and lack the reviewer or a limit.
     if (await isBeingSaved(home.config)) return this.#wake();
-    this.#seen.set('config', fingerprint(home.config));
     try {
       const config = await loadConfig(home);
       const sameGear = config.repo === before.repo && isDeepStrictEqual(config.sandbox, before.sandbox);
