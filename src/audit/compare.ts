@@ -94,11 +94,15 @@ export function environmentDifferences(recorded: SandboxFacts, now: SandboxFacts
     .map((what) => ({ what, recorded: before.get(what) || 'none', now: after.get(what) || 'none' }));
 }
 
-function described({ driver, toolchain, limits, env, mounts }: SandboxFacts): Map<string, string> {
+function described(facts: SandboxFacts): Map<string, string> {
+  // Before these were recorded, bubblewrap's sandboxes had no filter.
+  const { driver, toolchain, limits, env, mounts, syscall_filter, user_namespaces = driver === 'bwrap' } = facts;
   return new Map([
     ['driver', driver],
     ...Object.entries(toolchain),
     ...limits.map(({ name, value, enforcement }) => [`${name} limit`, `${value} (${enforcement})`] as const),
+    ['system-call filter', syscall_filter ? "Relay's" : ''],
+    ['user namespaces', user_namespaces ? 'allowed' : ''],
     ['sandbox.env', env.toSorted().join(', ')],
     ['mounts', mounts.toSorted().join(', ')],
   ]);

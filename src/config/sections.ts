@@ -15,8 +15,12 @@ export function hostPath(text: string, base: string): string {
 
 export function applySandbox(section: ConfigFile['sandbox'] = {}, place: Place, base: string): SandboxConfig {
   const { context, namespace, node_selector, tolerations, runtime_class } = section.kubernetes ?? {};
+  const driver = section.driver ?? 'bwrap';
+  if (section.user_namespaces && driver !== 'bwrap') {
+    throw place.at('user_namespaces').problem(`is for the bwrap driver, not for ${driver}.`);
+  }
   return {
-    driver: section.driver ?? 'bwrap',
+    driver,
     image: section.image,
     memoryBytes: readSize(section.memory ?? '4GB', place.at('memory')),
     cpus: section.cpus ?? 2,
@@ -27,6 +31,7 @@ export function applySandbox(section: ConfigFile['sandbox'] = {}, place: Place, 
       return hostPath(path, base);
     }),
     env: section.env ?? {},
+    userNamespaces: section.user_namespaces || undefined,
     kubernetes: { context, namespace, nodeSelector: node_selector, tolerations, runtimeClass: runtime_class },
   };
 }

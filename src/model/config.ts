@@ -31,6 +31,7 @@ export interface SandboxConfig {
   /** Host paths, shown read-only at the same path. */
   mounts: string[];
   env: Record<string, string>;
+  userNamespaces?: true;
   kubernetes: {
     context?: string;
     namespace?: string;

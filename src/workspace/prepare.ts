@@ -123,9 +123,9 @@ function preparedAs({ commit, layer, outputs, hosts, derivation }: Stage, base: 
 }
 
 async function recipeOf({ driver, policy }: Workbench): Promise<string> {
-  const { driver: kind, uid, toolchain, env, mounts } = await driver.facts();
+  const { driver: kind, uid, toolchain, env, mounts, user_namespaces } = await driver.facts();
   const { rules, setup, setup_inputs, setup_derives, folder } = policy;
-  const installs = setup ? [setup, setup_inputs, setup_derives, folder, toolchain, env, mounts] : [];
+  const installs = setup ? [setup, setup_inputs, setup_derives, folder, toolchain, env, mounts, user_namespaces] : [];
   return sha256(JSON.stringify([LAYER_FORMAT, rules, kind, uid, ...installs]));
 }
 

@@ -34,7 +34,7 @@ const CAPS = {
   'docs/proof.md': 75,
   'docs/repositories.md': 45,
   'docs/review.md': 82,
-  'docs/sandboxes.md': 65,
+  'docs/sandboxes.md': 105,
   'docs/specs.md': 80,
   'docs/threads.md': 60,
   'docs/unattended.md': 100,

@@ -44,6 +44,7 @@ export function addAuditCommands(program: Command): void {
     .option('--allow-host <host>', 'a host that its setup may reach', collect)
     .option('--mount <path>', 'a folder that it may read', collect)
     .option('--env <name=value>', 'a variable to set in its sandbox', collect)
+    .option('--user-namespaces', 'let its bwrap sandbox make user namespaces')
     .addOption(new Option('--driver <driver>', 'the sandbox; default: bwrap').choices(['bwrap', 'docker']))
     .option('--image <image>', 'the image, for docker')
     .option('--max-size <size>', 'the largest export to open', '4GB')

@@ -23,6 +23,7 @@ interface Flags extends CommonOptions {
   allowHost?: string[];
   mount?: string[];
   env?: string[];
+  userNamespaces?: true;
   driver?: 'bwrap' | 'docker';
   image?: string;
 }
@@ -62,10 +63,15 @@ async function ofAttempt(target: string, flags: Flags, options: ReplayOptions): 
   const name = parseAttemptName(target);
   const home = findHome(flags.home);
   const { spec, attempt } = await withStore(home, (store) => knownAttempt(store, name));
-  if ([flags.key, flags.allowHost, flags.mount, flags.env, flags.driver, flags.image].some(Boolean)) {
-    throw new InputError('--key, --allow-host, --mount, --env, --driver and --image are for an export.', {
-      fix: 'In a home, replay uses the sandbox in relay.yaml.',
-    });
+  if (
+    [flags.key, flags.allowHost, flags.mount, flags.env, flags.userNamespaces, flags.driver, flags.image].some(Boolean)
+  ) {
+    throw new InputError(
+      '--key, --allow-host, --mount, --env, --user-namespaces, --driver and --image are for an export.',
+      {
+        fix: 'In a home, replay uses the sandbox in relay.yaml.',
+      },
+    );
   }
   return replayInHome(home, spec, attempt, options);
 }
@@ -81,6 +87,7 @@ function allowanceOf({
   allowHost = [],
   mount = [],
   env = [],
+  userNamespaces,
   image,
   driver = image ? 'docker' : 'bwrap',
 }: Flags): Allowance {
@@ -94,7 +101,7 @@ function allowanceOf({
   const mounts = mount.map((path) => resolve(path));
   return {
     hosts: allowHost,
-    sandbox: { ...defaultSandbox(), driver, image, mounts, env: Object.fromEntries(variables) },
+    sandbox: { ...defaultSandbox(), driver, image, mounts, env: Object.fromEntries(variables), userNamespaces },
   };
 }
 

@@ -30,8 +30,16 @@ export async function describeProbe(probe: () => Promise<Probed>): Promise<Diagn
   }
 }
 
-function shortfalls({ copy_on_write, limits }: SandboxFacts): Diagnosis[] {
+function shortfalls({ copy_on_write, syscall_filter, limits }: SandboxFacts): Diagnosis[] {
   const found: Diagnosis[] = [];
+  if (!syscall_filter) {
+    found.push({
+      topic: TOPIC,
+      level: 'warning',
+      message: `Relay has no system-call filter for ${process.arch}, so sandboxes may make any call.`,
+      fix: 'Set `sandbox: { driver: docker }` in relay.yaml to have one.',
+    });
+  }
   if (!copy_on_write) {
     found.push({
       topic: TOPIC,

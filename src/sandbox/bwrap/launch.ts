@@ -10,7 +10,7 @@ import { type RootHelper, SANDBOX_ID, SYSTEM_PATH } from './root-helper.js';
 import { GATEWAY_SOCKET } from './run-folder.js';
 import { INIT_SCRIPT } from './view.js';
 
-const FD = { control: 3, args: 4, info: 5, firstFile: 6 };
+const FD = { control: 3, args: 4, info: 5, filter: 6, firstFile: 7 };
 
 const ETC_FILES = {
   passwd: `root:x:0:0::/root:/bin/sh\nrelay:x:${SANDBOX_ID}:${SANDBOX_ID}:Relay:${INSIDE.home}:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n`,
@@ -38,6 +38,7 @@ export interface LaunchPlan {
   cgroupFiles: string[];
   /** bubblewrap's arguments for the file system. */
   mounts: string[];
+  syscallFilter: Buffer | undefined;
   /** A ceiling on processes, for where no control group sets one. */
   maxTasks?: number;
 }
@@ -83,6 +84,7 @@ export function launch(plan: LaunchPlan, request: RunRequest, env: Record<string
 
   const bwrapArgs = [
     ...[...ISOLATION, '--info-fd', String(FD.info), '--perms', '1777', '--tmpfs', '/dev/shm'],
+    ...(plan.syscallFilter ? ['--seccomp', String(FD.filter)] : []),
     ...['--dir', '/etc'],
     ...files.flatMap(([name], index) => ['--perms', '0644', '--file', String(FD.firstFile + index), `/etc/${name}`]),
     ...[...withOpenParents(plan.mounts), '--remount-ro', '/', '--chdir', '/'],
@@ -90,6 +92,7 @@ export function launch(plan: LaunchPlan, request: RunRequest, env: Record<string
   pipe(FD.args)
     .end(`${bwrapArgs.join('\0')}\0`)
     .resume();
+  pipe(FD.filter).end(plan.syscallFilter).resume();
   for (const [index, [, text]] of files.entries())
     pipe(FD.firstFile + index)
       .end(text)

@@ -12,6 +12,7 @@ import { Layers } from './layers.js';
 import type { Host } from './run.js';
 import { BwrapSandbox, openSandbox } from './sandbox.js';
 import type { State } from './state.js';
+import { syscallFilter } from './syscall-filter.js';
 import { planView } from './view.js';
 
 /** Turns off what the host offers, to exercise what other hosts fall back to. */
@@ -54,7 +55,15 @@ export async function probe(
     planView(config, place),
     off.cgroups === false ? NO_CGROUPS : findCgroupParents(),
   ]);
-  const host: Host = { config, state, layers: new Layers(state), view, cgroups, overlay: 'none' };
+  const host: Host = {
+    config,
+    state,
+    layers: new Layers(state),
+    view,
+    cgroups,
+    syscallFilter: syscallFilter(config.userNamespaces === true),
+    overlay: 'none',
+  };
   const uid = await sandboxUid(host).catch(() => {
     host.cgroups = NO_CGROUPS;
     return sandboxUid(host);
@@ -80,6 +89,8 @@ export async function factsOf({ host, uid }: Probed): Promise<SandboxFacts> {
     uid,
     toolchain: Object.fromEntries(versions),
     copy_on_write: host.overlay !== 'none',
+    syscall_filter: host.syscallFilter !== undefined,
+    user_namespaces: config.userNamespaces === true || !host.syscallFilter,
     limits: [
       { name: 'memory', value: config.memoryBytes, enforcement: cgroups.folders.memory ? 'kernel' : 'polled' },
       { name: 'cpus', value: config.cpus, enforcement: cgroups.folders.cpu ? 'kernel' : 'none' },

@@ -27,6 +27,7 @@ export interface Host {
   layers: Layers;
   view: View;
   cgroups: CgroupParents;
+  syscallFilter: Buffer | undefined;
   overlay: 'volatile' | 'synced' | 'none';
 }
 
@@ -123,7 +124,7 @@ export class Run {
   }
 
   #launch(runArgs: string[]): Launched {
-    const { state, layers, view, config, overlay } = this.host;
+    const { state, layers, view, config, overlay, syscallFilter } = this.host;
     const { dir, stack, viewArgs } = this.place;
     const files = join(dir, 'files');
     const layered = stack.length > 0;
@@ -137,6 +138,7 @@ export class Run {
       overlayOptions: layered ? layers.overlayOptions(stack, files, work, overlay === 'volatile') : '',
       cgroupFiles: this.#cgroup.joinFiles,
       mounts: [...runArgs, ...workspace, ...viewArgs],
+      syscallFilter,
       // Above the limit, so that polling sees the breach. A root owner's sandboxes share one count, that of their UID.
       maxTasks: this.#cgroup.has('pids') ? undefined : config.pids * (OWNER_IS_ROOT ? 8 : 2),
     };
