@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { addAuditCommands } from './audit/commands.js';
+import { addBacktestCommand } from './backtest/commands.js';
 import { addCompletionCommands } from './completion/commands.js';
 import { addDashboardCommands } from './dashboard/commands.js';
 import { addLandingCommands } from './landing/commands.js';
@@ -13,6 +14,7 @@ import { addWorkCommands } from './work/commands.js';
 export function buildProgram(): Command {
   const program = rootCommand();
   addSetupCommands(program);
+  addBacktestCommand(program);
   addOwnerCommands(program);
   addWorkCommands(program);
   addAuditCommands(program);

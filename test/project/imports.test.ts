@@ -10,7 +10,7 @@ const LAYERS = [
   ['daemon', 'backup'],
   ['needs'],
   KINDS_OF_JOB,
-  ['attempt', 'audit'],
+  ['attempt', 'audit', 'backtest'],
   ['jobs'],
   GATES,
   ['agents', 'gateway', 'evidence', 'workspace'],
