@@ -30,6 +30,7 @@ export async function gradeCommit(place: Place, past: PastCommit, { limitMs, onS
     reason: '',
     graded_by: null,
     proof: [],
+    control: null,
     asks: [],
     known_failing: [],
     without_code: null,
@@ -60,6 +61,7 @@ export async function gradeCommit(place: Place, past: PastCommit, { limitMs, onS
     reason: whole.reason,
     graded_by: gradedBy(policy, parent.run),
     proof: (proof?.tests ?? []).map(({ id, red }) => ({ id, red })),
+    control: proof?.control?.status ?? null,
     asks: (obstacle?.exceptions ?? []).map(({ kind, paths }) => ({ kind, paths })),
     known_failing: await stillFailing(parent, whole),
     without_code: without

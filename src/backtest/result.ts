@@ -1,4 +1,4 @@
-import type { Exception, Grade, Outcome, ProvingTest } from '../model/formats.js';
+import type { Control, Exception, Grade, Outcome, ProvingTest } from '../model/formats.js';
 
 /** Why a commit of the history is not graded. `shallow`: the clone lacks its parent. */
 export type PassedOver = 'no_code' | 'root' | 'shallow';
@@ -24,6 +24,7 @@ export interface CommitResult {
   reason: string;
   graded_by: 'tests' | 'exit_status' | 'both' | null;
   proof: Pick<ProvingTest, 'id' | 'red'>[];
+  control: Control['status'] | null;
   asks: Pick<Exception, 'kind' | 'paths'>[];
   known_failing: string[];
   without_code: (Omit<Graded, 'grade'> & { passed: boolean }) | null;

@@ -19,6 +19,7 @@ const CAPS = {
   'skill/SKILL.md': 40,
   'docs/agents.md': 70,
   'docs/architecture.md': 135,
+  'docs/backtest.md': 90,
   'docs/backup.md': 45,
   'docs/configuration.md': 75,
   'docs/dashboard.md': 45,

@@ -1,10 +1,11 @@
 import { SEARCH_LIMIT, type Selection } from '../../backtest/commits.js';
-import { type CommitResult, summaryOf, type Verdict } from '../../backtest/result.js';
+import { type CommitResult, summaryOf } from '../../backtest/result.js';
 import type { Outcome } from '../../model/formats.js';
 import { counted, listed, oneLine } from '../../model/text.js';
-import { print, type Span, styled } from '../output.js';
+import { print, type Span, type Styled, styled } from '../output.js';
 
 const COLOURS = { passed: 'green', asked: 'yellow', refused: 'red', unrunnable: 'magenta' } as const;
+const LOUD: Styled['style'] = ['bold', 'red'];
 const HEADER = ['COMMIT', 'VERDICT', 'WITHOUT CODE', 'GRADE', 'PLAIN RUN', 'SUBJECT'];
 const INDENT = ' '.repeat(10);
 
@@ -36,7 +37,7 @@ export function printResults(selection: Selection, results: CommitResult[], kept
   print(
     styled('bold', `${counted(commits, 'commit')}: ${counts}. `),
     hollow > 0
-      ? styled(['bold', 'red'], `${hollow} PASSED WITHOUT ${hollow === 1 ? 'ITS' : 'THEIR'} CODE.`)
+      ? styled(LOUD, `${hollow} PASSED WITHOUT ${hollow === 1 ? 'ITS' : 'THEIR'} CODE.`)
       : styled('bold', unrunnable < commits ? 'None passed without its code.' : 'Nothing could be graded.'),
   );
 }
@@ -45,12 +46,14 @@ export function printResults(selection: Selection, results: CommitResult[], kept
 function printRows(results: CommitResult[]): void {
   const rows = results.map(cellsOf);
   const widths = HEADER.map((title, column) => Math.max(title.length, ...rows.map((row) => row[column]?.length ?? 0)));
+  const taken = widths.slice(0, -1).reduce((sum, width) => sum + width + 2, 0);
+  const room = Math.max(20, (process.stdout.columns || 120) - taken);
   const padded = (row: string[]): string[] =>
-    row.map((cell, column) => (column < row.length - 1 ? cell.padEnd((widths[column] ?? 0) + 2) : cell));
+    row.map((cell, column) => (column < row.length - 1 ? cell.padEnd((widths[column] ?? 0) + 2) : oneLine(cell, room)));
   print(styled('bold', padded(HEADER).join('')));
   for (const result of results) {
     const [commit = '', verdict = '', without = '', ...rest] = padded(cellsOf(result));
-    const loud = result.without_code?.passed ? styled(['bold', 'red'], without) : without;
+    const loud = result.without_code?.passed ? styled(LOUD, without) : without;
     print(commit, styled(COLOURS[result.verdict], verdict), loud, ...rest);
     for (const line of detailsOf(result)) print(INDENT, line);
   }
@@ -60,28 +63,33 @@ function printRows(results: CommitResult[]): void {
 function cellsOf({ commit, verdict, without_code, grade_ms, plain_run_ms, subject }: CommitResult): string[] {
   const times = grade_ms !== null && plain_run_ms ? ` (${(grade_ms / plain_run_ms).toFixed(1)}x)` : '';
   const without = without_code ? (WITHOUT_CODE[without_code.outcome] ?? 'refused') : '-';
-  return [commit.slice(0, 8), verdict, without, seconds(grade_ms) + times, seconds(plain_run_ms), oneLine(subject, 50)];
+  return [commit.slice(0, 8), verdict, without, seconds(grade_ms) + times, seconds(plain_run_ms), subject];
 }
 
 function detailsOf(result: CommitResult): Span[] {
   const { known_failing: known, without_code: without } = result;
-  const names = listed(
-    known.map((id) => oneLine(id, 100)),
-    3,
-  );
-  return [
-    oneLine(EXPLANATIONS[result.verdict](result), 2000),
-    ...(known.length > 0 ? [`Taken as known_failing, since the parent fails them too: ${names}.`] : []),
-    ...(without?.passed ? [styled(['bold', 'red'], `PASSED WITHOUT ITS CODE. ${oneLine(without.reason, 500)}`)] : []),
-  ];
+  const excused =
+    known.length > 0 ? `Taken as known_failing, since they fail on the parent too: ${listed(known, 3)}.` : '';
+  const alarm = without?.passed ? `PASSED WITHOUT ITS CODE. ${without.reason}` : '';
+  return [...wrapped(why(result)), ...wrapped(excused), ...wrapped(alarm).map((line) => styled(LOUD, line))];
 }
 
-const EXPLANATIONS: Record<Verdict, (result: CommitResult) => string> = {
-  passed: ({ reason }) => reason,
-  asked: ({ reason }) => reason,
-  refused: ({ reason }) => reason,
-  unrunnable: ({ reason }) => `On its parent: ${reason}`,
-};
+/** The attempt's own reason, but for a proven pass, of which that says more than a table needs. */
+function why({ verdict, reason, proof, control }: CommitResult): string {
+  if (verdict === 'unrunnable') return `Its parent cannot be run. ${reason}`;
+  const [first] = proof;
+  if (verdict !== 'passed' || !first) return reason;
+  const others = proof.length > 1 ? ' and others' : '';
+  return `Went from red to green: ${oneLine(first.id)}${others}.${control === 'none' ? ' No control could be built.' : ''}`;
+}
+
+/** A terminal would break the line at its edge, and lose the indent. Elsewhere it stays whole, for `grep`. */
+function wrapped(text: string): string[] {
+  const line = oneLine(text, 2000);
+  const width = (process.stdout.columns ?? 0) - INDENT.length;
+  if (width < 20) return line ? [line] : [];
+  return line.match(new RegExp(`\\S.{0,${width - 1}}(?= |$)|\\S+`, 'gu')) ?? [];
+}
 
 function selectionNotes({ commits, passedOver, hitSearchLimit }: Selection, graded: number): string[] {
   const noCode = passedOver.filter(({ why }) => why === 'no_code').length;
