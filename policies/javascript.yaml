@@ -1,16 +1,9 @@
-# What node, vitest and jest share. The lockfile chooses the package manager.
+# What the JavaScript runners in src/runners/javascript/ share.
 extends: common
-setup: |
-  if [ -f pnpm-lock.yaml ]; then pnpm install --frozen-lockfile
-  elif [ -f yarn.lock ]; then yarn install --frozen-lockfile
-  elif [ -f package-lock.json ] || [ -f npm-shrinkwrap.json ]; then npm ci --no-audit --no-fund
-  elif grep -Eqs 'ependencies"|"workspaces"' package.json; then npm install --no-audit --no-fund --no-package-lock
-  fi
 setup_inputs:
   - "**/{package.json,package-lock.json,npm-shrinkwrap.json,pnpm-lock.yaml,pnpm-workspace.yaml,yarn.lock}"
   - "**/{.npmrc,.yarnrc,.yarnrc.yml,.pnpmfile.*}"
   - "patches/**"
-report: junit
 tests:
   - "**/{test,tests,__tests__,__mocks__,__fixtures__,__snapshots__}/**"
   - "**/*.{test,spec}.{js,cjs,mjs,jsx,ts,cts,mts,tsx}"

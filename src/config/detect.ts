@@ -1,121 +1,107 @@
-import { join, posix } from 'node:path';
+import { posix } from 'node:path';
 import type { PolicySection, SuiteSection } from '../model/formats.js';
-import { lintSuites } from './detect-lint.js';
-import { type Manifest, packageTool, readManifest } from './manifest.js';
-import type { PresetName } from './presets.js';
+import { escapeGlob, matcher } from '../model/globs.js';
+import { shellQuote } from '../model/text.js';
+import { ECOSYSTEMS } from '../runners/index.js';
+import type { Folder } from '../runners/project/folder.js';
+import type { Detection, Ecosystem } from '../runners/runner.js';
+import { loadPreset } from './presets.js';
 
-export type Detected = Pick<PolicySection, 'preset' | 'setup' | 'build' | 'test' | 'report' | 'suites'>;
+export type Detected = Pick<
+  PolicySection,
+  'preset' | 'install' | 'build' | 'runner' | 'test' | 'report' | 'suites' | 'tests' | 'locked'
+>;
 
-export const MANIFEST =
-  /^(package\.json|pyproject\.toml|setup\.(py|cfg)|requirements[^/]*\.txt|pytest\.ini|go\.(mod|work)|Cargo\.toml)$/;
-const TELLING = /\.(json|toml|cfg|ini|mod|txt)$|setup\.py$|\.config\./;
-const NOT_A_PROJECT = /(^|\/)(node_modules|vendor|third_party|examples?|docs?|tests?|testdata|_*fixtures?_*|\.[^/]+)\//;
-const JAVASCRIPT: (PresetName | undefined)[] = ['node', 'vitest', 'jest'];
-const NO_COMMAND = 'echo "Set policy.test in relay.yaml to your test command." >&2; exit 1';
-
-/** The policy that suits a project, from the paths of its files and what its manifests say. CI is set up in `top`. */
-export function detectPolicy(root: string, files: string[], top = root): Detected {
-  const found = detectTests(root, files);
-  const packages = [{ preset: found.preset }, ...(found.suites ?? [])] as SuiteSection[];
-  const folders = packages.flatMap(({ preset, folder = '' }) => (JAVASCRIPT.includes(preset) ? folder : []));
-  const lint = lintSuites({ top, root, files }, [...new Set(folders)]);
-  return lint.length > 0 ? { ...found, suites: [...(found.suites ?? []), ...lint] } : found;
+interface Found extends Detection {
+  ecosystem?: Ecosystem;
+  folder: Folder;
 }
 
-function detectTests(root: string, files: string[]): Detected {
-  const names = new Map<string, Set<string>>();
-  for (const file of files.filter((path) => TELLING.test(path) && !NOT_A_PROJECT.test(path))) {
-    const folder = posix.dirname(file).replace(/^\.$/, '');
-    names.set(folder, (names.get(folder) ?? new Set()).add(posix.basename(file)));
-  }
-  const presetsIn = (folder: string): PresetName[] =>
-    runnersOf(join(root, folder), names.get(folder) ?? new Set(), filesBelow(files, folder));
-  const [preset, ...alongside] = presetsIn('');
-  const manifest = readManifest(root);
-  const tool = packageTool(files);
-  const isWorkspace = Boolean(manifest?.workspaces) || files.includes('pnpm-workspace.yaml');
+const NOT_A_PROJECT =
+  /(^|\/)(node_modules|vendor|third_party|examples?|samples?|docs?|tests?|testdata|fuzz|bench(es|marks?)?|_*fixtures?_*|[._][^/]+)\//;
+export const NO_COMMAND = 'echo "Set policy.test in relay.yaml to your test command." >&2; exit 1';
 
-  // A runner at the top finds the tests of its own ecosystem's packages, except Go's, which stops at another module.
-  const covered = (one: PresetName): boolean =>
-    [preset, ...alongside].some(
-      (top) => (top === one && one !== 'go') || (JAVASCRIPT.includes(top) && JAVASCRIPT.includes(one) && !isWorkspace),
-    );
-  const below = [...names.keys()].sort().flatMap((folder): SuiteSection[] => {
-    if (!folder || !hasTests(filesBelow(files, folder))) return [];
-    const presets = presetsIn(folder);
-    const own =
-      presets.length === 0 && isWorkspace && !covered('node') && testScriptOf(readManifest(join(root, folder)));
-    if (own) return [{ folder, preset: 'node', ...otherRunner(own, tool) }];
-    return presets.flatMap((one) => (covered(one) ? [] : { folder, preset: one }));
-  });
-  const outermost = below.filter(
-    (suite) =>
-      suite.preset === 'go' ||
-      !below.some((other) => other.preset === suite.preset && suite.folder?.startsWith(`${other.folder}/`)),
+export function isManifest(name: string): boolean {
+  return ECOSYSTEMS.some(({ manifest }) => manifest.test(name));
+}
+
+/** The policy that suits a project, from what its files say. */
+export function detectPolicy(project: Folder): Detected {
+  const detected = detectAll(project);
+  const found = detected.some(hasTests) ? detected : [{ ...fallbackFor(project), folder: project }];
+  const all = found.flatMap(({ suites, folder }) =>
+    suites.map((suite) => ({ ...(folder.path && { folder: folder.path }), ...suite })),
   );
-  const others = [...alongside.map((one) => ({ preset: one })), ...outermost];
-  const build = manifest?.scripts?.build ? `${tool} run build` : undefined;
-
-  if (others.length > 0) {
-    const suites = preset ? [{ preset }, ...others] : others;
-    return { preset: preset ?? (isWorkspace ? 'node' : undefined), build, suites };
-  }
-  if (preset) return { preset, build };
-  const script = testScriptOf(manifest);
-  if (script) return { preset: 'node', build, ...otherRunner(script, tool) };
-  if (manifest || files.some((file) => /(\.test|^test\/.*)\.[cm]?js$/.test(file))) return { preset: 'node', build };
-  if (files.some((file) => /(^|\/)(test_[^/]*|[^/]*_test)\.py$/.test(file))) return { preset: 'pytest' };
-  return { preset: 'generic', test: files.includes('Makefile') ? 'make test' : NO_COMMAND, report: 'exit-code' };
-}
-
-function runnersOf(dir: string, names: Set<string>, files: string[]): PresetName[] {
-  const has = (pattern: RegExp): boolean => [...names].some((name) => pattern.test(name));
-  const python = files.filter((file) => file.endsWith('.py'));
-  const javascript = has(/^package\.json$/) && javascriptRunner(readManifest(dir) ?? {}, has);
-  // Beside another ecosystem's runner, a pyproject.toml with no Python may only configure tools.
-  const isPython =
-    (has(/^(pyproject\.toml|setup\.py|pytest\.ini)$/) && (python.length > 0 || !javascript)) ||
-    (has(/^(requirements.*\.txt|setup\.cfg)$/) && hasTests(python));
-  const found: (PresetName | false | undefined)[] = [
-    has(/^Cargo\.toml$/) && 'cargo',
-    has(/^go\.mod$/) && 'go',
-    isPython && 'pytest',
-    javascript,
-  ];
-  return found.filter((one): one is PresetName => Boolean(one));
-}
-
-/** The test script knows best; a dependency may be left over from a move. */
-function javascriptRunner(manifest: Manifest, has: (pattern: RegExp) => boolean): PresetName | undefined {
-  const script = manifest.scripts?.test ?? '';
-  const runners = ['vitest', 'jest'] as const;
-  const named = runners.find((name) => new RegExp(`\\b${name}\\b`).test(script));
-  if (named) return named;
-  if (/\bnode\b.* --test\b/.test(script)) return 'node';
-  // The top of a workspace that only calls its packages' scripts has no runner of its own.
-  if (/--workspaces|\s-(r|ws)\b|--recursive|\b(turbo|lerna|nx)\b/.test(script)) return undefined;
-  const installed = { ...manifest.dependencies, ...manifest.devDependencies };
-  return runners.find((name) => name in installed || has(new RegExp(`^${name}\\.config\\.`)));
-}
-
-function otherRunner(script: string, tool: string): Pick<Detected, 'test' | 'report'> {
-  if (!/^tape\b[^&|;]*$/.test(script)) return { test: `${tool} test`, report: 'exit-code' };
-  return {
-    test: `${tool} run --silent test >"$RELAY_REPORT"; status=$?; cat "$RELAY_REPORT"; exit $status`,
-    report: 'tap',
+  const tests = all.filter(({ lint }) => !lint);
+  // The linters at the top are taken to cover the packages below.
+  const lintsAtTop = all.some(({ lint, folder }) => lint && !folder);
+  const linters = all.filter(({ lint, folder }) => lint && !(folder && lintsAtTop));
+  const [first] = tests as [SuiteSection];
+  const top = first.folder ? found.find(({ workspace }) => workspace)?.workspace : { preset: first.preset };
+  const layout =
+    tests.length === 1 && !first.folder ? { ...first, suites: linters } : { ...top, suites: [...tests, ...linters] };
+  const section = {
+    ...layout,
+    build: buildOf(found),
+    tests: globsOf(found, 'tests'),
+    locked: globsOf(found, 'locked'),
   };
+  // Keys with no value, and empty lists, are left out.
+  return JSON.parse(JSON.stringify(section, (_, value) => (value?.length === 0 ? undefined : value)));
 }
 
-function testScriptOf(manifest: Manifest | undefined): string | undefined {
-  const script = manifest?.scripts?.test;
-  return script?.includes('no test specified') ? undefined : script;
+/** From the top down, leaving out the packages whose tests a runner above them finds. */
+function detectAll(project: Folder): Found[] {
+  const manifests = project.files.filter((file) => isManifest(posix.basename(file)) && !NOT_A_PROJECT.test(file));
+  const paths = new Set(['', ...manifests.map((file) => posix.dirname(file).replace(/^\.$/, '')).sort()]);
+  const found: Found[] = [];
+  for (const folder of [...paths].map(project.below)) {
+    if (folder.path && !folder.files.some((file) => /test|spec|\.rs$/i.test(file))) continue;
+    for (const ecosystem of ECOSYSTEMS) {
+      const isCovered = found.some(
+        (outer) =>
+          outer.ecosystem === ecosystem &&
+          hasTests(outer) &&
+          (!outer.folder.path || folder.path.startsWith(`${outer.folder.path}/`)) &&
+          (ecosystem.covers?.(outer.folder, folder) ?? true),
+      );
+      const detection = isCovered ? undefined : ecosystem.detect(folder);
+      if (detection) found.push({ ...detection, ecosystem, folder });
+    }
+  }
+  return found;
 }
 
-function filesBelow(files: string[], folder: string): string[] {
-  const prefix = folder && `${folder}/`;
-  return files.flatMap((file) => (file.startsWith(prefix) ? file.slice(prefix.length) : []));
+function hasTests({ suites }: Detection): boolean {
+  return suites.some(({ lint }) => !lint);
 }
 
-function hasTests(files: string[]): boolean {
-  return files.some((file) => /test|\.spec\.|\.rs$/.test(file));
+function fallbackFor(project: Folder): Detection {
+  const test = project.has('Makefile') ? 'make test' : NO_COMMAND;
+  const guessed = ECOSYSTEMS.flatMap(({ fallback }) => fallback?.(project) ?? []);
+  return guessed.at(-1) ?? { suites: [{ preset: 'generic', test, report: 'exit-code' }] };
+}
+
+/** A build at the top is taken to build the packages below. */
+function buildOf(found: Found[]): string {
+  const builds = found.filter(({ build }) => build);
+  const atTop = builds.filter(({ folder }) => !folder.path);
+  return (atTop.length > 0 ? atTop : builds)
+    .map(({ build, folder }) => inFolder(folder.path, build as string))
+    .join(' && ');
+}
+
+export function inFolder(folder: string | undefined, command: string): string {
+  return folder ? `(cd ${shellQuote(`./${folder}`)} && ${command})` : command;
+}
+
+/** The globs that add a file to what the presets name. */
+function globsOf(found: Found[], key: 'tests' | 'locked'): string[] {
+  return found.flatMap(({ folder, suites, [key]: globs = [] }) => {
+    const presets = suites.flatMap(({ preset }) => (preset ? loadPreset(preset) : []));
+    const isCovered = matcher(presets.flatMap((preset) => [...preset.tests, ...preset[key]]));
+    const uncovered = globs.length > 0 ? folder.files.filter((file) => !isCovered(file)) : [];
+    const adding = [...new Set(globs)].filter((glob) => uncovered.some(matcher([glob])));
+    return adding.map((glob) => (folder.path ? `${escapeGlob(folder.path)}/${glob}` : glob));
+  });
 }

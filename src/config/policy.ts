@@ -16,23 +16,29 @@ type GlobList = 'setup_inputs' | 'build_outputs' | 'tests' | 'locked' | 'high_ri
 interface Applied {
   preset: Preset;
   folder: string;
+  install?: string;
 }
 
 /** Fills in presets and defaults. The project is `folder` within the working tree `repo`. */
 export function applyPolicy(section: PolicySection, place: Place, repo: string, folder: string): Policy {
   const top = section.preset && loadPreset(section.preset);
-  const applied: Applied[] = top ? [{ preset: top, folder: '' }] : [];
+  const topInstall = installOf(section, place, top);
+  const applied: Applied[] = top ? [{ preset: top, folder: '', install: topInstall }] : [];
   const listed = (section.suites ?? []).map((written, index) => {
     const here = place.at('suites', index);
     const own = written.preset && loadPreset(written.preset);
     const suite = applySuite(written, here, own ?? (written.test || written.command ? undefined : top));
-    if (own) applied.push({ preset: own, folder: suite.folder });
+    const install = installOf(written, here, own);
+    if (own) applied.push({ preset: own, folder: suite.folder, install });
     return suite;
   });
   // Adding a lint suite must not turn the preset's tests off.
-  const runsAtTop = section.test || listed.every(({ lint }) => lint) || (top?.test && listed.every(isJudgedByExit));
-  const { test, report, reports } = section;
-  const suites = runsAtTop ? [applySuite({ name: 'tests', test, report, reports }, place, top), ...listed] : listed;
+  const runsAtTop =
+    section.test || section.runner || listed.every(({ lint }) => lint) || (top?.test && listed.every(isJudgedByExit));
+  const { test, runner, report, reports } = section;
+  const suites = runsAtTop
+    ? [applySuite({ name: 'tests', test, runner, report, reports }, place, top), ...listed]
+    : listed;
 
   const globs = (key: GlobList): string[] =>
     readGlobs(section[key] ?? [], place.at(key)).map((glob) =>
@@ -73,19 +79,41 @@ export function applyPolicy(section: PolicySection, place: Place, repo: string, 
 
 function applySuite(written: SuiteSection, place: Place, preset: Preset | undefined): Suite {
   if (written.test && written.command) throw place.at('command').problem('is another name for test. Give one of them.');
-  const test = readCommand(written.test ?? written.command, place.at('test')) ?? preset?.test;
+  const own = readCommand(written.test ?? written.command, place.at('test'));
+  const runner = readCommand(written.runner, place.at('runner'))?.trim();
+  if (runner && own)
+    throw place.at('runner').problem("is for the preset's test command, which `test` replaces. Give one of them.");
+  if (runner && !preset?.test)
+    throw place.at('runner').problem('needs a preset that names a runner. Give one, or use `test`.');
+  const test = own ?? preset?.test?.(runner);
   if (!test) throw place.at('test').problem('is missing. Give a test command, or a preset that has one.');
   const folder = readPath(written.folder ?? '', place.at('folder'));
-  const reports = readGlobs(written.reports ?? [], place.at('reports'));
-  const writesReport = reports.length > 0 || test.includes('RELAY_REPORT');
+  const reports = readGlobs(written.reports ?? (own ? [] : (preset?.reports ?? [])), place.at('reports'));
+  const writesReport = preset?.test || reports.length > 0 || test.includes('RELAY_REPORT');
+  const usual = preset?.report === 'tap' ? 'tap' : writesReport ? 'junit' : 'exit-code';
+  const isBare = written.lint || written.report === 'exit-code';
+  const reading =
+    own || !preset?.report
+      ? { report: written.report ?? usual }
+      : { report: preset.report, reader: `${preset.name}@${preset.readers.length}` };
   return {
     name: written.name ?? (folder || written.preset || 'suite'),
     folder,
     test,
-    report: written.lint ? 'exit-code' : (written.report ?? preset?.report ?? (writesReport ? 'junit' : 'exit-code')),
+    ...(isBare ? { report: 'exit-code' } : reading),
     reports,
     ...(written.lint && { lint: true }),
   };
+}
+
+function installOf(
+  written: SuiteSection | PolicySection,
+  place: Place,
+  preset: Preset | undefined,
+): string | undefined {
+  if (written.install && !preset?.setup)
+    throw place.at('install').problem('needs a preset that installs. Give one, or use `policy.setup`.');
+  return readCommand(written.install, place.at('install'));
 }
 
 function withDistinctNames(suites: Suite[]): Suite[] {
@@ -98,15 +126,18 @@ function withDistinctNames(suites: Suite[]): Suite[] {
   });
 }
 
-/** A workspace's packages share the install at its top, so a setup that already runs there is not repeated. */
+/** Each kind of setup runs once in a folder. A workspace's packages share the install at its top, unless they name their own. */
 function combinedSetup(applied: Applied[]): string | undefined {
-  const needed = applied.filter(
-    ({ preset: { setup }, folder }, index) =>
-      setup && !applied.slice(0, index).some((one) => one.preset.setup === setup && ['', folder].includes(one.folder)),
-  );
-  if (needed.length === 1 && needed[0]?.folder === '') return needed[0].preset.setup;
+  const needed = applied.flatMap(({ preset: { setup }, folder }, index) => {
+    const alike = applied.filter((one) => one.preset.setup === setup);
+    const here = alike.filter((one) => one.folder === folder);
+    const install = here.find((one) => one.install)?.install;
+    const isShared = folder !== '' && !install && alike.some((one) => one.folder === '');
+    return setup && here[0] === applied[index] && !isShared ? [{ folder, script: setup(install) }] : [];
+  });
+  if (needed.length === 1 && needed[0]?.folder === '') return needed[0].script;
   return needed
-    .map(({ preset, folder }) => `(\ncd ${shellQuote(`./${folder}`)} || exit\n${preset.setup}\n) || exit`)
+    .map(({ script, folder }) => `(\ncd ${shellQuote(`./${folder}`)} || exit\n${script}\n) || exit`)
     .join('\n');
 }
 

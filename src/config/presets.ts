@@ -1,31 +1,27 @@
 import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
 import { packagePath } from '../host/package.js';
-import type { PolicySection } from '../model/formats.js';
+import { RUNNERS } from '../runners/index.js';
+import type { PresetLists, PresetName, TestRunner } from '../runners/runner.js';
 
-export type PresetName = NonNullable<PolicySection['preset']>;
+export type Preset = TestRunner & PresetLists & { name: PresetName };
 
-export interface Preset extends Pick<PolicySection, 'setup' | 'test' | 'report'> {
-  setup_inputs: string[];
-  setup_derives?: false;
-  build_outputs: string[];
-  tests: string[];
-  locked: string[];
+type Extending = Partial<PresetLists> & { extends?: string };
+
+/** A runner, with its lists on top of those in policies/. */
+export function loadPreset(name: PresetName): Preset {
+  return { ...RUNNERS[name], ...listsOf(RUNNERS[name]), name };
 }
 
-const EMPTY: Preset = { setup_inputs: [], build_outputs: [], tests: [], locked: [] };
-
-/** A file of policies/, on top of the one that it `extends`. */
-export function loadPreset(name: string): Preset {
-  const file = readFileSync(packagePath('policies', `${name}.yaml`), 'utf8');
-  const { extends: parent, ...own } = parse(file) as Partial<Preset> & { extends?: string };
-  const base = parent ? loadPreset(parent) : EMPTY;
+function listsOf(own: Extending): PresetLists {
+  const base = own.extends
+    ? listsOf(parse(readFileSync(packagePath('policies', `${own.extends}.yaml`), 'utf8')))
+    : undefined;
+  const list = (key: keyof PresetLists): string[] => [...(base?.[key] ?? []), ...(own[key] ?? [])];
   return {
-    ...base,
-    ...own,
-    setup_inputs: [...base.setup_inputs, ...(own.setup_inputs ?? [])],
-    build_outputs: [...base.build_outputs, ...(own.build_outputs ?? [])],
-    tests: [...base.tests, ...(own.tests ?? [])],
-    locked: [...base.locked, ...(own.locked ?? [])],
+    setup_inputs: list('setup_inputs'),
+    build_outputs: list('build_outputs'),
+    tests: list('tests'),
+    locked: list('locked'),
   };
 }

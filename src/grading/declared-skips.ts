@@ -1,5 +1,5 @@
 import type { SpecTest } from '../model/formats.js';
-import { stableName } from './reports/report.js';
+import { stableName } from '../runners/reports/report.js';
 import { findAll, parseSource, type Source, type SyntaxNode, textAt } from './syntax/parse.js';
 
 const NAMES = /^(?:VariableName|PropertyName|PropertyDefinition|FieldName|Identifier)$/;

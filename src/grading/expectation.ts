@@ -1,5 +1,6 @@
 import { entriesAt, textOf } from '../git/objects.js';
 import { flatMapInSlices } from '../host/slices.js';
+import { SEPARATOR } from '../runners/reports/report.js';
 import type { JudgeContext, RunPlan } from './context.js';
 import { declaredSkips } from './declared-skips.js';
 import type { Fault } from './faults.js';
@@ -8,7 +9,6 @@ import { entriesNaming, groupsHolding } from './naming.js';
 import { hasRules, testsOf } from './paths.js';
 import { basePlan, replacedBy, specPlans } from './plans.js';
 import { type Rename, renamed } from './renames.js';
-import { SEPARATOR } from './reports/report.js';
 
 /**
  * What a candidate's run must hold, so that it cannot pass by losing tests.

@@ -2,9 +2,9 @@ import { posix } from 'node:path';
 import { entriesAt, textOf } from '../git/objects.js';
 import { slices } from '../host/slices.js';
 import type { TestRun } from '../model/formats.js';
+import type { TestCase } from '../runners/reports/report.js';
 import type { JudgeContext, RunPlan } from './context.js';
 import { hasRules, within } from './paths.js';
-import { namesSetUp, type TestCase } from './reports/report.js';
 import { suiteResults } from './results.js';
 import { suitesOf } from './suite-command.js';
 
@@ -80,7 +80,7 @@ async function takeInventory({ repository, policy, read }: Reader, run: TestRun)
           inventory.unloaded.add(id);
           if (file && (await declaresCases(file))) inventory.mustDeclare.add(id);
         } else if (standIn && knowsHooks) {
-          if (namesSetUp(id)) inventory.failedSetUps.add(id);
+          if (one.isSetUp) inventory.failedSetUps.add(id);
         } else if (!standIn || standIn === 'hook') {
           add(status === 'skipped' ? inventory.skipped : inventory.ran, id);
           if (status === 'passed') add(inventory.passed, id);

@@ -1,5 +1,5 @@
 import { slices } from '../host/slices.js';
-import { SEPARATOR, stableName } from './reports/report.js';
+import { SEPARATOR, stableName } from '../runners/reports/report.js';
 
 /** The entries of a policy's list that name a test, by its whole id or by its last parts. */
 export function entriesNaming(entries: readonly string[]): (id: string) => string[] {

@@ -21,8 +21,8 @@ export async function rejudge(
   const obtain: JudgeContext['obtain'] = async (plan): Promise<TestRun> => {
     const run = runs.find((one) => runKey(one) === runKey(plan));
     if (!run) throw new Refusal(`The record lacks the test run "${plan.name}" of ${plan.commit}.`);
-    const formats = (run.suites.length > 0 ? suitesOf(policy, run) : []).map(({ report }) => report);
-    if (run.suites.map(({ format }) => format).join() === formats.join()) return run;
+    const formats = (run.suites.length > 0 ? suitesOf(policy, run) : []).map(({ report, reader }) => [report, reader]);
+    if (run.suites.map(({ format, reader }) => [format, reader]).join() === formats.join()) return run;
     throw new Refusal(`The test run "${run.name}" does not hold the policy's suites.`);
   };
   const judging = { ...record, obtain };

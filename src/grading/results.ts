@@ -1,8 +1,8 @@
 import bytes from 'bytes';
 import type { SuiteRun, TestRun } from '../model/formats.js';
+import { parseReports } from '../runners/reports/parse.js';
+import { type Report, SEPARATOR, stableName, type TestCase } from '../runners/reports/report.js';
 import type { ReadEvidence } from './context.js';
-import { parseReports } from './reports/parse.js';
-import { type Report, SEPARATOR, stableName, type TestCase } from './reports/report.js';
 
 /** For all the reports of one suite together. */
 export const MAX_REPORT_BYTES = 64 * 2 ** 20;
@@ -32,7 +32,7 @@ export function suiteResults(run: TestRun, read: ReadEvidence): Promise<SuiteRes
 }
 
 async function readReports(
-  { format, reports, stopped }: SuiteRun,
+  { format, reader = 'generic@1', reports, stopped }: SuiteRun,
   read: ReadEvidence,
   prefix: string,
 ): Promise<Report> {
@@ -41,5 +41,5 @@ async function readReports(
   if (reports.length === 0) return { cases: [], problem: 'is missing' };
   const contents: Buffer[] = [];
   for (const path of reports) contents.push(await read(path));
-  return parseReports({ format, contents, prefix });
+  return parseReports({ reader, format, contents, prefix });
 }

@@ -173,5 +173,5 @@ async function runSuite(session: RunPlace, name: string, suite: Suite): Promise<
     if (printed.overflowed) run.stopped = 'outputs';
     else reports.push(await session.evidence.write(stored(), printed.bytes()));
   }
-  return { name: suite.name, format: suite.report, ...run, reports };
+  return { name: suite.name, format: suite.report, ...(suite.reader && { reader: suite.reader }), ...run, reports };
 }

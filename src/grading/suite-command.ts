@@ -5,13 +5,15 @@ import { INSIDE } from '../sandbox/sandbox.js';
 /** Every output whose name starts with this is a report. */
 export const REPORT = 'report';
 
+const EXTENSIONS = { junit: 'xml', tap: 'tap', json: 'json', text: 'txt', 'exit-code': 'xml' };
+
 export function reportPath({ report }: Suite): string {
-  return `${INSIDE.output}/${REPORT}.${report === 'tap' ? 'tap' : 'xml'}`;
+  return `${INSIDE.output}/${REPORT}.${EXTENSIONS[report]}`;
 }
 
-/** TAP is usually printed. A command that is not told where to write it is taken to print it. */
+/** Any report but JUnit is usually printed. A command that is not told where to write it is taken to print it. */
 export function printsReport({ report, reports, test }: Suite): boolean {
-  return report === 'tap' && reports.length === 0 && !test.includes('RELAY_REPORT');
+  return report !== 'junit' && report !== 'exit-code' && reports.length === 0 && !test.includes('RELAY_REPORT');
 }
 
 /**

@@ -1,12 +1,13 @@
 import type { Duplex, Readable, Writable } from 'node:stream';
 import type { Diagnosis } from '../model/diagnosis.js';
 import type { SandboxFacts } from '../model/formats.js';
+import { REPO_INSIDE } from '../model/repo-inside.js';
 
 /** The same in every sandbox, whatever its driver. */
 export const INSIDE = {
   /** The workspace: all that a layer holds and that lasts from one run to the next. */
   workspace: '/relay',
-  repo: '/relay/repo',
+  repo: REPO_INSIDE,
   home: '/relay/home',
   /** A run's `inputs`. */
   input: '/run/relay/in',

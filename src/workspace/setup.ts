@@ -6,6 +6,7 @@ import { TailSink } from '../host/streams.js';
 import { EnvironmentError } from '../model/errors.js';
 import type { Derivation, HostContact, Policy } from '../model/formats.js';
 import { listed, oneLine, printable } from '../model/text.js';
+import { TOOLS_ON_PATH } from '../runners/tools.js';
 import { INSIDE, type RunResult } from '../sandbox/sandbox.js';
 import { StallWatch } from '../sandbox/stall.js';
 import { readsOf } from './derivation.js';
@@ -81,7 +82,7 @@ async function runCommand(
   watch.start();
   const result = await checkout.runner
     .run({
-      command: gateway.prelude + command,
+      command: TOOLS_ON_PATH + gateway.prelude + command,
       cwd: posix.resolve(INSIDE.repo, policy.folder),
       env: gateway.env,
       inputs: gateway.inputs,

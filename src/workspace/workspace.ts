@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { textPath } from '../git/tree.js';
+import { TOOLS_ON_PATH } from '../runners/tools.js';
 import { INSIDE, type OpenRequest, type Runner, type RunResult, type Sandbox } from '../sandbox/sandbox.js';
 import type { Workbench } from './bench.js';
 import { type Captured, captureTree } from './capture.js';
@@ -104,7 +105,7 @@ function workspaceIn(
   return {
     folder,
     async run(run): Promise<RunResult> {
-      const command = withServices(services, folder, run.command);
+      const command = TOOLS_ON_PATH + withServices(services, folder, run.command);
       const result = await sandbox.run({ ...run, cwd: run.cwd ?? folder, command });
       if (result.stopped !== 'aborted') await checkLayer();
       return result;

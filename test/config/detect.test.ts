@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { detectPolicy } from '../../src/config/detect.js';
+import { openProject } from '../../src/runners/project/folder.js';
 import { tempDir, writeFiles } from '../support/temp.js';
 
 const manifest = (fields: object, at = '') => ({ [`${at}package.json`]: JSON.stringify(fields) });
@@ -121,5 +122,5 @@ test.for([
 ] as const)('%s', ([, files, expected]) => {
   const root = tempDir();
   writeFiles(root, files);
-  expect(detectPolicy(root, Object.keys(files))).toEqual(expected);
+  expect(detectPolicy(openProject(root, Object.keys(files)))).toEqual(expected);
 });

@@ -1,15 +1,19 @@
 import { spawnSync } from 'node:child_process';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { readJunit } from '../../src/grading/reports/junit.js';
-import { MAX_CASES, type Report, type Status, stableName } from '../../src/grading/reports/report.js';
-import { readTap } from '../../src/grading/reports/tap.js';
-import { MAX_LINES } from '../../src/grading/reports/tap-lines.js';
 import { suiteResults } from '../../src/grading/results.js';
 import type { TestRun } from '../../src/model/formats.js';
+import { anyJunit, anyTap } from '../../src/runners/generic.js';
+import * as junit from '../../src/runners/reports/junit.js';
+import { MAX_CASES, type Report, type Status, stableName } from '../../src/runners/reports/report.js';
+import * as tap from '../../src/runners/reports/tap.js';
+import { MAX_LINES } from '../../src/runners/reports/tap-lines.js';
 import { tempDir, writeFiles } from '../support/temp.js';
 
 type Node = { name: string; status: Status; output: string } | { name: string; children: Node[] };
+
+const readJunit = (text: string) => junit.readJunit(text, anyJunit);
+const readTap = (text: string) => tap.readTap(text, anyTap);
 
 const SEEDED = { seed: 3, numRuns: 150 };
 const piecesOf = (...pieces: string[]) =>

@@ -2,12 +2,12 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test, vi } from 'vitest';
 import { openEvidence } from '../../src/evidence/folder.js';
-import { parseReports } from '../../src/grading/reports/parse.js';
 import { findSecrets } from '../../src/grading/secrets.js';
 import { packagePath } from '../../src/host/package.js';
 import { flatMapInSlices } from '../../src/host/slices.js';
 import { offThread } from '../../src/host/worker-threads.js';
 import { sha256 } from '../../src/model/digest.js';
+import { parseReports } from '../../src/runners/reports/parse.js';
 import { tempDir } from '../support/temp.js';
 
 vi.mock('../../src/host/worker-threads.js', { spy: true });
@@ -24,7 +24,12 @@ test.for([
 ] as const)('a report of %i cases is parsed %s, whole and in order', async ([count, place]) => {
   const names = Array.from({ length: count }, (_, n) => `case ${n}`);
   const xml = `<testsuite>${names.map((name) => `<testcase name="${name}"/>`).join('')}</testsuite>`;
-  const files = { format: 'junit' as const, contents: [Buffer.from(xml), Buffer.from('\n')], prefix: 'unit > ' };
+  const files = {
+    reader: 'generic@1',
+    format: 'junit' as const,
+    contents: [Buffer.from(xml), Buffer.from('\n')],
+    prefix: 'unit > ',
+  };
   const [{ cases, problem }, where] = await placed(() => parseReports(files));
   expect([cases.map(({ id }) => id), problem, where]).toEqual([
     names.map((name) => `unit > ${name}`),

@@ -15,6 +15,7 @@ const LAYERS = [
   GATES,
   ['agents', 'gateway', 'evidence', 'workspace'],
   ['sandbox', 'git', 'store', 'config'],
+  ['runners'],
   ['host'],
   ['model'],
 ];

@@ -110,7 +110,7 @@ test("npm's lifecycle scripts follow in each workspace, and an install without t
     'schema.txt': 'old\n',
     'lib/source.txt': 'old\n',
   });
-  const at = await makeBench(repo, { setup, setup_inputs, ...printing('cat made node_modules/lib/built') });
+  const at = await makeBench(repo, { setup: setup(), setup_inputs, ...printing('cat made node_modules/lib/built') });
   expect((await at.prepare()).derivation).toBeUndefined();
 
   repo.commit({

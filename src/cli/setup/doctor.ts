@@ -2,7 +2,6 @@ import { join } from 'node:path';
 import { readSigners, signerLines } from '../../admission/signers.js';
 import { diagnoseAgent } from '../../agents/diagnose.js';
 import { detectPolicy } from '../../config/detect.js';
-import { runsScript } from '../../config/detect-lint.js';
 import { findHome, type Home } from '../../config/home.js';
 import { loadConfig, workingTreeOf } from '../../config/load.js';
 import { isFolder } from '../../config/policy.js';
@@ -15,6 +14,7 @@ import type { Config } from '../../model/config.js';
 import type { Diagnosis } from '../../model/diagnosis.js';
 import { RelayError } from '../../model/errors.js';
 import { counted, listed, printable } from '../../model/text.js';
+import { runsLinter } from '../../runners/javascript/linters.js';
 import type { CommonOptions } from '../command.js';
 import { note, print, printJson, styled } from '../output.js';
 import { findProject } from './project.js';
@@ -95,8 +95,9 @@ async function diagnoseLinters({ repo, policy }: Config): Promise<Diagnosis[]> {
   const root = join(repo, policy.folder);
   // The branch that is checked out may lack the folder.
   if (!isFolder(root) || !workingTreeOf(root)) return [];
-  const { suites = [] } = detectPolicy(root, (await findProject(root)).files, repo);
-  const absent = suites.filter((suite) => suite.lint && !runsScript(root, policy, suite));
+  const { contents } = await findProject(root);
+  const { suites = [] } = detectPolicy(contents);
+  const absent = suites.filter((suite) => suite.lint && !runsLinter(contents, policy, suite));
   if (absent.length === 0) return [];
   const message = `A candidate need not pass these scripts of the project: ${listed(absent.map(({ name = '' }) => printable(name)))}.`;
   const lines = absent.map((suite) => `    - ${printable(JSON.stringify(suite))}`);

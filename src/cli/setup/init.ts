@@ -98,9 +98,9 @@ async function refuseUnfit(paths: HomePaths, { repo }: Project): Promise<void> {
   }
 }
 
-async function gatherFacts({ repo, folder, files, main }: Project): Promise<ConfigFacts> {
+async function gatherFacts({ repo, folder, contents, main }: Project): Promise<ConfigFacts> {
   const root = join(repo, folder);
-  const detected = detectPolicy(root, files, repo);
+  const detected = detectPolicy(contents);
   const folders = new Set(['', ...(detected.suites ?? []).map((suite) => suite.folder ?? '')]);
   const hosts = await Promise.all([...folders].map((one) => ownerRegistryHosts(join(root, one))));
   const [worker = 'claude', reviewer = worker] = ['claude', 'codex', 'gemini'].filter((name) =>

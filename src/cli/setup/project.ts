@@ -1,18 +1,19 @@
 import { readdirSync, realpathSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
-import { MANIFEST } from '../../config/detect.js';
+import { isManifest } from '../../config/detect.js';
 import { workingTreeOf } from '../../config/load.js';
 import { isFolder } from '../../config/policy.js';
 import { openOwner } from '../../git/owner.js';
 import { gitVersion } from '../../git/porcelain.js';
 import { EnvironmentError, InputError } from '../../model/errors.js';
+import { type Folder, openProject } from '../../runners/project/folder.js';
 
 export interface Project {
   repo: string;
   /** Within `repo`; empty at the top. */
   folder: string;
-  /** The project's files, tracked or not yet, relative to its folder. */
-  files: string[];
+  /** What its files say, tracked or not yet. */
+  contents: Folder;
   main: string;
   excludeFile: string;
 }
@@ -39,16 +40,12 @@ export async function findProject(named: string | undefined): Promise<Project> {
     git('for-each-ref', '--format=%(refname) %(symref)', 'refs/heads', 'refs/remotes/origin/HEAD'),
     git('branch', '--show-current'),
   ]);
-  const prefix = folder && `${folder}/`;
-  const files = listing
-    .split('\0')
-    .flatMap((path) => (path !== '' && path.startsWith(prefix) ? path.slice(prefix.length) : []));
   const remoteDefault = /^refs\/remotes\/origin\/HEAD refs\/remotes\/origin\/(.+)$/m.exec(refs)?.[1];
   const usual = [remoteDefault, 'main', 'master'].find((name) => name && refs.includes(`refs/heads/${name} `));
   return {
     repo,
     folder,
-    files,
+    contents: openProject(repo, listing.split('\0').filter(Boolean), folder),
     main: usual ?? (current.trim() || 'main'),
     excludeFile: join(owner.commonDir, 'info/exclude'),
   };
@@ -56,5 +53,5 @@ export async function findProject(named: string | undefined): Promise<Project> {
 
 function outermostManifest(dir: string, top: string): string | undefined {
   const outer = dir === top ? undefined : outermostManifest(dirname(dir), top);
-  return outer ?? (readdirSync(dir).some((name) => MANIFEST.test(name)) ? dir : undefined);
+  return outer ?? (readdirSync(dir).some(isManifest) ? dir : undefined);
 }

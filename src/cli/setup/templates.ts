@@ -48,20 +48,22 @@ scope: ["src/**", "test/**"] # a change outside these fails
 }
 
 export function configTemplate(facts: ConfigFacts): string {
-  const { folder, preset, test, report, build, suites = [] } = facts;
+  const { folder, preset, install, runner, test, report, build, suites = [] } = facts;
   const policy = [
     folder && `folder: ${inline(folder)} # the project; globs and commands start here`,
-    preset && `preset: ${preset} # node | vitest | jest | pytest | go | cargo | generic; lists below extend it`,
-    facts.setup ? `setup: ${inline(facts.setup)}` : "# setup: ./install-dependencies # replaces the preset's; cached",
+    preset && `preset: ${preset} # the test runner; lists below extend it`,
+    install && `install: ${inline(install)} # within the preset's setup; cached`,
+    "# setup: ./install-dependencies # replaces the preset's; cached",
     build ? `build: ${inline(build)} # runs offline before the tests` : '# build: make # runs offline before the tests',
+    runner && `runner: ${inline(runner)} # the preset adds the reporter`,
     test && `test: ${inline(test)}`,
     report &&
       `report: ${report} # junit | tap, written to $RELAY_REPORT; exit-code cannot tell that a test went missing`,
     suites.length > 0 && 'suites:',
     ...suites.map((suite) => `  - ${inline(suite)}`),
     `allow_hosts: ${inline(facts.allowHosts)} # what setup and the worker may reach; tests reach nothing`,
-    'tests: [] # restored for grading',
-    'locked: [] # a candidate may not add, change or delete these',
+    `tests: ${inline(facts.tests ?? [])} # restored for grading`,
+    `locked: ${inline(facts.locked ?? [])} # a candidate may not add, change or delete these`,
     'high_risk: [] # a spec whose scope reaches these always needs its own approval',
     'known_failing: [] # test ids that need not pass; `relay doctor` finds them',
   ];

@@ -1,7 +1,7 @@
 import { changesBetween } from '../../git/diff.js';
 import { flatMapInSlices } from '../../host/slices.js';
+import { stableName } from '../../runners/reports/report.js';
 import type { JudgeContext } from '../context.js';
-import { stableName } from '../reports/report.js';
 import { WILDCARD } from '../syntax/assertions/assertion.js';
 import { spoilableTests } from '../syntax/assertions/find.js';
 import { languageOf, parseSource, textAt } from '../syntax/parse.js';

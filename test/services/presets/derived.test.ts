@@ -51,7 +51,7 @@ test.for([
   await execa('sh', ['-ec', lock], { cwd: repo.dir });
   repo.commit({ 'notes.txt': '' });
   const { setup, setup_inputs } = loadPreset(preset);
-  const at = await makeBench(repo, { setup, setup_inputs, allow_hosts: [new URL(index).host] });
+  const at = await makeBench(repo, { setup: setup(), setup_inputs, allow_hosts: [new URL(index).host] });
   const prepared = await at.prepare();
   expect(prepared.derivation).toMatchObject({ offline: true, reads: expect.arrayContaining(['schema.txt']) });
 

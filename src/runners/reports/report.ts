@@ -1,4 +1,4 @@
-import { INSIDE } from '../../sandbox/sandbox.js';
+import { REPO_INSIDE } from '../../model/repo-inside.js';
 
 export type Status = 'passed' | 'failed' | 'skipped';
 
@@ -12,6 +12,8 @@ export interface TestCase {
    * `hook` for one around it. No such case is reported once the fault is mended.
    */
   standIn?: 'load' | 'error' | 'hook';
+  /** Set for a stand-in that failed before the tests behind it could start. */
+  isSetUp?: true;
   /** Set where the case is named after a file, which happens when the file declared no case. */
   file?: string;
 }
@@ -21,6 +23,9 @@ export interface Report {
   /** Why the report cannot be trusted to be whole, as the end of a sentence that starts "The report". */
   problem?: string;
 }
+
+/** Reads one report file. Each case that it makes is taken from `quota`. */
+export type Reader = (text: string, quota: ReportQuota, format: string) => Report | Promise<Report>;
 
 export const SEPARATOR = ' > ';
 export const MAX_DEPTH = 100;
@@ -68,7 +73,7 @@ const UNSTABLE: [RegExp, string][] = [
 
 /** Names that this makes equal count as duplicates, so none is lost by it. */
 export function stableName(name: string): string {
-  const line = name.slice(0, MAX_NAME).replaceAll(`${INSIDE.repo}/`, '').replace(/\s+/g, ' ').trim();
+  const line = name.slice(0, MAX_NAME).replaceAll(`${REPO_INSIDE}/`, '').replace(/\s+/g, ' ').trim();
   return UNSTABLE.reduce((text, [pattern, fixed]) => text.replace(pattern, fixed), line);
 }
 
@@ -82,34 +87,9 @@ export function below(group: string, name: string): string {
   return group && own ? group + SEPARATOR + own : group || own;
 }
 
-/** What runners call a hook that failed before its tests could start. */
-const SET_UP = [
-  /"before (?:all|each)" hook/, // mocha
-  /(?:^| [>›] )before(?:Each)? hook(?: for |$)/, // AVA
-  /(?:^| > )initializationError$/, // Gradle and surefire
-  /(?:^| > )setUp(?:Class|Module|BeforeClass)(?: \(|$)/, // unittest and PHPUnit
-  /(?:^| > )setup_(?:file|suite)(?: failed|$)/, // bats
-];
-/** And one that failed, or may have, after them. */
-const TEAR_DOWN = [
-  /"after (?:all|each)" hook/,
-  /(?:^| [>›] )after(?:Each)?(?:\.always)? hook(?: for |$)/,
-  /(?:^| > )(?:executionError|classMethod|failed to execute tests)$/,
-  /(?:^| > )tearDown(?:Class|Module|AfterClass)(?: \(|$)/,
-  /(?:^| > )teardown_(?:file|suite)(?: failed|$)/,
-];
-
-export function namesSetUp(id: string): boolean {
-  return SET_UP.some((pattern) => pattern.test(id));
-}
-
-export function namesHook(id: string): boolean {
-  return namesSetUp(id) || TEAR_DOWN.some((pattern) => pattern.test(id));
-}
-
 /** The script that a case's name seems to be. One from the top of the repository starts with a slash. */
 export function scriptNamed(name: string, surely = false): string | undefined {
   if (!/\.[cm]?[jt]sx?$/.test(name)) return undefined;
-  if (name.startsWith(`${INSIDE.repo}/`)) return name.slice(INSIDE.repo.length);
+  if (name.startsWith(`${REPO_INSIDE}/`)) return name.slice(REPO_INSIDE.length);
   return surely || !/\s/.test(name) ? name : undefined;
 }

@@ -5,7 +5,6 @@ import {
   BeyondLimit,
   checkDepth,
   idOf,
-  namesHook,
   type Report,
   ReportQuota,
   SEPARATOR,
@@ -15,29 +14,33 @@ import {
 } from './report.js';
 import { tapLines } from './tap-lines.js';
 
-/** tape names its assertions, and gives the test's own name in a comment above them. */
-const TAPE_START = /^TAP version 13\r?\n# /m;
-const SUBTEST = /^# Subtest\b/m;
-/** tape names these after what went wrong. */
-const TAPE_MISHAP = /^ *operator: (?:error|fail)$/m;
+/** What one runner means by its TAP. */
+export interface TapQuirks {
+  /** Whether a comment names the group of the results below it. */
+  groupsByComment?(text: string): boolean;
+  /** Mends a result, before it is put under the subtests that hold it. */
+  toCase?(result: TestCase): TestCase;
+}
+
 const VERSION = /^TAP version \d+$/;
 const POINT = /^(?:not )?ok\b/;
 const MAX_DOCUMENTS = 50_000;
 
 interface Reading {
+  quirks: TapQuirks;
   quota: ReportQuota;
   details: string[];
   problems: string[];
 }
 
 /** A loop over test files prints one document after another. Each must be whole. */
-export function readTap(text: string, quota = new ReportQuota()): Report {
-  const reading: Reading = { quota, details: [], problems: [] };
-  const isTape = TAPE_START.test(text) && !SUBTEST.test(text);
+export function readTap(text: string, quirks: TapQuirks, quota = new ReportQuota()): Report {
+  const reading: Reading = { quirks, quota, details: [], problems: [] };
+  const groupByComment = quirks.groupsByComment?.(text) ?? false;
   const documents: TestCase[][] = [];
   const begin = (): Parser => {
     const parser = new Parser();
-    documents.push(collect(parser, reading, isTape));
+    documents.push(collect(parser, reading, groupByComment));
     return parser;
   };
   try {
@@ -65,7 +68,7 @@ export function readTap(text: string, quota = new ReportQuota()): Report {
 
 /** The list is filled as the parser is fed. */
 function collect(parser: Parser, reading: Reading, groupByComment: boolean): TestCase[] {
-  const { quota, details, problems } = reading;
+  const { quirks, quota, details, problems } = reading;
   checkDepth(parser.level);
   const cases: TestCase[] = [];
   let group = '';
@@ -92,7 +95,8 @@ function collect(parser: Parser, reading: Reading, groupByComment: boolean): Tes
     children = collect(child, reading, false);
   });
   parser.on('assert', (point: Result) => {
-    const own = toCase(point, group, details[point.diag?.detail]);
+    const plain = toCase(point, group, details[point.diag?.detail]);
+    const own = quirks.toCase?.(plain) ?? plain;
     if (own.status === 'skipped') children = children.map((child) => ({ ...child, status: 'skipped' }));
     // A point that closes subtests only sums them up, unless it fails where none of them did.
     const explained =
@@ -112,9 +116,7 @@ function toCase({ name, ok, skip, todo }: Result, group: string, detail: string 
   const file = group ? undefined : scriptNamed(name);
   const named = { id: idOf(group, name), ...(file && { file }) };
   if (todo || (skip && ok)) return { ...named, status: 'skipped' };
-  if (ok) return { ...named, status: 'passed' };
-  const standIn = TAPE_MISHAP.test(detail ?? '') ? 'error' : namesHook(named.id) && 'hook';
-  return { ...named, status: 'failed', detail, ...(standIn && { standIn }) };
+  return ok ? { ...named, status: 'passed' } : { ...named, status: 'failed', detail };
 }
 
 function problemIn(parser: Parser, { bailout, count, failures }: FinalResults): string | undefined {

@@ -1,0 +1,18 @@
+import { cargoEcosystem } from './cargo.js';
+import { generic } from './generic.js';
+import { goEcosystem } from './go.js';
+import { javascriptEcosystem } from './javascript/ecosystem.js';
+import { pythonEcosystem } from './python/ecosystem.js';
+import type { Ecosystem, PresetName, TestRunner } from './runner.js';
+
+/** Where a folder holds several, the first gives the project its preset. */
+export const ECOSYSTEMS: Ecosystem[] = [cargoEcosystem, goEcosystem, pythonEcosystem, javascriptEcosystem];
+
+export const RUNNERS: Record<PresetName, TestRunner> = Object.assign(
+  { generic },
+  ...ECOSYSTEMS.map(({ runners }) => runners),
+);
+
+export function ecosystemOf(preset: PresetName | undefined): Ecosystem | undefined {
+  return ECOSYSTEMS.find(({ runners }) => preset && preset in runners);
+}

@@ -1,0 +1,76 @@
+import { posix } from 'node:path';
+
+/** One simple command of a project's script. Its words keep their quotes, so that it can be written out as it was. */
+export interface Command {
+  /** The assignments before it, and those that its script has exported, as `NAME=value`. */
+  env: string[];
+  words: string[];
+  /** Where it runs. */
+  folder: string;
+}
+
+const QUOTED = String.raw`'[^']*'|"(?:[^"\\]|\\[^])*"`;
+const WORD = String.raw`(?:${QUOTED}|\$\{\{[^}]*\}\}|\$\([^()]*\)|\x60[^\x60]*\x60|\\.|[^\s;&|()<>'"\\])+`;
+const TOKEN = new RegExp(String.raw`#.*|\\\r?\n|\d?&?[<>]+&?[ \t]*${WORD}|&&|\|\||[;&|()\n]|${WORD}`, 'g');
+const IGNORED = /^(?:#|\\\r?\n|\d?&?[<>])/;
+const ASSIGNMENT = /^[A-Za-z_]\w*=/;
+/** Words that stand before a command and leave it as it is. */
+const LEADING = /^(?:if|then|else|elif|do|[{!]|time|exec|sudo|env|cross-env|cross-env-shell|xvfb-run)$/;
+
+/** The commands of a script, in order, without what is only piped into or tried after a failure. */
+export function commandsIn(script: string, folder = ''): Command[] {
+  const commands: Command[] = [];
+  const scopes = [{ folder, env: [] as string[] }];
+  let words: string[] = [];
+  let after = '';
+  for (const token of [...(script.match(TOKEN) ?? []).filter((one) => !IGNORED.test(one)), '\n']) {
+    if (!/^(?:&&|\|\||[;&|()\n])$/.test(token)) {
+      words.push(token);
+      continue;
+    }
+    const scope = scopes.at(-1) as (typeof scopes)[number];
+    const start = words.findIndex((word) => !LEADING.test(word) && !ASSIGNMENT.test(word));
+    const env = [...scope.env, ...words.slice(0, Math.max(start, 0)).filter((word) => ASSIGNMENT.test(word))];
+    const [program, ...args] = start < 0 ? [] : words.slice(start);
+    if (program === 'export') scope.env = [...scope.env, ...args.filter((word) => ASSIGNMENT.test(word))];
+    else if (program === 'cd') scope.folder = folderAt(scope.folder, unquoted(args[0] ?? ''));
+    else if (program && !after.startsWith('|')) commands.push({ env, words: [program, ...args], folder: scope.folder });
+    if (token === '(') scopes.push({ ...scope });
+    if (token === ')' && scopes.length > 1) scopes.pop();
+    [words, after] = [[], token];
+  }
+  return commands;
+}
+
+/** A folder that only the shell could name, as in `cd "$(dirname "$0")/.."`, is taken to be where the script started. */
+export function folderAt(from: string, path: string): string {
+  return /[$`]/.test(path) ? from : posix.join(from, path).replace(/^\.\/?$|\/$/, '');
+}
+
+export function unquoted(word: string): string {
+  return word.replace(new RegExp(String.raw`${QUOTED}|\\.`, 'g'), (part) =>
+    part[0] === '\\'
+      ? part.slice(1)
+      : part[0] === "'"
+        ? part.slice(1, -1)
+        : part.slice(1, -1).replace(/\\(["\\$])/g, '$1'),
+  );
+}
+
+/** The name of a command's program, without its folder. */
+export function programOf({ words }: Pick<Command, 'words'>): string {
+  return posix.basename(unquoted(words[0] ?? ''));
+}
+
+export function textOf({ env, words }: Pick<Command, 'env' | 'words'>): string {
+  return [...env, ...words].join(' ');
+}
+
+/** Leaves out options, each matched whole. One of `valued` takes the next word with it, unless it has `=value`. */
+export function withoutOptions(words: string[], flags: RegExp | undefined, valued?: RegExp): string[] {
+  const nameOf = (word: string): string => unquoted(word).replace(/=.*/s, '');
+  return words.filter(
+    (word, index) =>
+      !flags?.test(nameOf(word)) && !valued?.test(nameOf(word)) && !valued?.test(unquoted(words[index - 1] ?? '')),
+  );
+}

@@ -1,0 +1,28 @@
+import { posix } from 'node:path';
+import { escapeGlob } from '../../model/globs.js';
+import type { Folder } from './folder.js';
+
+const NOT_THE_PROJECTS = /(^|\/)(node_modules|vendor|third_party|examples?|docs?|templates?|bench(marks?)?|\.[^/]+)\//;
+const NAMED_FOR_TESTS = /^(?:.*?\/)??_*(?:[a-z]+[-_])?(?:tests?|specs?|testing|checks)(?:[-_][\w-]+)?_*\//i;
+const MAX_READ = 5000;
+
+/**
+ * Globs for the files of this kind whose text declares tests. Each stands for its folder where that is named for tests or
+ * holds nothing else, and otherwise for its ending, as in `*.unit.js`. Those that the preset covers are left out later.
+ */
+export function testGlobs(folder: Folder, kind: RegExp, declaresTests: RegExp): string[] {
+  const sources = folder.files.filter((file) => kind.test(file) && !NOT_THE_PROJECTS.test(file)).slice(0, MAX_READ);
+  const tests = new Set(sources.filter((file) => declaresTests.test(folder.read(file))));
+  const others = sources.filter((file) => !tests.has(file));
+  const withCode = new Set(
+    others.flatMap((file) => [...file.matchAll(/\//g)].map(({ index }) => file.slice(0, index))),
+  );
+  const globOf = (file: string): string => {
+    const [named, parent] = [NAMED_FOR_TESTS.exec(file)?.[0], posix.dirname(file)];
+    if (named) return `${escapeGlob(named)}**`;
+    const ending = /[._-][a-z]+\.\w+$/i.exec(posix.basename(file))?.[0];
+    if (ending && !others.some((other) => other.endsWith(ending))) return `**/*${ending}`;
+    return parent === '.' || withCode.has(parent) ? escapeGlob(file) : `${escapeGlob(parent)}/**`;
+  };
+  return [...new Set([...tests].map(globOf))];
+}
