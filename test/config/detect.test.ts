@@ -9,7 +9,7 @@ const linter = (name: string) => ({ name, test: `npm run ${name}`, lint: true })
 const empty = (...paths: string[]) => Object.fromEntries(paths.map((path) => [path, '']));
 
 test.for([
-  ['node --test', script('node --import tsx --test'), { preset: 'node' }],
+  ['node --test', script('node --import tsx --test'), { preset: 'node', runner: 'node --import tsx --test' }],
   ['test files and no manifest', empty('test/a.js'), { preset: 'node' }],
   ['vitest as a dependency', manifest({ devDependencies: { vitest: '4' } }), { preset: 'vitest' }],
   ['jest by its configuration', { ...manifest({}), ...empty('jest.config.js') }, { preset: 'jest' }],
@@ -25,11 +25,11 @@ test.for([
   ],
   [
     'a build, with pnpm',
-    { ...manifest({ scripts: { test: 'vitest', build: 'tsc' } }), ...empty('pnpm-lock.yaml') },
+    { ...manifest({ scripts: { test: 'pnpm build && vitest', build: 'tsc' } }), ...empty('pnpm-lock.yaml') },
     { preset: 'vitest', build: 'pnpm run build' },
   ],
-  ['tape', script('tape test/*.js'), { preset: 'node', report: 'tap', test: expect.stringContaining('npm run') }],
-  ['another runner', script('mocha'), { preset: 'node', test: 'npm test', report: 'exit-code' }],
+  ['tape', script('tape test/*.js'), { preset: 'tape', runner: 'tape test/*.js' }],
+  ['another runner', script('qunit'), { preset: 'node', test: 'npm test', report: 'exit-code' }],
   ['pyproject.toml', empty('pyproject.toml', 'uv.lock'), { preset: 'pytest' }],
   ['requirements and tests', empty('requirements.txt', 'tests/test_a.py'), { preset: 'pytest' }],
   ['Python tests alone', empty('a.py', 'test_a.py'), { preset: 'pytest' }],
@@ -73,7 +73,7 @@ test.for([
     {
       ...manifest({ workspaces: ['*'] }),
       ...script('jest', 'a/'),
-      ...script('mocha', 'b/'),
+      ...script('qunit', 'b/'),
       ...empty('a/a.test.js', 'b/test/b.js'),
     },
     {
@@ -107,7 +107,7 @@ test.for([
       '.github/workflows/ci.yml': '- run: npm test\n- run: npm run lint\n# - run: npm run typecheck\n- run: ./ci.sh\n',
       'ci.sh': 'npm run format:check\n',
     },
-    { preset: 'jest', suites: [linter('lint'), linter('check:types'), linter('format:check')] },
+    { preset: 'jest', suites: [linter('check:types'), linter('lint'), linter('format:check')] },
   ],
   [
     "a package's linter",

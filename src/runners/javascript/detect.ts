@@ -72,7 +72,8 @@ export function testScriptSteps(folder: Folder): (Step | TestStep)[] {
   const opened = (steps: Step[]): (Step | TestStep)[] =>
     steps.flatMap((step) => {
       const inner = opened(step.inner);
-      return inner.some(isTestStep) ? inner : (!step.script && asTestStep(folder, step)) || step;
+      const isOnlyCalls = step.script === 'pretest' && inner.every(({ script }) => script);
+      return inner.some(isTestStep) || isOnlyCalls ? inner : (!step.script && asTestStep(folder, step)) || step;
     });
   const likely = Object.keys(manifestOf(folder).scripts).filter((name) =>
     /^(?:tests?[:-](?:unit|node|only|ci)|unit|tests)$/.test(name),
@@ -97,7 +98,7 @@ function asTestStep(folder: Folder, step: Step): TestStep | undefined {
   if (step.folder !== '' || textOf(step).includes('${{')) return undefined;
   const [preset, runner] = ENTRIES.find(([, one]) => one.starts(step)) ?? [];
   if (preset) {
-    const { flags = /$^/, valued } = runner?.dropped ?? {};
+    const { flags, valued } = runner?.dropped ?? {};
     return { ...step, preset, words: withoutOptions(step.words, flags, valued) };
   }
   // `node test.js` runs whatever the file imports.
@@ -141,14 +142,7 @@ function withoutScript(folder: Folder): SuiteSection[] {
       ([, { package: name, settings }]) => name in dependencies || folder.files.some((file) => settings?.test(file)),
     ) ?? [];
   if (preset) return [{ preset }];
-  if (
-    /^borp\b/.test(
-      flattened(stepsOfScript(folder, 'test'))
-        .map(programOf)
-        .find((name) => name === 'borp') ?? '',
-    )
-  )
-    return [{ preset: 'node' }];
+  if ('borp' in dependencies) return [{ preset: 'node' }];
   return folder.project && isWorkspace(folder.project) ? ownScript(folder) : [];
 }
 
