@@ -9,6 +9,7 @@ import type { Disposition, Finding, Review, Seed } from '../model/formats.js';
 import type { RoundStart, Worked } from '../model/steps.js';
 import { listed } from '../model/text.js';
 import { contestedBlockers, deadlockedBlockers, dispositionProblem } from '../review/dispositions.js';
+import { brokenBaseEnding } from './broken-base.js';
 import type { Attempt } from './context.js';
 import { ALREADY_GREEN, contestedEnding, gradeEnding, reviewEnding, workerEnding } from './endings.js';
 import { Gates } from './gates.js';
@@ -33,6 +34,8 @@ export async function runSteps(attempt: Attempt): Promise<AttemptEnding> {
   await steps.run('prepare', async () => (await gates.prepared()).hosts);
   const baseline = await steps.run('baseline', () => gates.baseline());
   if (baseline.proves === 'already_green') return ALREADY_GREEN;
+  const broken = submitted ? undefined : await brokenBaseEnding(attempt, baseline);
+  if (broken) return broken;
 
   let start: RoundStart = seed ? await steps.run('rebuild', () => startFrom(attempt, seed)) : { needsWorker: true };
   if (submitted && start.needsWorker) return { outcome: 'worker_error', reason: start.feedback as string };

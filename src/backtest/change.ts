@@ -3,7 +3,7 @@ import { type Edit, editTree } from '../git/objects.js';
 import type { JudgeContext } from '../grading/context.js';
 import { within } from '../grading/paths.js';
 import { changesCode } from '../grading/proof/code-change.js';
-import { DOCUMENTS } from '../grading/proof/exemption.js';
+import { DOCUMENTATION_FOLDERS, DOCUMENTS } from '../grading/proof/exemption.js';
 import { onBaseCode } from '../grading/proof/variant.js';
 import { Refusal } from '../model/errors.js';
 import type { Spec } from '../model/formats.js';
@@ -20,7 +20,6 @@ export const BACKTEST_SPEC: Spec = {
 };
 
 const DOT_FILES = ['**/.*', '**/.*/**'];
-const DOCUMENTATION_FOLDERS = ['{doc,docs,documentation,man}/**'];
 
 type Project = Pick<Workbench, 'repository' | 'policy'>;
 
@@ -28,7 +27,7 @@ type Project = Pick<Workbench, 'repository' | 'policy'>;
 export async function isCodeChange(project: Project, parent: string, commit: string): Promise<boolean> {
   const { repository, policy } = project;
   const inProject = within(policy, BACKTEST_SPEC.scope);
-  const isNoCode = within(policy, [...policy.locked, ...policy.setup_inputs, ...DOT_FILES, ...DOCUMENTATION_FOLDERS]);
+  const isNoCode = within(policy, [...policy.locked, ...policy.setup_inputs, ...DOT_FILES, DOCUMENTATION_FOLDERS]);
   try {
     const changes = await changesBetween(repository, parent, commit);
     const sources = changes.filter(({ path }) => inProject(path) && !isNoCode(path));

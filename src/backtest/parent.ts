@@ -1,4 +1,5 @@
 import type { LogStream } from '../evidence/folder.js';
+import { baseProblem } from '../grading/base-problem.js';
 import { takeBaseline } from '../grading/baseline.js';
 import { type GradeContext, readerOf } from '../grading/context.js';
 import { describeFaults, faultsIn } from '../grading/faults.js';
@@ -57,6 +58,8 @@ export async function runParent(place: Place, parent: string, limitMs: number): 
 async function parentProblem(context: GradeContext, run: TestRun): Promise<string | undefined> {
   const reader = { ...context.bench, read: readerOf(context) };
   const faults = await faultsIn(run, reader);
+  const problem = await baseProblem(reader, run);
+  if (problem) return problem.message;
   const broken = faults.filter(({ kind }) => kind !== 'failed');
   if (broken.length > 0) return describeFaults(broken);
   if (faults.length === 0 || (await inventoryOf(reader, run)).ran.size > 0) return undefined;

@@ -19,7 +19,7 @@ interface Found extends Detection {
 
 const NOT_A_PROJECT =
   /(^|\/)(node_modules|vendor|third_party|examples?|samples?|docs?|tests?|testdata|fuzz|bench(es|marks?)?|_*fixtures?_*|[._][^/]+)\//;
-export const NO_COMMAND = 'echo "Set policy.test in relay.yaml to your test command." >&2; exit 1';
+const NO_COMMAND = 'echo "Set policy.test in relay.yaml to your test command." >&2; exit 127';
 
 export function isManifest(name: string): boolean {
   return ECOSYSTEMS.some(({ manifest }) => manifest.test(name));

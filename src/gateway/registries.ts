@@ -5,7 +5,7 @@ import { parse as parseToml } from 'smol-toml';
 import { destinationOf, entryFor } from './allow-list.js';
 import { cargoHome, readCargo } from './settings/cargo.js';
 import { readGo } from './settings/go.js';
-import { isRegistryKey, readNpm, readNpmrc } from './settings/npm.js';
+import { readNpm } from './settings/npm.js';
 import { readPip, readUv, uvIndexes } from './settings/python.js';
 import { readParsed, Settings, webAddress } from './settings/settings.js';
 
@@ -31,10 +31,9 @@ export async function ownerRegistryHosts(folder: string): Promise<string[]> {
   return [...new Set(found.flat().map((url) => entryFor(destinationOf(url))))];
 }
 
-async function addNode(settings: Settings, folder: string): Promise<void> {
+async function addNode(settings: Settings): Promise<void> {
   readNpm(settings);
-  const project = Object.entries(readNpmrc(join(folder, '.npmrc'))).filter(([key]) => isRegistryKey(key));
-  addAll(settings, [...project.map(([, address]) => address), ...(await ask('npm', 'config', 'get', 'registry'))]);
+  addAll(settings, await ask('npm', 'config', 'get', 'registry'));
 }
 
 async function addPython(settings: Settings, folder: string): Promise<void> {

@@ -1,6 +1,6 @@
 import { Refusal } from '../model/errors.js';
 import type { Repository } from './repository.js';
-import { below, childrenOf, type Entry, exactPath, MODE, type RawPath, readTree, type Tree } from './tree.js';
+import { below, childrenOf, type Entry, exactPath, MODE, type RawPath, readTree, type Tree, textPath } from './tree.js';
 
 export interface Change {
   path: string;
@@ -65,4 +65,9 @@ export async function diffText(
     .filter(({ path, after }) => SOURCE.test(path) && blobs.has(after?.id) && (paths?.includes(path) ?? true))
     .map(({ path }) => path);
   return unseen.length === 0 ? patch : Buffer.concat([patch, await diff(unseen, '--text')]);
+}
+
+/** The paths of all of a commit's files. */
+export async function listFiles(repository: Repository, commit: string): Promise<string[]> {
+  return (await rawChanges(repository, undefined, commit)).map(({ path }) => textPath(path));
 }

@@ -16,7 +16,11 @@ export interface Account {
 }
 
 /** Holds an account to `limits.usd` and `limits.tokens`, and the whole home to the daily cap. */
-export function spendingOn({ store, config }: Runtime, context: JobContext, account: Account): Spending {
+export function spendingOn(
+  { store, config }: Runtime,
+  context: Pick<JobContext, 'dailyCap'>,
+  account: Account,
+): Spending {
   return {
     exhausted: () => overBudget(account.spent(), config.limits) ?? context.dailyCap()?.reason,
     record: (usage) =>

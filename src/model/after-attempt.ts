@@ -38,6 +38,7 @@ export function afterAttempt(before: SpecRecord, ending: Finished): SpecRecord {
     question: ending.question ?? null,
     contested: ending.contested ?? [],
     acceptable: ending.acceptable,
+    ...(ending.broken_base && { broken_base: ending.broken_base }),
     obstructed: ending.obstructed ?? (before.seed?.kind === 'regrade' ? null : before.obstructed),
   };
   if (ending.passed) {
@@ -52,6 +53,10 @@ export function afterAttempt(before: SpecRecord, ending: Finished): SpecRecord {
   if (ending.acceptable) return { ...record, verdict: awaitingAcceptance(record.id, ending.acceptable) };
 
   const consequence = CONSEQUENCE[ending.outcome];
+  if (ending.broken_base) {
+    const next = `Run \`relay doctor --fix\`, then \`relay retry ${record.id}\`. If this spec is to mend it, retry as it is.`;
+    return { ...record, verdict: escalation('blocked', ending, next) };
+  }
   if (consequence !== 'failure') return { ...record, verdict: escalation(consequence, ending, decision(record)) };
 
   const { budget } = record;

@@ -38,6 +38,8 @@ export interface AttemptEnding {
   resume?: Seed;
   obstructed?: Obstructed;
   acceptable?: Acceptable;
+  /** The base could not run its tests. It stands for that base, policy and sandbox, on which a retry goes ahead. */
+  broken_base?: string;
   author?: Author;
   /** The approval or grant no longer held at delivery. */
   unauthorized?: boolean;

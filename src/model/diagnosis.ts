@@ -5,4 +5,6 @@ export interface Diagnosis {
   message: string;
   /** The command or the lines that mend it. */
   fix?: string;
+  /** Set where no change could pass, unless it mends this too. */
+  unready?: true;
 }

@@ -40,6 +40,8 @@ export interface SpecRecord {
   obstructed: Obstructed | null;
   /** What `relay accept` would sign, while it is blocked. */
   acceptable?: Acceptable;
+  /** What the owner was last told cannot run its tests. */
+  broken_base?: string;
   question: string | null;
   answers: OwnerAnswer[];
   contested: Finding[];

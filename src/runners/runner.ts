@@ -20,6 +20,8 @@ export interface TestRunner extends Partial<PresetLists> {
   setup?(install?: string): string;
   /** Set where setup fills only caches that cannot go stale. */
   setup_derives?: false;
+  /** What `runner` is by default. */
+  usual?: string;
   /** The test script, around the owner's `runner` if there is one. */
   test?(runner?: string): string;
   /** What `test` writes to $RELAY_REPORT, or else to the files that `reports` names, or else prints. */

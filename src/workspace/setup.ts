@@ -6,6 +6,7 @@ import { TailSink } from '../host/streams.js';
 import { EnvironmentError } from '../model/errors.js';
 import type { Derivation, HostContact, Policy } from '../model/formats.js';
 import { listed, oneLine, printable } from '../model/text.js';
+import { causeIn } from '../runners/causes.js';
 import { TOOLS_ON_PATH } from '../runners/tools.js';
 import { INSIDE, type RunResult } from '../sandbox/sandbox.js';
 import { StallWatch } from '../sandbox/stall.js';
@@ -31,7 +32,10 @@ interface SetupRun extends SetupResult {
 const QUIET_AFTER_REFUSAL_MS = 20_000;
 
 /** The command failed, or left the workspace unusable; the sandbox itself worked. */
-export class SetupFailure extends EnvironmentError {}
+export class SetupFailure extends EnvironmentError {
+  /** What it asked the gateway for. */
+  hosts: HostContact[] = [];
+}
 
 /**
  * Runs `policy.setup` on a finished checkout, then puts back what it changed of the commit's own files. `offline` is
@@ -66,7 +70,7 @@ async function runCommand(
   offline: boolean,
 ): Promise<{ result: RunResult; output: string; hosts: HostContact[] }> {
   const { signal } = checkout;
-  const tail = new TailSink(1500);
+  const tail = new TailSink(64 * 1024);
   const stuck = new AbortController();
   const watch = new StallWatch(checkout.runner, QUIET_AFTER_REFUSAL_MS, () =>
     gateway.hosts().some(({ refusal }) => refusal) ? stuck.abort() : watch.start(),
@@ -110,12 +114,14 @@ function failure(
   const limit = stopped === 'aborted' ? 'hung after a host was refused' : `reached the sandbox's ${stopped} limit`;
   const ending = stopped ? limit : `exited with status ${exitCode}`;
   const refusals = hosts.flatMap(({ refusal }) => refusal ?? []).slice(0, 5);
-  const message = `Setup (${oneLine(command, 80)}) ${ending}.\n${printable(output).trim()}`.trim();
+  const name = command.trim().includes('\n') ? 'Setup' : `Setup (${oneLine(command, 80)})`;
+  const message =
+    `${causeIn(output)?.message ?? ''} ${name} ${ending}.\n${printable(output.slice(-1500)).trim()}`.trim();
   const advice = offline
     ? 'It ran offline, because a file that it reads has changed. A file that names what to install belongs in `policy.setup_inputs`.'
-    : 'Correct `policy.setup`, or what it installs.';
+    : 'Correct `policy.install` or `policy.setup`, or what it installs.';
   const fix = stopped ? `Raise \`sandbox.${stopped}\` in relay.yaml.` : advice;
-  return new SetupFailure(message, { fix: refusals.join(' ') || fix });
+  return Object.assign(new SetupFailure(message, { fix: refusals.join(' ') || fix }), { hosts });
 }
 
 /** Hooks and settings that setup gave the git directory go. Its outputs are excluded, so `git add -A` passes them by. */

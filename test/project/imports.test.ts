@@ -10,7 +10,7 @@ const LAYERS = [
   ['daemon', 'backup'],
   ['needs'],
   KINDS_OF_JOB,
-  ['attempt', 'audit', 'backtest'],
+  ['attempt', 'audit', 'backtest', 'doctor'],
   ['jobs'],
   GATES,
   ['agents', 'gateway', 'evidence', 'workspace'],

@@ -1,6 +1,5 @@
 import { mkdir, readdir, realpath } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { createInterface } from 'node:readline/promises';
 import { isSpecFile, readInboxFile } from '../../admission/inbox.js';
 import { findHome, type Home } from '../../config/home.js';
 import { loadConfig } from '../../config/load.js';
@@ -10,6 +9,7 @@ import { InputError, Refusal } from '../../model/errors.js';
 import type { Risk } from '../../model/formats.js';
 import { counted } from '../../model/text.js';
 import type { CommonOptions } from '../command.js';
+import { atTerminal, confirm } from '../confirm.js';
 import { note, print, printJson } from '../output.js';
 import { describeSpec, type Inspected, inspectSpec } from './inspect.js';
 import { lifetimeOf, type SigningOptions, signStatement } from './sign.js';
@@ -113,10 +113,5 @@ async function signInto(home: Home, pending: Pending, options: SigningOptions): 
 
 /** Asks only at a terminal. */
 export async function confirmSigning(question: string, { yes }: { yes?: boolean }): Promise<void> {
-  if (yes || !process.stdin.isTTY || !process.stderr.isTTY) return;
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const closed = new Promise<string>((resolve) => terminal.once('close', () => resolve('')));
-  const answer = await Promise.race([terminal.question(`${question} [y/N] `).catch(() => ''), closed]);
-  terminal.close();
-  if (!/^y(es)?$/i.test(answer.trim())) throw new Refusal('Nothing was signed.');
+  if (!yes && atTerminal() && !(await confirm(question))) throw new Refusal('Nothing was signed.');
 }

@@ -2,22 +2,42 @@ import { join } from 'node:path';
 import { readSigners, signerLines } from '../../admission/signers.js';
 import { diagnoseAgent } from '../../agents/diagnose.js';
 import { detectPolicy } from '../../config/detect.js';
+import { editConfig } from '../../config/edit.js';
 import { findHome, type Home } from '../../config/home.js';
 import { loadConfig, workingTreeOf } from '../../config/load.js';
 import { isFolder } from '../../config/policy.js';
 import { currentBase } from '../../delivery/base.js';
 import { diagnoseForge } from '../../delivery/diagnose.js';
+import { diagnoseBase } from '../../doctor/base.js';
+import { surveyBase } from '../../doctor/survey.js';
+import { wrongToolchains } from '../../doctor/toolchains.js';
 import { diagnoseRepository } from '../../git/diagnose.js';
-import { diagnoseBase } from '../../grading/diagnose.js';
 import { benchOf, type Runtime, withRuntime } from '../../jobs/runtime.js';
 import type { Config } from '../../model/config.js';
 import type { Diagnosis } from '../../model/diagnosis.js';
-import { RelayError } from '../../model/errors.js';
+import { InputError, Refusal, RelayError } from '../../model/errors.js';
 import { counted, listed, printable } from '../../model/text.js';
 import { runsLinter } from '../../runners/javascript/linters.js';
+import type { Folder } from '../../runners/project/folder.js';
+import { openProject } from '../../runners/project/folder.js';
+import { needsUserNamespaces } from '../../sandbox/user-namespaces.js';
 import type { CommonOptions } from '../command.js';
+import { confirm } from '../confirm.js';
 import { note, print, printJson, styled } from '../output.js';
+import { onSignals } from '../signals.js';
+import { type FixOptions, fixPolicy, showWritten, type Written } from './fix.js';
 import { findProject } from './project.js';
+
+export interface DoctorOptions extends CommonOptions, FixOptions {
+  quick?: boolean;
+  fix?: boolean;
+}
+
+interface Visit {
+  options: DoctorOptions;
+  check: Check;
+  onWritten(written: Written[]): void;
+}
 
 type Check = (topic: string, look: () => Promise<Diagnosis[]>) => Promise<boolean>;
 
@@ -30,8 +50,16 @@ const MARKS = {
   problem: styled('red', 'problem'),
 };
 
-export async function doctor(options: CommonOptions & { quick?: boolean }): Promise<void> {
+export async function doctor(options: DoctorOptions): Promise<void> {
+  if (options.fix && options.quick) throw new InputError('--fix runs the tests, which --quick leaves out.');
+  if (!options.fix && (options.agent || options.allowHost))
+    throw new InputError('--agent and --allow-host go with --fix.');
   const findings: Diagnosis[] = [];
+  const changes: Written[] = [];
+  const onWritten = (written: Written[]): void => {
+    changes.push(...written);
+    if (!options.json) showWritten(written, INDENT);
+  };
   const check: Check = async (topic, look) => {
     const found = await look().catch((error) => {
       if (!(error instanceof RelayError)) throw error;
@@ -41,16 +69,24 @@ export async function doctor(options: CommonOptions & { quick?: boolean }): Prom
     if (!options.json) found.forEach(show);
     return found.every(({ level }) => level !== 'problem');
   };
-  await examine(findHome(options.home), check, options.quick === true);
+  await examine(findHome(options.home), { options, check, onWritten });
 
   const problems = findings.filter(({ level }) => level === 'problem').length;
-  if (options.json) printJson({ ok: problems === 0, findings });
-  else print(problems === 0 ? '\nRelay is ready.' : `\n${counted(problems, 'problem')} to mend.`);
+  const ready = problems === 0 && !findings.some(({ unready }) => unready);
+  if (options.json) printJson({ ok: problems === 0, ready, findings, ...(options.fix && { changes }) });
+  else if (problems > 0) print(`\n${counted(problems, 'problem')} to mend.`);
+  else
+    print(
+      ready
+        ? '\nRelay is ready.'
+        : '\nSpecs can launch, but no change will pass unless it also mends what is named above.',
+    );
   if (problems > 0) process.exitCode = 3;
 }
 
 /** A check is left out where one that it rests on has failed. */
-async function examine(home: Home, check: Check, quick: boolean): Promise<void> {
+async function examine(home: Home, visit: Visit): Promise<void> {
+  const { check, options } = visit;
   await check('signers', () => diagnoseSigners(home));
   const readable = await check('relay.yaml', async () => {
     await loadConfig(home);
@@ -60,11 +96,12 @@ async function examine(home: Home, check: Check, quick: boolean): Promise<void> 
   const config = await loadConfig(home);
   await check('forge', () => diagnoseForge(config));
   if (!(await check('repository', () => diagnoseRepository(config, home.mirror)))) return;
-  await check('suites', () => diagnoseLinters(config));
-  await check('sandbox', () => withRuntime(home, (runtime) => examineSandbox(runtime, check, quick).then(() => [])));
+  if (!options.fix) await check('suites', () => diagnoseLinters(config));
+  await check('sandbox', () => withRuntime(home, (runtime) => examineSandbox(runtime, visit).then(() => [])));
 }
 
-async function examineSandbox(runtime: Runtime, check: Check, quick: boolean): Promise<void> {
+async function examineSandbox(runtime: Runtime, visit: Visit): Promise<void> {
+  const { check, options } = visit;
   const { config, driver, holder } = runtime;
   if (!(await check('sandbox', () => driver.diagnose()))) return;
   for (const role of ['worker', 'reviewer'] as const) {
@@ -72,10 +109,47 @@ async function examineSandbox(runtime: Runtime, check: Check, quick: boolean): P
     if (agent !== 'none')
       await check(role, () => diagnoseAgent({ driver, holder, role, agent, prices: config.prices }));
   }
-  if (quick) return;
+  if (options.quick) return;
+  const signal = onSignals().first;
+  await check('tests', () =>
+    examineTests(runtime, visit, signal).catch((error) =>
+      Promise.reject(signal.aborted ? new Refusal('It was interrupted.') : error),
+    ),
+  );
+}
+
+async function examineTests(runtime: Runtime, visit: Visit, signal: AbortSignal): Promise<Diagnosis[]> {
+  const { config, home } = runtime;
+  const { fix: fixed } = visit.options;
   const onStage = (stage: string): void => note(styled('dim', `${INDENT}${stage}…`));
-  const watch = { timeoutMs: config.limits.timeoutMs, onStage };
-  await check('tests', async () => diagnoseBase(benchOf(runtime), (await currentBase(runtime)).commit, watch));
+  const watch = { timeoutMs: config.limits.timeoutMs, onStage, signal };
+  const [bench, base, project] = [benchOf(runtime), (await currentBase(runtime)).commit, await contentsOf(config)];
+  const { trial, write } = fixed
+    ? await fixPolicy({ runtime, project, base, watch }, visit.options)
+    : { trial: { policy: config.policy, survey: await surveyBase(bench, base, watch) } };
+  const { policy, survey } = trial;
+  const question =
+    'The project makes user namespaces, which bring more of the kernel within reach. Allow them in sandboxes?';
+  if (write && needsUserNamespaces(survey.log) && !config.sandbox.userNamespaces && (await confirm(question))) {
+    await editConfig(home.config, [{ path: ['sandbox', 'user_namespaces'], value: true }]);
+    visit.onWritten([
+      {
+        why: 'The project needs them, and you allowed them.',
+        edits: [{ key: 'sandbox.user_namespaces', value: true }],
+      },
+    ]);
+    return withRuntime(home, (next) => examineTests(next, visit, signal));
+  }
+  if (write) visit.onWritten(await write());
+  const isBroken = Boolean(survey.problem ?? survey.flaw);
+  const toolchains = isBroken || survey.log ? await wrongToolchains({ ...bench, policy }, project, isBroken) : [];
+  return diagnoseBase(policy, survey, { toolchains, fixed });
+}
+
+/** The branch that is checked out may lack the project's folder. */
+async function contentsOf({ repo, policy }: Config): Promise<Folder> {
+  const root = join(repo, policy.folder);
+  return isFolder(root) && workingTreeOf(root) ? (await findProject(root)).contents : openProject(repo, []);
 }
 
 async function diagnoseSigners(home: Home): Promise<Diagnosis[]> {
@@ -91,17 +165,14 @@ async function diagnoseSigners(home: Home): Promise<Diagnosis[]> {
 }
 
 /** The lint and type-check scripts that `init` would take today, and that the policy does not run. */
-async function diagnoseLinters({ repo, policy }: Config): Promise<Diagnosis[]> {
-  const root = join(repo, policy.folder);
-  // The branch that is checked out may lack the folder.
-  if (!isFolder(root) || !workingTreeOf(root)) return [];
-  const { contents } = await findProject(root);
+async function diagnoseLinters(config: Config): Promise<Diagnosis[]> {
+  const [{ policy }, contents] = [config, await contentsOf(config)];
   const { suites = [] } = detectPolicy(contents);
   const absent = suites.filter((suite) => suite.lint && !runsLinter(contents, policy, suite));
   if (absent.length === 0) return [];
   const message = `A candidate need not pass these scripts of the project: ${listed(absent.map(({ name = '' }) => printable(name)))}.`;
   const lines = absent.map((suite) => `    - ${printable(JSON.stringify(suite))}`);
-  const fix = ['Under `policy:` in relay.yaml, add to\n  suites:', ...lines].join('\n');
+  const fix = ['Run `relay doctor --fix`, or under `policy:` in relay.yaml add to\n  suites:', ...lines].join('\n');
   return [{ topic: 'suites', level: 'warning', message, fix }];
 }
 

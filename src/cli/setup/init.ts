@@ -16,6 +16,7 @@ import { InputError } from '../../model/errors.js';
 import { counted } from '../../model/text.js';
 import { installSkill } from '../../threads/skill.js';
 import type { CommonOptions } from '../command.js';
+import { confirm } from '../confirm.js';
 import { note, print, printJson } from '../output.js';
 import { findProject, type Project } from './project.js';
 import { listSigner, readPublicKey } from './signer.js';
@@ -58,7 +59,10 @@ export async function init(options: InitOptions): Promise<void> {
   print(`Config   ${paths.config} (${facts ? `preset ${presets.join(', ')}` : 'kept as it was'})`);
   print(`Signers  ${counted(signers, 'key')} in ${paths.allowedSigners}`);
   for (const file of skills) print(`Skill    ${file}`);
-  print('Next: look over relay.yaml, then run `relay doctor` and `relay new ID`.');
+  if (await confirm('Install the project in a sandbox, run its tests, and mend relay.yaml where needed?', true)) {
+    await (await import('./doctor.js')).doctor({ home: paths.dir, fix: true });
+    if (!process.exitCode) print('Next: run `relay backtest` or `relay new ID`.');
+  } else print('Next: look over relay.yaml, then run `relay doctor --fix` and `relay new ID`.');
 }
 
 function chooseHome(named: string | undefined, link: string): string {

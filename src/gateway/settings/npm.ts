@@ -30,11 +30,11 @@ export function readNpm(settings: Settings): void {
   if (corepack) settings.env.COREPACK_NPM_REGISTRY = settings.addRegistry(corepack).replace(/\/$/, '');
 }
 
-export function isRegistryKey(key: string): boolean {
+function isRegistryKey(key: string): boolean {
   return /^(@[^:]+:)?registry$/.test(key);
 }
 
-export function readNpmrc(path: string): Npmrc {
+function readNpmrc(path: string): Npmrc {
   const expand = (text: string): string => text.replace(/\$\{(\w+)\??\}/g, (_, name) => process.env[name] ?? '');
   const entries = Object.entries(readParsed<Record<string, unknown>>(path, ini.parse));
   return Object.fromEntries(entries.map(([key, value]) => [expand(key), expand([value ?? ''].flat().join('\n'))]));

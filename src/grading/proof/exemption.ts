@@ -5,7 +5,7 @@ export const DOCUMENTS = [
   '**/*.{md,mdx,markdown,rst,adoc}',
   '**/{README,CHANGELOG,CHANGES,HISTORY,NEWS,AUTHORS,CONTRIBUTING,LICENSE,LICENCE,COPYING,NOTICE}{,.txt}',
 ];
-const DOCUMENTATION_FOLDERS = '{doc,docs,documentation,man}/**';
+export const DOCUMENTATION_FOLDERS = '{doc,docs,documentation,man}/**';
 
 /** Why a change needs no proof. Only what the owner has signed or set can say so, and nothing that the worker does. */
 export function exemptionOf({ spec, policy }: { spec: Spec; policy: Policy }): Proof['exemption'] {

@@ -90,6 +90,7 @@ export function installRemedies(folder: Folder, install = usualInstall(folder), 
   const withOption = (option: string, why: string): Remedy[] =>
     install.includes(option) ? [] : [{ why, suite: { install: `${install} ${option}` } }];
   const kept = install.split(' ').filter((word) => /^--(?:ignore-scripts|legacy-peer-deps|force)$/.test(word));
+  // Where a lockfile names a host that was refused, the same names at another registry may be a stranger's packages.
   const unlocked = [UNLOCKED, ...kept].join(' ');
   return [
     ...(/ERESOLVE|Missing: .* from lock file/.test(log)
@@ -104,7 +105,7 @@ export function installRemedies(folder: Folder, install = usualInstall(folder), 
           'An install script fails in the sandbox.',
         )
       : []),
-    ...(install.startsWith(UNLOCKED)
+    ...(install.startsWith(UNLOCKED) || log.includes('policy.allow_hosts')
       ? []
       : [{ why: 'The lockfile cannot be installed as it is.', suite: { install: unlocked } }]),
   ];

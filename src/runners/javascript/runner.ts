@@ -4,7 +4,6 @@ import { setup } from './install.js';
 
 /** A runner of JavaScript tests, and how a project is seen to use it. */
 export interface JavascriptRunner extends TestRunner {
-  /** The command, where the project gives none. */
   usual: string;
   /** Whether a command of a script starts it. */
   starts(command: Command): boolean;

@@ -30,7 +30,7 @@ test('doctor finds a build that rewrites tracked files, and the line that it off
   const policy = { ...SHELL_POLICY, known_failing: ['adds'], build: 'echo more | tee -a vendor/plus.sh test/*.txt' };
   const { owner, examine, findings } = await doctorOn({ 'test/[made].txt': '' }, policy);
   expect(findings).toMatchObject([{ level: 'problem' }]);
-  expect(linesOf(findings[0])).toEqual({ generated: ['test/\\[made].txt', 'vendor/plus.sh'] });
+  expect(linesOf(findings[0])).toEqual({ generated: ['test/\\[made].txt', 'vendor/**'] });
 
   owner.configure({ policy: { ...policy, ...linesOf(findings[0]) } });
   expect(await examine()).toMatchObject([{ level: 'ok' }]);
@@ -41,6 +41,7 @@ test('doctor finds no fault with tests that save a file or have random names, an
   const script = `date >test/last.txt\n${shellTest('"saves $(date +%N)"', '1 = 1')}`;
   const { findings } = await doctorOn({ 'test/last.txt': '', 'test/save.sh': script }, policy);
   expect(findings).toMatchObject([
+    { level: 'ok' },
     { level: 'warning', message: expect.stringMatching(/^Linters that fail.*: style\.$/) },
   ]);
 });
