@@ -1,4 +1,7 @@
+import { once } from 'node:events';
 import { execa } from 'execa';
+import { Settings, webAddress } from '../gateway/settings/settings.js';
+import { Upstream } from '../gateway/upstream.js';
 import { ownIdentity } from '../host/process-identity.js';
 import type { NotifyConfig } from '../model/config.js';
 import { messageOf } from '../model/errors.js';
@@ -12,6 +15,14 @@ const TIMEOUT_MS = 15_000;
 const CLAIM_MS = 4 * TIMEOUT_MS;
 /** Doubling from a second, these span about nine hours. */
 const MAX_TRIES = 16;
+/** ntfy fills these templates from the body; Slack ignores them. */
+const HEADERS = {
+  'content-type': 'application/json',
+  'user-agent': 'relay',
+  'x-template': 'yes',
+  'x-title': '{{.title}}',
+  'x-message': '{{.message}}',
+};
 
 interface NoticeBody {
   id: number;
@@ -76,24 +87,24 @@ function bodyOf({ seq, event, about, message }: PendingNotice): NoticeBody {
 
 async function post(address: string, body: NoticeBody): Promise<void> {
   // The address is a secret, so no error may repeat it.
-  if (!URL.canParse(address)) throw new Error('its address is not set, or is not a URL');
-  const response = await fetch(address, {
-    method: 'POST',
-    // ntfy fills these templates from the body; Slack ignores them.
-    headers: {
-      'content-type': 'application/json',
-      'x-template': 'yes',
-      'x-title': '{{.title}}',
-      'x-message': '{{.message}}',
-    },
-    body: JSON.stringify(body),
-    redirect: 'error',
-    signal: AbortSignal.timeout(TIMEOUT_MS),
-  }).catch(() => {
+  const url = webAddress(address);
+  if (!url) throw new Error('its address is not set, or is not a URL');
+  // Node's `fetch` ignores the proxy variables.
+  const settings = new Settings();
+  if (process.env.NODE_EXTRA_CA_CERTS) settings.caFiles.push(process.env.NODE_EXTRA_CA_CERTS);
+  const upstream = new Upstream(settings);
+  let status: number;
+  try {
+    const request = upstream.request(url, 'POST', HEADERS).on('error', () => undefined);
+    const answered = once(request.end(JSON.stringify(body)), 'response', { signal: AbortSignal.timeout(TIMEOUT_MS) });
+    const [response] = await answered.finally(() => request.destroy());
+    status = response.statusCode;
+  } catch {
     throw new Error('it could not be reached');
-  });
-  await response.body?.cancel();
-  if (!response.ok) throw new Error(`it answered ${response.status}`);
+  } finally {
+    upstream.close();
+  }
+  if (status < 200 || status > 299) throw new Error(`it answered ${status}`);
 }
 
 async function run(command: string, body: NoticeBody): Promise<void> {
