@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { appendFileSync, copyFileSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { commandAgent, makeOwner } from '../support/owner.js';
 import { FIX_ADD } from '../support/repo.js';
 import { inStore, journalOf, processesWith, startDaemon, until, untilLogged, untilState } from '../support/watch.js';
@@ -84,6 +84,27 @@ test('SIGTERM drains: the running attempt ends, and no other starts', async () =
   await release();
   expect((await daemon.process).exitCode).toBe(0);
   expect([(await owner.status()).state, (await owner.status('later')).state]).toEqual(['passed', 'queued']);
+});
+
+test.each([
+  [['SIGTERM'], 'passed'],
+  [['SIGTERM', 'SIGINT'], 'queued'],
+])('a watchdog passes %j on to its daemon, and ends after it', async (signals, state) => {
+  const { worker, sleepers, release } = heldWorker();
+  const owner = await makeOwner({ worker });
+  await owner.approve();
+  const watchdog = owner.try('watchdog');
+  onTestFinished(async () => {
+    watchdog.kill('SIGKILL');
+    const { pid } = await daemonOf(owner);
+    if (pid) process.kill(pid, 'SIGKILL');
+  });
+  await until(() => sleepers().length === 1);
+  for (const signal of signals) watchdog.kill(signal);
+  await until(() => readFileSync(join(owner.home, 'run/daemon.log'), 'utf8').includes('draining'));
+  if (state === 'passed') await release();
+  expect((await watchdog).exitCode).toBe(0);
+  expect([(await daemonOf(owner)).pid, sleepers(), (await owner.status()).state]).toEqual([null, [], state]);
 });
 
 test('a second signal stops at once, and the attempt goes on later', async () => {

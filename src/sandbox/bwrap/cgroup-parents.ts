@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { access, constants, mkdir, readFile, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 
@@ -22,15 +23,19 @@ export async function findCgroupParents(
 ): Promise<CgroupParents> {
   const lines = (await readFile(membership, 'utf8').catch(() => '')).trim().split('\n');
   const groups = lines.map((line) => /^\d+:([^:]*):(.*)$/.exec(line)).filter((match) => match !== null);
+  // Beside version 2, a program such as a VPN client may mount a version 1 hierarchy for a purpose of its own.
+  if (existsSync(join(root, 'cgroup.controllers'))) {
+    const path = groups.find(([, names]) => names === '')?.[2];
+    const own = path && join(root, path);
+    return own ? delegated(basename(own) === OWN_LEAF ? dirname(own) : own).catch(() => NO_CGROUPS) : NO_CGROUPS;
+  }
   const folders: CgroupParents['folders'] = {};
   for (const controller of CONTROLLERS) {
     const group = groups.find(([, names]) => names?.split(',').includes(controller));
     const folder = group && join(root, group[1] as string, group[2] as string);
     if (folder && (await isWritable(folder))) folders[controller] = folder;
   }
-  if (groups.some(([, names]) => names !== '')) return { version: 1, folders };
-  const own = groups[0] && join(root, groups[0][2] as string);
-  return own ? delegated(basename(own) === OWN_LEAF ? dirname(own) : own).catch(() => NO_CGROUPS) : NO_CGROUPS;
+  return { version: 1, folders };
 }
 
 /** Takes over a group only where this process is alone in it, as in a systemd unit with `Delegate=yes`. */
