@@ -70,6 +70,10 @@ ensure_built() {
 
 # All that running Relay from this checkout needs. Arguments are further Debian packages.
 set_up_relay() {
+  [[ $(uname -s) == Linux ]] || {
+    cat assets/not-linux.txt >&2
+    return 3
+  }
   apt_install ca-certificates git openssh-client bubblewrap uidmap util-linux mount "$@"
   ensure_node
   ensure_subordinate_ids

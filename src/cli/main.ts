@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import type { Command } from 'commander';
+import { requireLinux } from '../host/platform.js';
 import { hasCode, messageOf, RelayError } from '../model/errors.js';
 import { note, styled } from './output.js';
 import { CommanderError, rootCommand } from './root.js';
@@ -27,6 +28,7 @@ function report(error: unknown): number {
 process.stdout.on('error', (error) => process.exit(hasCode(error, 'EPIPE') ? 0 : report(error)));
 
 try {
+  requireLinux();
   await (await programFor(process.argv[2])).parseAsync();
 } catch (error) {
   process.exitCode = report(error);

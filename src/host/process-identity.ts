@@ -1,5 +1,9 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { hasCode } from '../model/errors.js';
+import { requireLinux } from './platform.js';
+
+// A program that imports Relay meets /proc here first.
+requireLinux();
 
 export type Liveness = 'alive' | 'dead' | 'unknown';
 
