@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
+import { installAdvice } from '../host/install-advice.js';
 import { sha256 } from '../model/digest.js';
 import { EnvironmentError } from '../model/errors.js';
 import { soundEd25519Key } from './ed25519.js';
@@ -84,7 +85,7 @@ async function sshKeygen(cwd: string, args: string[], input: string): Promise<st
   const result = await execa('ssh-keygen', args, { cwd, input, env, extendEnv: false, reject: false });
   if (result.exitCode === undefined) {
     throw new EnvironmentError(`ssh-keygen could not check a signature: ${result.originalMessage ?? result.signal}.`, {
-      fix: 'Install OpenSSH 8.9 or later: sudo apt-get install openssh-client',
+      fix: `It takes OpenSSH 8.9 or later: ${installAdvice(['ssh-keygen'])}`,
     });
   }
   return result.exitCode === 0 ? result.stdout : undefined;

@@ -9,6 +9,7 @@ import type { Home } from '../../config/home.js';
 import { hostPath } from '../../config/sections.js';
 import { flagPlace } from '../../config/typed/read.js';
 import { readDuration } from '../../config/typed/values.js';
+import { installAdvice } from '../../host/install-advice.js';
 import { EnvironmentError, InputError, Refusal } from '../../model/errors.js';
 import type { Formats } from '../../model/formats.js';
 import { oneLine } from '../../model/text.js';
@@ -87,7 +88,7 @@ async function sshSign(message: string, namespace: string, key: string, dir: str
     reject: false,
   });
   if (result.code === 'ENOENT') {
-    throw new EnvironmentError('ssh-keygen is not installed.', { fix: 'sudo apt-get install openssh-client' });
+    throw new EnvironmentError('ssh-keygen is not installed.', { fix: installAdvice(['ssh-keygen']) });
   }
   if (!result.failed) return readFile(`${file}.sig`, 'utf8');
   const said = oneLine(String(result.stderr ?? '').replaceAll('@@', ''), 400);

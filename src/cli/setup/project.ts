@@ -5,6 +5,7 @@ import { workingTreeOf } from '../../config/load.js';
 import { isFolder } from '../../config/policy.js';
 import { openOwner } from '../../git/owner.js';
 import { gitVersion } from '../../git/porcelain.js';
+import { installAdvice } from '../../host/install-advice.js';
 import { EnvironmentError, InputError } from '../../model/errors.js';
 import { type Folder, openProject } from '../../runners/project/folder.js';
 
@@ -30,7 +31,7 @@ export async function findProject(named: string | undefined): Promise<Project> {
     });
   }
   if (!(await gitVersion())) {
-    throw new EnvironmentError('Git is not installed.', { fix: 'sudo apt-get install git' });
+    throw new EnvironmentError('Git is not installed.', { fix: installAdvice(['git']) });
   }
   const owner = await openOwner(repo);
   const folder = relative(repo, named ? start : (outermostManifest(start, repo) ?? repo));

@@ -1,10 +1,12 @@
 import { readFile } from 'node:fs/promises';
 import { userInfo } from 'node:os';
 import which from 'which';
+import { installAdvice } from '../../host/install-advice.js';
 import type { Diagnosis } from '../../model/diagnosis.js';
 import { EnvironmentError, messageOf, RelayError } from '../../model/errors.js';
 import type { SandboxFacts } from '../../model/formats.js';
-import { type HostSigns, obstacleIn, PACKAGES } from './obstacles.js';
+import { copyCommand, outdatedCopies } from './apparmor.js';
+import { type HostSigns, obstacleIn, PROGRAMS } from './obstacles.js';
 import { factsOf, type Probed, VERSION_COMMANDS } from './probe.js';
 import { OWNER_IS_ROOT, SYSTEM_PATH } from './root-helper.js';
 import { BadMount } from './view.js';
@@ -31,7 +33,10 @@ export async function describeProbe(probe: () => Promise<Probed>): Promise<Diagn
 }
 
 function shortfalls({ copy_on_write, syscall_filter, limits }: SandboxFacts): Diagnosis[] {
-  const found: Diagnosis[] = [];
+  const found = outdatedCopies().map((name): Diagnosis => {
+    const message = `Relay's copy of ${name} differs from the system's, and may lack its fixes.`;
+    return { topic: TOPIC, level: 'warning', message, fix: copyCommand(name) };
+  });
   if (!syscall_filter) {
     found.push({
       topic: TOPIC,
@@ -72,7 +77,7 @@ async function describeTools({ toolchain }: SandboxFacts): Promise<Diagnosis[]> 
       message: `${path ?? name} does not run in a sandbox.`,
       fix: path
         ? 'List the folders that it needs in `sandbox.mounts`, and let other users read them: chmod -R o+rX FOLDER'
-        : 'sudo apt-get install git',
+        : installAdvice(['git']),
     });
   }
   return found;
@@ -81,15 +86,15 @@ async function describeTools({ toolchain }: SandboxFacts): Promise<Diagnosis[]> 
 async function readSigns(): Promise<HostSigns> {
   const text = (path: string): Promise<string> => readFile(path, 'utf8').catch(() => '');
   const setting = async (name: string): Promise<string> => (await text(`/proc/sys/${name}`)).trim();
-  const programs = Object.keys(PACKAGES);
-  const paths = await Promise.all(programs.map((name) => which(name, { path: SYSTEM_PATH, nothrow: true })));
+  const paths = await Promise.all(PROGRAMS.map((name) => which(name, { path: SYSTEM_PATH, nothrow: true })));
   const uid = process.geteuid?.() ?? 0;
   return {
     uid,
     user: userName() ?? String(uid),
-    missing: programs.filter((_, index) => !paths[index]),
+    missing: PROGRAMS.filter((_, index) => !paths[index]),
     subuid: await text('/etc/subuid'),
     subgid: await text('/etc/subgid'),
+    apparmorOn: (await text('/sys/module/apparmor/parameters/enabled')).trim() === 'Y',
     apparmorRestricts: (await setting('kernel/apparmor_restrict_unprivileged_userns')) === '1',
     unprivilegedCloneOff: (await setting('kernel/unprivileged_userns_clone')) === '0',
     noUserNamespaces: (await setting('user/max_user_namespaces')) === '0',

@@ -5,6 +5,7 @@ import { identityOf } from '../../host/process-identity.js';
 import { TailSink } from '../../host/streams.js';
 import { InputError } from '../../model/errors.js';
 import { INSIDE, type RunRequest } from '../sandbox.js';
+import { ownCopyOr } from './apparmor.js';
 import { LAUNCH_SCRIPT } from './layers.js';
 import { type RootHelper, SANDBOX_ID, SYSTEM_PATH } from './root-helper.js';
 import { GATEWAY_SOCKET } from './run-folder.js';
@@ -64,7 +65,7 @@ export function launch(plan: LaunchPlan, request: RunRequest, env: Record<string
   const limits = plan.maxTasks ? ['prlimit', `--nproc=${plan.maxTasks}`] : [];
   const [file, ...args] = [
     ...[...plan.rootHelper.prefix, 'sh', LAUNCH_SCRIPT, plan.overlayOptions, ...plan.cgroupFiles, '--'],
-    ...['bwrap', '--args', String(FD.args), ...DROP_PRIVILEGE, ...limits, 'perl', INIT_SCRIPT],
+    ...[ownCopyOr('bwrap'), '--args', String(FD.args), ...DROP_PRIVILEGE, ...limits, 'perl', INIT_SCRIPT],
   ];
   // The request's variables come later, over the control descriptor: here LD_PRELOAD would act with privilege.
   const child = spawn(file as string, args, {

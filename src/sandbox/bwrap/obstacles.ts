@@ -1,15 +1,9 @@
-import { OWN_UNSHARE, SANDBOX_ID } from './root-helper.js';
+import { installAdvice } from '../../host/install-advice.js';
+import { ALLOW_USER_NAMESPACES, copyCommand } from './apparmor.js';
+import { SANDBOX_ID } from './root-helper.js';
 
-/** The programs that the driver runs, with Debian's package for each. */
-export const PACKAGES: Record<string, string> = {
-  bwrap: 'bubblewrap',
-  unshare: 'util-linux',
-  setpriv: 'util-linux',
-  prlimit: 'util-linux',
-  mount: 'mount',
-  perl: 'perl-base',
-  newuidmap: 'uidmap',
-};
+/** The programs that the driver runs. */
+export const PROGRAMS = ['bwrap', 'unshare', 'setpriv', 'prlimit', 'mount', 'perl', 'newuidmap'];
 
 /** What can be read from a host without starting a sandbox. */
 export interface HostSigns {
@@ -18,6 +12,7 @@ export interface HostSigns {
   missing: string[];
   subuid: string;
   subgid: string;
+  apparmorOn: boolean;
   apparmorRestricts: boolean;
   unprivilegedCloneOff: boolean;
   noUserNamespaces: boolean;
@@ -35,12 +30,17 @@ const OR_DOCKER = 'Or set `sandbox: { driver: docker }` in relay.yaml.';
 export function obstacleIn(signs: HostSigns, failure: string): Obstacle {
   const missing = signs.missing.filter((name) => signs.uid !== 0 || name !== 'newuidmap');
   if (missing.length > 0) {
-    const packages = new Set(missing.map((name) => PACKAGES[name]));
     const message = `The bwrap sandbox needs programs that are not installed: ${missing.join(', ')}.`;
-    return { message, fix: `sudo apt-get install ${[...packages].join(' ')}` };
+    return { message, fix: installAdvice(missing) };
   }
   if (/ENOSPC|EDQUOT|No space left on device/.test(failure) && !signs.noUserNamespaces) {
     return { message: `No sandbox can be started: ${failure}`, fix: "Free some space on the disk of Relay's home." };
+  }
+  if (signs.apparmorOn && /setpriv: .*Operation not permitted/.test(failure)) {
+    return {
+      message: `AppArmor's bwrap-userns-restrict profile keeps a sandbox from changing to its own UID: ${failure}`,
+      fix: `Give Relay a copy of bwrap, which only your group can run:\n${copyCommand('bwrap')}\n${OR_DOCKER}`,
+    };
   }
   return (
     (signs.uid === 0 ? undefined : ordinaryObstacle(signs, failure)) ?? {
@@ -85,20 +85,6 @@ function ordinaryObstacle(signs: HostSigns, failure: string): Obstacle | undefin
   if (!signs.apparmorRestricts) return undefined;
   return {
     message: `AppArmor restricts user namespaces on this host, so no sandbox can be started: ${failure}`,
-    fix: [
-      'Allow them to one copy of unshare, which only your group can run:',
-      `sudo install -D -m 750 -g "$(id -g)" /usr/bin/unshare ${OWN_UNSHARE}`,
-      "sudo tee /etc/apparmor.d/relay-unshare <<'PROFILE'",
-      APPARMOR_PROFILE,
-      'PROFILE',
-      'sudo apparmor_parser -r /etc/apparmor.d/relay-unshare',
-      OR_DOCKER,
-    ].join('\n'),
+    fix: `Allow them to one copy of unshare, which only your group can run:\n${ALLOW_USER_NAMESPACES}\n${OR_DOCKER}`,
   };
 }
-
-export const APPARMOR_PROFILE = `abi <abi/4.0>,
-include <tunables/global>
-profile relay-unshare ${OWN_UNSHARE} flags=(unconfined) {
-  userns,
-}`;

@@ -1,7 +1,7 @@
-import { existsSync } from 'node:fs';
 import { chown } from 'node:fs/promises';
 import { execa } from 'execa';
 import { EnvironmentError } from '../../model/errors.js';
+import { ownCopyOr } from './apparmor.js';
 
 /**
  * The UID and GID inside. For a root owner the host sees the same number, from a range that Debian leaves unassigned.
@@ -14,12 +14,12 @@ export const OWNER_IS_ROOT = process.geteuid?.() === 0;
 /** What runs with privilege comes from the system's folders, never from the daemon's PATH. */
 export const SYSTEM_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
 
-/** A copy of `unshare` that an AppArmor profile can name, so that no other program gains user namespaces. */
-export const OWN_UNSHARE = '/usr/local/libexec/relay/unshare';
-
 /** Acts on a sandbox's files, which are not the owner's: as root, or as root of a user namespace that maps both. */
 export class RootHelper {
-  readonly unshare: string = existsSync(OWN_UNSHARE) ? OWN_UNSHARE : 'unshare';
+  /** Looked up each time, so that a daemon which has paused for want of the copy goes on once it is there. */
+  get unshare(): string {
+    return ownCopyOr('unshare');
+  }
 
   /** The words that run a command as that root, in a mount namespace of its own. */
   get prefix(): string[] {
