@@ -3,8 +3,10 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { parse as parseToml } from 'smol-toml';
 import { destinationOf, entryFor } from './allow-list.js';
+import { gradleDefaults, mavenDefaults } from './jvm-defaults.js';
 import { cargoHome, readCargo } from './settings/cargo.js';
 import { readGo } from './settings/go.js';
+import { readMaven } from './settings/maven.js';
 import { readNpm } from './settings/npm.js';
 import { readPip, readUv, uvIndexes } from './settings/python.js';
 import { readParsed, Settings, webAddress } from './settings/settings.js';
@@ -17,6 +19,8 @@ const ECOSYSTEMS: { marks: string[]; add(settings: Settings, folder: string): Pr
   { marks: ['pyproject.toml', 'requirements.txt', 'setup.py', 'setup.cfg', 'uv.lock'], add: addPython },
   { marks: ['Cargo.toml'], add: addRust },
   { marks: ['go.mod'], add: addGo },
+  { marks: ['pom.xml'], add: addMaven },
+  { marks: ['build.gradle', 'build.gradle.kts', 'settings.gradle', 'settings.gradle.kts'], add: addGradle },
 ];
 
 /** The `allow_hosts` entries that installing the dependencies of the project in `folder` needs. */
@@ -66,6 +70,15 @@ async function addGo(settings: Settings): Promise<void> {
     settings,
     words.flatMap((word) => word.split(/[,|]/)).map((word) => (webAddress(word) ? word : word.replace(/\+.*/, ''))),
   );
+}
+
+async function addMaven(settings: Settings): Promise<void> {
+  readMaven(settings);
+  addAll(settings, await mavenDefaults());
+}
+
+async function addGradle(settings: Settings): Promise<void> {
+  addAll(settings, await gradleDefaults());
 }
 
 /** Takes addresses and bare host names, and passes over words such as `direct`. */

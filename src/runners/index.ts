@@ -2,11 +2,18 @@ import { cargoEcosystem } from './cargo.js';
 import { generic } from './generic.js';
 import { goEcosystem } from './go.js';
 import { javascriptEcosystem } from './javascript/ecosystem.js';
+import { jvmEcosystem } from './jvm/ecosystem.js';
 import { pythonEcosystem } from './python/ecosystem.js';
 import type { Ecosystem, PresetName, TestRunner } from './runner.js';
 
 /** Where a folder holds several, the first gives the project its preset. */
-export const ECOSYSTEMS: Ecosystem[] = [cargoEcosystem, goEcosystem, pythonEcosystem, javascriptEcosystem];
+export const ECOSYSTEMS: Ecosystem[] = [
+  cargoEcosystem,
+  goEcosystem,
+  jvmEcosystem,
+  pythonEcosystem,
+  javascriptEcosystem,
+];
 
 export const RUNNERS: Record<PresetName, TestRunner> = Object.assign(
   { generic },

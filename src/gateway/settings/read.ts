@@ -1,5 +1,7 @@
 import { readCargo } from './cargo.js';
 import { readGo } from './go.js';
+import { readJvm } from './jvm.js';
+import { readMaven } from './maven.js';
 import { readNetrc } from './netrc.js';
 import { readNpm } from './npm.js';
 import { readPip, readUv } from './python.js';
@@ -11,7 +13,7 @@ const CA_VARIABLES = ['SSL_CERT_FILE', 'NODE_EXTRA_CA_CERTS', 'REQUESTS_CA_BUNDL
 /** Read afresh each time, and never from the repository, which could otherwise say where a token is sent. */
 export function readOwnerSettings(): Settings {
   const settings = new Settings();
-  for (const read of [readNpm, readPip, readUv, readCargo, readGo, readNetrc]) read(settings);
+  for (const read of [readNpm, readPip, readUv, readCargo, readGo, readMaven, readJvm, readNetrc]) read(settings);
   settings.caFiles.push(...CA_VARIABLES.flatMap((name) => process.env[name] || []));
 
   const fromEnv = PROXY_VARIABLES.flatMap((name) => process.env[name] || []);

@@ -11,7 +11,8 @@ export const TOOLS = [
   ...['node', 'npm', 'npx', 'corepack', 'pnpm', 'yarn', 'bun', 'deno'],
   ...['python3', 'python', 'uv', 'uvx', 'poetry', 'pdm', 'hatch', 'tox'],
   ...['go', 'gofmt', 'gotestsum', 'go-junit-report', 'cargo', 'rustc', 'cargo-nextest'],
-  ...['java', 'mvn', 'gradle', 'ruby', 'bundle', 'git', 'make', 'cmake', 'just'],
+  ...['java', 'javac', 'jar', 'mvn', 'gradle', 'cmake', 'ctest', 'ninja'],
+  ...['ruby', 'bundle', 'git', 'make', 'just'],
 ];
 
 /** Package stores that hold programs only. */
@@ -21,6 +22,7 @@ export const WHOLE_TREES = [/^\/home\/linuxbrew\/\.linuxbrew(?=\/)/];
 export const PREFIX_PARTS = [
   { marker: 'pkg/tool', parts: ['bin', 'pkg', 'src', 'lib', 'api', 'misc', 'go.env', 'VERSION'] },
   { marker: 'lib/jvm.cfg', parts: ['bin', 'lib', 'conf', 'include', 'jmods', 'release'] },
+  { marker: 'jre/lib/rt.jar', parts: ['bin', 'lib', 'jre', 'include', 'release'] },
   { marker: 'bin/m2.conf', parts: ['bin', 'boot', 'lib', 'conf/logging'] },
   { marker: 'lib', parts: ['bin', 'lib', 'lib64', 'libexec', 'include', 'share', 'pyvenv.cfg'] },
 ];

@@ -64,6 +64,14 @@ export async function findToolchain(host: HostLayout): Promise<Toolchain> {
     }
   }
 
+  // Maven and Gradle prefer this JDK to the one on PATH.
+  const java = join(host.env.JAVA_HOME ?? '', 'bin/java');
+  if (isAbsolute(java) && existsSync(java)) {
+    const real = await realpath(java);
+    show(installationOf(real));
+    if (visible(real)) toolchain.env.JAVA_HOME = dirname(dirname(real));
+  }
+
   const usable = entries.filter((entry) => visible(entry) && !host.forbidden(entry));
   toolchain.searchPath = [...new Set([...usable, ...SYSTEM_PATH.split(delimiter)])];
   return toolchain;

@@ -1,0 +1,69 @@
+import { TOOLS } from '../tools.js';
+
+/** Maven or Gradle, and the name of its wrapper. */
+export interface BuildTool {
+  program: string;
+  wrapper: string;
+}
+
+/** Marks a folder whose wrapper has fetched its distribution. */
+function markOf({ wrapper }: BuildTool): string {
+  return `"${TOOLS}/wrappers$PWD/${wrapper}"`;
+}
+
+function wrapperOf({ wrapper }: BuildTool): string {
+  return `$([ -x ${wrapper} ] || echo sh) ./${wrapper}`;
+}
+
+/** The project's wrapper has the right version, but downloads it from a host that may be out of reach. */
+export function tryWrapper(tool: BuildTool): string {
+  const { program, wrapper } = tool;
+  return `if [ -f ${wrapper} ]; then
+  if ${wrapperOf(tool)} --version; then mkdir -p ${markOf(tool)}
+  else unwrapped="${wrapper} could not fetch its ${program}, so the machine's is used."; echo "$unwrapped"; fi
+fi`;
+}
+
+/**
+ * Runs `command`, in which the tool and its wrapper both stand for whichever setup chose, with `options` added. The
+ * output is also kept in $log, and the exit status in $status.
+ */
+export function runLogged(tool: BuildTool, command: string, options: string[]): string {
+  const { program, wrapper } = tool;
+  return `${program}() {
+  set -- "$@" ${options.join(' ')}
+  if [ -d ${markOf(tool)} ]; then ${wrapperOf(tool)} "$@"; else command ${program} "$@"; fi
+}
+log=$(mktemp)
+{ (
+${command.replace(new RegExp(`(?<![^\\s;&|(])\\./${wrapper}(?!\\S)`, 'g'), program)}
+) 2>&1; echo $? >"$log.status"; } | tee "$log"
+status=$(cat "$log.status")`;
+}
+
+/** Runs `script`, and removes what it adds to the folder, so that no class or jar of the base stands in for changed code. */
+export function leavingNoFiles(script: string): string {
+  return `untracked() { git -c core.quotePath=false ls-files --others --directory; }
+kept=$(mktemp) && untracked >"$kept" || exit
+${script}
+untracked | grep -vxFf "$kept" | tr '\\n' '\\0' | xargs -0 -r rm -rf -- || exit`;
+}
+
+/**
+ * An awk program that reads $log. Its `rules` call `fail(group, name, text)` for each failure that no report of the
+ * runner's shows, and set `failed` for any other. The script then exits as a runner would.
+ */
+export function reportingBuildFailures(rules: string): string {
+  return String.raw`awk '
+  function xml(text) { gsub(/&/, "\\&amp;", text); gsub(/</, "\\&lt;", text); gsub(/"/, "\\&quot;", text); return text }
+  function fail(group, name, text) {
+    failed = 1
+    if (!seen[group, name]++) print "<testcase classname=\"" xml(group) "\" name=\"" name "\"><failure>" xml(text) "</failure></testcase>"
+  }
+  BEGIN { print "<testsuite>" }
+${rules}
+  END { print "</testsuite>"; exit failed }
+' "$log" >"$RELAY_REPORT" || status=1
+exit $status
+`;
+}
