@@ -1,4 +1,5 @@
 import { cargoEcosystem } from './cargo.js';
+import { ctestEcosystem } from './ctest.js';
 import { generic } from './generic.js';
 import { goEcosystem } from './go.js';
 import { javascriptEcosystem } from './javascript/ecosystem.js';
@@ -13,6 +14,7 @@ export const ECOSYSTEMS: Ecosystem[] = [
   jvmEcosystem,
   pythonEcosystem,
   javascriptEcosystem,
+  ctestEcosystem,
 ];
 
 export const RUNNERS: Record<PresetName, TestRunner> = Object.assign(

@@ -1,10 +1,11 @@
 import type { SuiteSection } from '../../model/formats.js';
+import { leavingNoFiles } from '../leave-no-files.js';
 import type { Folder } from '../project/folder.js';
 import { programOf, unquoted } from '../project/shell.js';
 import type { Detection, Remedy, TestRunner } from '../runner.js';
 import { TOOLS } from '../tools.js';
 import { readJvmReport } from './report.js';
-import { type BuildTool, leavingNoFiles, reportingBuildFailures, runLogged, tryWrapper } from './scripts.js';
+import { type BuildTool, reportingBuildFailures, runLogged, tryWrapper } from './scripts.js';
 
 const GRADLE: BuildTool = { program: 'gradle', wrapper: 'gradlew' };
 const PLAIN = 'gradle test';
@@ -66,6 +67,7 @@ export const gradle: TestRunner = {
   extends: 'jvm',
   setup,
   setup_derives: false,
+  usual: PLAIN,
   test: (runner = PLAIN) => `${PREPARE}
 ${runLogged(GRADLE, runner, ['--offline', ...OPTIONS])}
 ${reportingBuildFailures(FAILURES)}`,

@@ -1,9 +1,10 @@
 import type { SuiteSection } from '../../model/formats.js';
+import { leavingNoFiles } from '../leave-no-files.js';
 import type { Folder } from '../project/folder.js';
 import { programOf, unquoted } from '../project/shell.js';
 import type { Detection, Failure, Remedy, TestRunner } from '../runner.js';
 import { readJvmReport } from './report.js';
-import { type BuildTool, leavingNoFiles, reportingBuildFailures, runLogged, tryWrapper } from './scripts.js';
+import { type BuildTool, reportingBuildFailures, runLogged, tryWrapper } from './scripts.js';
 
 const MAVEN: BuildTool = { program: 'mvn', wrapper: 'mvnw' };
 const PLAIN = 'mvn test';
@@ -65,6 +66,7 @@ export const maven: TestRunner = {
   extends: 'jvm',
   setup,
   setup_derives: false,
+  usual: PLAIN,
   test: (runner = PLAIN) => `${JVM_OPTIONS}
 ${runLogged(MAVEN, runner, ['--offline -DtrimStackTrace=false', ...OPTIONS])}
 ${reportingBuildFailures(FAILURES)}`,

@@ -41,14 +41,6 @@ ${command.replace(new RegExp(`(?<![^\\s;&|(])\\./${wrapper}(?!\\S)`, 'g'), progr
 status=$(cat "$log.status")`;
 }
 
-/** Runs `script`, and removes what it adds to the folder, so that no class or jar of the base stands in for changed code. */
-export function leavingNoFiles(script: string): string {
-  return `untracked() { git -c core.quotePath=false ls-files --others --directory; }
-kept=$(mktemp) && untracked >"$kept" || exit
-${script}
-untracked | grep -vxFf "$kept" | tr '\\n' '\\0' | xargs -0 -r rm -rf -- || exit`;
-}
-
 /**
  * An awk program that reads $log. Its `rules` call `fail(group, name, text)` for each failure that no report of the
  * runner's shows, and set `failed` for any other. The script then exits as a runner would.
