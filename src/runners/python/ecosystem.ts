@@ -1,65 +1,87 @@
-import { generic } from '../generic.js';
-import type { Detection, Ecosystem, TestRunner } from '../runner.js';
+import { pinnedVersions, versionIn } from '../project/versions.js';
+import type { Ecosystem, Wanted } from '../runner.js';
+import { detect, fallback, MANIFEST } from './detect.js';
+import { tomlAt } from './manifest.js';
+import { pytest } from './pytest.js';
+import { remedies } from './remedies.js';
+import { unittest } from './unittest.js';
 
-const pytest: TestRunner = {
-  extends: 'common',
-  setup: () => `set -e
-if [ -f uv.lock ]; then
-  # Run again for a change, uv would not build the project anew by itself.
-  if [ -d .venv ]; then set -- --reinstall; fi
-  uv sync --frozen --all-extras --all-packages "$@"
-  [ -x .venv/bin/pytest ] || uv pip install pytest
-else
-  [ -d .venv ] || python3 -m venv .venv
-  set -- pytest
-  for file in requirements.txt requirements[-_]dev.txt requirements[-_]test.txt dev-requirements.txt test-requirements.txt; do
-    if [ -f "$file" ]; then set -- "$@" -r "$file"; fi
-  done
-  if [ -f setup.py ] || grep -Eqs '^\\[(project|build-system)\\]' pyproject.toml; then set -- "$@" -e '.[dev,test,tests]'; fi
-  .venv/bin/python -m pip install --disable-pip-version-check "$@"
-fi
-# No bytecode is left in a worker's tree.
-for site in .venv/lib/*/site-packages; do echo 'import sys; sys.dont_write_bytecode = True' >"$site/no-bytecode.pth"; done
-`,
+/** What tests commonly import, and no project would name a module of its own after. */
+const WELL_KNOWN =
+  /^(?:pytest\w*|hypothesis|mock|freezegun|responses|requests|httpx|numpy|pandas|scipy|yaml|django|flask|pydantic|sqlalchemy|pytz|dateutil|six|typing_extensions|pkg_resources|setuptools)$/;
 
-  test: () => `python=.venv/bin/python; [ -x $python ] || python=python3
-$python -B -c 'import os, sys; sys.path = [*filter(None, sys.path), os.getcwd()]; import pytest; sys.exit(pytest.main())' \\
-  -p no:cacheprovider --continue-on-collection-errors --junitxml="$RELAY_REPORT"
-`,
-  report: 'junit',
-  setup_inputs: [
-    '**/{pyproject.toml,setup.py,setup.cfg,*requirements*.txt,constraints*.txt,uv.lock,uv.toml,.python-version}',
-    '**/requirements/**',
-  ],
-  tests: ['**/{test,tests,__snapshots__}/**', '**/{test_*,*_test,tests}.py'],
-  locked: [
-    '**/{conftest.py,pytest.ini,.pytest.ini,pytest.toml,.pytest.toml,tox.ini,noxfile.py}',
-    '**/{pyproject.toml,setup.py,setup.cfg,*requirements*.txt,constraints*.txt,uv.lock,uv.toml,.python-version}',
-    '**/{poetry.lock,Pipfile,Pipfile.lock}',
-    '**/requirements/**',
-    '**/{sitecustomize,usercustomize,pytest,_pytest,pluggy}{.py,/**}',
-    '**/*.{pth,pyc}',
-    '**/{*.dist-info,*.egg-info,.venv}/**',
-  ],
-  readers: generic.readers.slice(0, 1),
-};
+/**
+ * An import does not show whose module it asks for. But a project that keeps all its code in packages adds modules
+ * within them, so there a new name at the top is another's.
+ */
+function isThirdParty(name: string, files: string[]): boolean {
+  if (files.some((file) => `/${file}`.includes(`/${name}/`) || `/${file}`.includes(`/${name}.`))) return false;
+  const tops = files
+    .map((file) => file.replace(/^src\//, ''))
+    .filter((file) => !/^(?:tests?\b|test_|docs\/)/.test(file));
+  const hasLooseModules = tops.some((file) => /^(?!setup|conftest|noxfile|manage|run_?tests)\w+\.py$/.test(file));
+  return WELL_KNOWN.test(name) || (!hasLooseModules && tops.some((file) => /^\w+\/__init__\.py$/.test(file)));
+}
 
 export const pythonEcosystem: Ecosystem = {
-  runners: { pytest },
-  manifest: /^(pyproject\.toml|setup\.(py|cfg)|requirements[^/]*\.txt|pytest\.ini)$/,
-  detect(folder): Detection | undefined {
-    const python = folder.files.filter((file) => file.endsWith('.py'));
-    // Beside another ecosystem's manifest, a pyproject.toml with no Python may only configure tools.
-    const isPackage =
-      ['pyproject.toml', 'setup.py', 'pytest.ini'].some(folder.has) &&
-      (python.length > 0 || !folder.has('package.json'));
-    const hasManifest = folder.files.some((file) => pythonEcosystem.manifest.test(file));
-    return isPackage || (hasManifest && python.some((file) => /test/.test(file)))
-      ? { suites: [{ preset: 'pytest' }] }
-      : undefined;
+  runners: { pytest, unittest },
+  manifest: MANIFEST,
+  detect,
+  fallback,
+  remedies,
+  causes: [
+    {
+      kind: 'toolchain',
+      pattern: /The project requires Python .*, and the sandbox has [\d.]+/,
+      say: ([sentence]) => sentence,
+    },
+    {
+      kind: 'toolchain',
+      pattern: /Package '([\w.-]+)' requires a different Python: (\S+) not in '([^']+)'/,
+      say: ([, name, found, wanted]) => `The package ${name} requires Python ${wanted}, and the sandbox has ${found}.`,
+    },
+    {
+      kind: 'program',
+      pattern: /No module named ensurepip|ensurepip is (?:not available|disabled)/,
+      say: () => "The sandbox's Python lacks ensurepip, which Debian and Ubuntu keep in python3-venv.",
+    },
+    {
+      kind: 'program',
+      pattern: /fatal error: Python\.h: No such file/,
+      say: () => "The sandbox lacks Python's C headers, which Debian and Ubuntu keep in python3-dev.",
+    },
+    {
+      kind: 'package',
+      pattern: /No module named '(\w+)'/,
+      say: ([, name = ''], files) => (isThirdParty(name, files) ? `The module ${name} is not installed.` : undefined),
+    },
+    {
+      kind: 'package',
+      pattern: /error: unrecognized arguments: (--?[\w-]+).*\n +inifile:/,
+      say: ([, option], files) =>
+        /^(?:-n|--(?:cov|timeout|dist|benchmark))/.test(option ?? '') ||
+        !files.some((file) => file.endsWith('conftest.py'))
+          ? `No plugin of pytest's that is installed knows ${option}.`
+          : undefined,
+    },
+  ],
+  toolchain: {
+    name: 'Python',
+    probe: '.venv/bin/python --version 2>/dev/null || (cd / && python3 --version)',
+    wanted(folder): Wanted[] {
+      const required =
+        tomlAt(folder, 'pyproject.toml', 'project', 'requires-python') ??
+        tomlAt(folder, 'pyproject.toml', 'tool', 'poetry', 'dependencies', 'python');
+      const lowest = (text: unknown): string | undefined =>
+        versionIn(String(text).replace(/(?:<=?|!=)\s*[\d.*]+/g, ''));
+      return [
+        { version: lowest(required), source: 'pyproject.toml' },
+        ...['setup.cfg', 'setup.py'].map((source) => ({
+          version: lowest(/python_requires\s*=(.*)/.exec(folder.read(source))?.[1]),
+          source,
+        })),
+        ...pinnedVersions(folder, ['.python-version'], 'python'),
+      ];
+    },
   },
-  fallback: ({ files }) =>
-    files.some((file) => /(^|\/)(test_[^/]*|[^/]*_test)\.py$/.test(file))
-      ? { suites: [{ preset: 'pytest' }] }
-      : undefined,
 };
