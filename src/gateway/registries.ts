@@ -1,34 +1,36 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { parse as parseToml } from 'smol-toml';
 import { destinationOf, entryFor } from './allow-list.js';
-import { gradleDefaults, mavenDefaults } from './jvm-defaults.js';
+import { gradleDefaults, mavenDefaults, useCargoIndex } from './registry-defaults.js';
 import { cargoHome, readCargo } from './settings/cargo.js';
 import { readGo } from './settings/go.js';
 import { readMaven } from './settings/maven.js';
 import { readNpm } from './settings/npm.js';
-import { readPip, readUv, uvIndexes } from './settings/python.js';
+import { readPip, readUv } from './settings/python.js';
 import { readParsed, Settings, webAddress } from './settings/settings.js';
 
 const PIP_DEFAULTS = 'from pip._internal.models.index import PyPI as i; print(i.simple_url, i.file_storage_domain)';
 
-/** Each notes the registries that the owner and the project set, and asks the package manager for its default. */
-const ECOSYSTEMS: { marks: string[]; add(settings: Settings, folder: string): Promise<void> | void }[] = [
+/** Each notes the registries that the owner has set, and asks the package manager for its default. */
+const ECOSYSTEMS: { marks: string[]; add(settings: Settings): Promise<void> }[] = [
   { marks: ['package.json'], add: addNode },
-  { marks: ['pyproject.toml', 'requirements.txt', 'setup.py', 'setup.cfg', 'uv.lock'], add: addPython },
+  {
+    marks: ['pyproject.toml', 'requirements.txt', 'setup.py', 'setup.cfg', 'uv.lock', 'Pipfile', 'requirements'],
+    add: addPython,
+  },
   { marks: ['Cargo.toml'], add: addRust },
   { marks: ['go.mod'], add: addGo },
   { marks: ['pom.xml'], add: addMaven },
   { marks: ['build.gradle', 'build.gradle.kts', 'settings.gradle', 'settings.gradle.kts'], add: addGradle },
 ];
 
-/** The `allow_hosts` entries that installing the dependencies of the project in `folder` needs. */
+/** The owner's registries for the kinds of project in `folder`, as `allow_hosts` entries. The project's own need consent. */
 export async function ownerRegistryHosts(folder: string): Promise<string[]> {
   const found = await Promise.all(
     ECOSYSTEMS.filter(({ marks }) => marks.some((mark) => existsSync(join(folder, mark)))).map(async ({ add }) => {
       const settings = new Settings();
-      await add(settings, folder);
+      await add(settings);
       return settings.registries;
     }),
   );
@@ -40,23 +42,23 @@ async function addNode(settings: Settings): Promise<void> {
   addAll(settings, await ask('npm', 'config', 'get', 'registry'));
 }
 
-async function addPython(settings: Settings, folder: string): Promise<void> {
+async function addPython(settings: Settings): Promise<void> {
   readPip(settings);
   readUv(settings);
-  const project = readParsed<{ tool: { uv?: object } }>(join(folder, 'pyproject.toml'), parseToml).tool?.uv ?? {};
-  for (const config of [project, readParsed(join(folder, 'uv.toml'), parseToml)]) {
-    for (const { url } of uvIndexes(config as object)) settings.addRegistry(url);
-  }
   if (!settings.env.PIP_INDEX_URL) addAll(settings, await ask('python3', '-c', PIP_DEFAULTS));
 }
 
 /** Cargo cannot be asked, but it names each index that it has used, and that index names where its crates lie. */
-function addRust(settings: Settings, folder: string): void {
+async function addRust(settings: Settings): Promise<void> {
   readCargo(settings);
-  readCargo(settings, join(folder, '.cargo'));
   const indexes = join(cargoHome(), 'registry/index');
-  for (const name of existsSync(indexes) ? readdirSync(indexes) : []) {
-    const { dl } = readParsed<{ dl: string }>(join(indexes, name, 'config.json'), JSON.parse);
+  const used = (): { name: string; dl?: string }[] =>
+    (existsSync(indexes) ? readdirSync(indexes) : []).map((name) => ({
+      name,
+      dl: readParsed<{ dl: string }>(join(indexes, name, 'config.json'), JSON.parse).dl,
+    }));
+  if (!used().some(({ dl }) => dl)) await useCargoIndex();
+  for (const { name, dl } of used()) {
     const host = name.replace(/-[0-9a-f]+$/, '');
     // The folder's name has no port, so a registry that is set with one is left as it was set.
     if (dl) addAll(settings, settings.registries.some(({ hostname }) => hostname === host) ? [dl] : [host, dl]);

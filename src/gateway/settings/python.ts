@@ -65,7 +65,7 @@ export function readUv(settings: Settings): void {
   }
 }
 
-export function uvIndexes(config: Partial<UvConfig>): UvIndex[] {
+function uvIndexes(config: Partial<UvConfig>): UvIndex[] {
   return [
     ...(config.index ?? []),
     ...(config['extra-index-url'] ?? []).map((url) => ({ url })),

@@ -74,3 +74,18 @@ export function withoutOptions(words: string[], flags: RegExp | undefined, value
       !flags?.test(nameOf(word)) && !valued?.test(nameOf(word)) && !valued?.test(unquoted(words[index - 1] ?? '')),
   );
 }
+
+/** Only these options, with their values. One whose value is known only as it runs is left out. */
+export function optionsIn(words: string[], flags: RegExp, valued: RegExp): string[] {
+  return words.flatMap((word, index) => {
+    const option = valued.test(word) ? words.slice(index, index + 2) : [word];
+    const isWanted = flags.test(word) || valued.test(word.replace(/=.*/s, ''));
+    return isWanted && !/[$`]/.test(option.join()) ? option : [];
+  });
+}
+
+/** The commands whose program and first operand, as in `go test`, match. */
+export function runsOf<One extends Command>(commands: One[], pattern: RegExp): One[] {
+  const operandOf = ({ words }: Command): string => words.slice(1).find((word) => !/^[-+]/.test(word)) ?? '';
+  return commands.filter((command) => pattern.test(`${programOf(command)} ${operandOf(command)}`));
+}

@@ -3,7 +3,8 @@ import { shellQuote } from '../../model/text.js';
 import { followed } from '../project/ci.js';
 import type { Folder } from '../project/folder.js';
 import { type Command, commandsIn, programOf, unquoted, withoutOptions } from '../project/shell.js';
-import { entriesOf, iniLines, tomlAt } from './manifest.js';
+import { entriesOf, tomlAt } from '../project/toml.js';
+import { iniLines } from './manifest.js';
 
 const WRAPPER_VALUED =
   /^(?:-[pP]|--(?:python|with|with-requirements|group|only-group|extra|package|resolution|source|include|omit|rcfile|data-file|context|concurrency))$/;

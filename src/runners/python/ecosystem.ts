@@ -1,7 +1,7 @@
+import { tomlAt } from '../project/toml.js';
 import { pinnedVersions, versionIn } from '../project/versions.js';
 import type { Ecosystem, Wanted } from '../runner.js';
 import { detect, fallback, MANIFEST } from './detect.js';
-import { tomlAt } from './manifest.js';
 import { pytest } from './pytest.js';
 import { remedies } from './remedies.js';
 import { unittest } from './unittest.js';

@@ -1,9 +1,10 @@
 import type { SuiteSection } from '../../model/formats.js';
 import { shellQuote } from '../../model/text.js';
 import type { Folder } from '../project/folder.js';
+import { entriesOf, tomlAt } from '../project/toml.js';
 import type { Failure, Remedy } from '../runner.js';
 import { installedBy } from './commands.js';
-import { entriesOf, normalised, tomlAt } from './manifest.js';
+import { normalised } from './manifest.js';
 import { USUAL_INSTALL } from './programs.js';
 
 /** Packages whose names do not hold that of their module. */

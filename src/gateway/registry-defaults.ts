@@ -18,6 +18,13 @@ export async function gradleDefaults(): Promise<string[]> {
   return found.length > 0 ? found : mavenDefaults();
 }
 
+/** Has cargo look for a crate, so that it notes its index. Nothing is downloaded but the index's settings. */
+export async function useCargoIndex(): Promise<void> {
+  const manifest = '[package]\nname = "a"\n[lib]\npath = "a.rs"\n[workspace]\n[dependencies]\nlibc = "=0.0.0"';
+  const args = ['generate-lockfile', '--config=net.retry=0', '--config=http.timeout=10'];
+  await addressesFrom('cargo', args, { 'Cargo.toml': manifest }, /^$/g);
+}
+
 /** In a folder of its own, so that none of the project's code runs on the host and nothing is left behind. */
 async function addressesFrom(
   program: string,
