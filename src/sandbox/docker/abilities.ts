@@ -7,7 +7,10 @@ export interface Abilities {
   overlay: boolean;
   /** Overlays have this option from Linux 5.10. */
   volatile: boolean;
-  cpus: number | undefined;
+  /** The engine is root only in a user namespace. */
+  rootless: boolean;
+  /** An engine refuses a limit that it cannot enforce, and more CPUs than it has. */
+  limits: { memoryBytes?: number; cpus?: number; pids?: number };
   enforcement: Enforcement;
 }
 
@@ -17,16 +20,33 @@ interface Info {
   MemoryLimit: boolean;
   CpuCfsQuota: boolean;
   PidsLimit: boolean;
+  CgroupDriver: string;
+  CgroupVersion?: string;
+  SecurityOptions: string[] | null;
 }
 
 /** By the engine's word. Whether an overlay mounts shows only in trying. */
 export async function claimedAbilities(engine: Engine, config: SandboxConfig): Promise<Abilities> {
-  const info: Info = await engine.call('describe itself', (docker) => docker.info());
-  const by = (supported: boolean): 'kernel' | 'none' => (supported ? 'kernel' : 'none');
+  const [info, version] = await engine.call('describe itself', (docker) =>
+    Promise.all([docker.info() as Promise<Info>, docker.version()]),
+  );
+  const rootless = info.SecurityOptions?.includes('name=rootless') ?? false;
+  // Otherwise a rootless Podman reports what the kernel has, and ignores the limits.
+  const hasCgroups = !rootless || (info.CgroupVersion === '2' && info.CgroupDriver === 'systemd');
+  const where = (supported: boolean, value: number): number | undefined =>
+    hasCgroups && supported ? value : undefined;
+  const limits = {
+    memoryBytes: where(info.MemoryLimit, config.memoryBytes),
+    cpus: where(info.CpuCfsQuota, Math.min(config.cpus, info.NCPU)),
+    pids: where(info.PidsLimit, config.pids),
+  };
+  const by = (limit: number | undefined): 'kernel' | 'none' => (limit ? 'kernel' : 'none');
   return {
-    overlay: true,
+    // Podman drops the options of a container's own volume, and would give an empty folder in place of the overlay.
+    overlay: !version.Components?.some(({ Name }) => Name.startsWith('Podman')),
     volatile: info.KernelVersion.localeCompare('5.10', 'en', { numeric: true }) >= 0,
-    cpus: info.CpuCfsQuota ? Math.min(config.cpus, info.NCPU) : undefined,
-    enforcement: { memory: by(info.MemoryLimit), cpus: by(info.CpuCfsQuota), pids: by(info.PidsLimit), disk: 'polled' },
+    rootless,
+    limits,
+    enforcement: { memory: by(limits.memoryBytes), cpus: by(limits.cpus), pids: by(limits.pids), disk: 'polled' },
   };
 }

@@ -11,9 +11,10 @@ import { oneLine } from '../../model/text.js';
 import { GROUP, PASSWD, SANDBOX_UID } from '../container/identity.js';
 import { supervisorCommand } from '../container/runtime.js';
 import { INSIDE } from '../sandbox.js';
+import type { Abilities } from './abilities.js';
 import type { Engine } from './engine.js';
 import type { Image } from './image.js';
-import { bind, emptyFolder } from './mounts.js';
+import { bind, emptyFolder, SECURITY_OPTIONS } from './mounts.js';
 import { makeOpenFolder } from './workspaces.js';
 
 export const WRITTEN = '/run/relay/written';
@@ -29,8 +30,7 @@ export interface ContainerPlan {
   mounts: MountSettings[];
   /** What the workspace may grow to. */
   diskBytes: number;
-  /** The engine refuses a share of CPUs that it does not have or cannot enforce. */
-  cpus: number | undefined;
+  limits: Abilities['limits'];
 }
 
 function createOptions({
@@ -40,7 +40,7 @@ function createOptions({
   scratch,
   mounts,
   diskBytes,
-  cpus,
+  limits,
 }: ContainerPlan): ContainerCreateOptions {
   const all = [
     ...mounts,
@@ -61,6 +61,8 @@ function createOptions({
     // With `none` as well: a private loopback, without the cost of the engine's network set-up.
     NetworkDisabled: true,
     StopSignal: 'SIGKILL',
+    // Podman waits this long even when it is told to remove by force.
+    StopTimeout: 0,
     Healthcheck: { Test: ['NONE'] },
     HostConfig: {
       Mounts: [...all, ...unmounted.map(emptyFolder)],
@@ -69,15 +71,15 @@ function createOptions({
       UsernsMode: 'host',
       ReadonlyRootfs: true,
       CapDrop: ['ALL'],
-      SecurityOpt: ['no-new-privileges'],
+      SecurityOpt: SECURITY_OPTIONS,
       Init: true,
       AutoRemove: true,
       LogConfig: { Type: 'none', Config: {} },
-      Memory: config.memoryBytes,
-      MemorySwap: config.memoryBytes,
+      Memory: limits.memoryBytes,
+      MemorySwap: limits.memoryBytes,
       ShmSize: config.memoryBytes,
-      NanoCpus: cpus && Math.round(cpus * 1e9),
-      PidsLimit: config.pids,
+      NanoCpus: limits.cpus && Math.round(limits.cpus * 1e9),
+      PidsLimit: limits.pids,
     },
   };
 }

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
-import { mkdir } from 'node:fs/promises';
-import { join } from 'node:path';
+import { lstat, mkdir } from 'node:fs/promises';
+import { basename, join } from 'node:path';
 import { ownIdentity } from '../../host/process-identity.js';
 import type { SandboxConfig } from '../../model/config.js';
 import type { Diagnosis } from '../../model/diagnosis.js';
@@ -9,7 +9,9 @@ import { messageOf } from '../../model/errors.js';
 import type { DockerWorkspace, SandboxFacts } from '../../model/formats.js';
 import { LayerStore } from '../container/layers.js';
 import { checkImage, containerFacts, diagnoseWith, probeId } from '../container/probe.js';
+import { LostLayer } from '../lost-layer.js';
 import type { DriverPlace, FoundLayer, OpenRequest, Sandbox, SandboxDriver, SandboxLabel } from '../sandbox.js';
+import { INSIDE } from '../sandbox.js';
 import { type Abilities, claimedAbilities } from './abilities.js';
 import { Engine } from './engine.js';
 import { findImage, type Image } from './image.js';
@@ -26,6 +28,11 @@ interface Platform {
   abilities: Abilities;
 }
 
+interface Probed extends Platform {
+  /** The sandbox's UID as the host sees it, which under a rootless engine is one of its user's subordinate IDs. */
+  uid: number;
+}
+
 class DockerDriver implements SandboxDriver {
   readonly #engine = new Engine();
   readonly #dir: string;
@@ -35,7 +42,7 @@ class DockerDriver implements SandboxDriver {
   readonly #tools: ToolMounts;
   readonly #opened = new Set<Sandbox>();
   #finding: Promise<Image> | undefined;
-  #probed: { digest: string; abilities: Promise<Abilities> } | undefined;
+  #probed: { digest: string; found: Promise<Probed> } | undefined;
 
   constructor(
     private readonly config: SandboxConfig,
@@ -49,9 +56,9 @@ class DockerDriver implements SandboxDriver {
   }
 
   async facts(): Promise<SandboxFacts> {
-    const { image, abilities } = await this.#platform();
+    const { image, abilities, uid } = await this.#platform();
     const found = { driver: 'docker', toolchain: { image: image.digest }, copy_on_write: abilities.overlay } as const;
-    return containerFacts(this.config, found, abilities.enforcement);
+    return { ...containerFacts(this.config, found, abilities.enforcement), uid };
   }
 
   diagnose(): Promise<Diagnosis[]> {
@@ -72,7 +79,9 @@ class DockerDriver implements SandboxDriver {
     const top = record?.below[0];
     if (!record || (top && !(await this.#layers.find(top)))) return undefined;
     await this.#stop(request.id);
-    return this.#start({ ...record, holder: request.holder }, request, await this.#platform());
+    const platform = await this.#platform();
+    if (top && !platform.abilities.overlay) return undefined;
+    return this.#start({ ...record, holder: request.holder }, request, platform);
   }
 
   async reap(verdict: (label: SandboxLabel) => 'leave' | 'stop' | 'destroy'): Promise<SandboxLabel[]> {
@@ -110,18 +119,18 @@ class DockerDriver implements SandboxDriver {
   }
 
   /** Asks the engine each time, so that an engine that is down or a tag that has moved is noticed. */
-  async #platform(): Promise<Platform> {
+  async #platform(): Promise<Probed> {
     const image = await this.#image();
     if (this.#probed?.digest !== image.digest) {
-      this.#probed = { digest: image.digest, abilities: this.#probe(image) };
-      this.#probed.abilities.catch(() => {
+      this.#probed = { digest: image.digest, found: this.#probe(image) };
+      this.#probed.found.catch(() => {
         this.#probed = undefined;
       });
     }
-    return { image, abilities: await this.#probed.abilities };
+    return { ...(await this.#probed.found), image };
   }
 
-  async #probe(image: Image): Promise<Abilities> {
+  async #probe(image: Image): Promise<Probed> {
     await mkdir(this.#dir, { recursive: true, mode: 0o700 });
     const label = { id: probeId(), holder: ownIdentity() };
     if (!(await this.#layers.find(EMPTY_LAYER))) {
@@ -137,8 +146,13 @@ class DockerDriver implements SandboxDriver {
         return this.#create(label, { image, abilities });
       },
     );
-    await checkImage(sandbox, image.name).finally(() => sandbox.destroy());
-    return abilities;
+    try {
+      await checkImage(sandbox, image.name);
+      const { uid } = await lstat(join(treeIn(this.#workspaces.folder(label.id)), basename(INSIDE.repo)));
+      return { image, abilities, uid };
+    } finally {
+      await sandbox.destroy();
+    }
   }
 
   async #create(request: OpenRequest, platform: Platform): Promise<Sandbox> {
@@ -150,8 +164,12 @@ class DockerDriver implements SandboxDriver {
       const record: DockerWorkspace = { version: 1, id, holder, below: [], copied_bytes: 0 };
       if (layer) {
         const { below, bytes } = await this.#layers.require(layer.key);
-        if (platform.abilities.overlay || below.length > 0) {
+        if (platform.abilities.overlay) {
           record.below = [layer.key, ...below];
+        } else if (below.length > 0) {
+          // An engine that mounts overlays made it, and it holds only what differs from those below.
+          await this.#storage.discard(this.#layers.folder(layer.key));
+          throw new LostLayer();
         } else {
           await this.#storage.copy(treeIn(this.#layers.folder(layer.key)), treeIn(folder));
           record.copied_bytes = bytes;

@@ -1,6 +1,7 @@
 import Docker from 'dockerode';
 import { EnvironmentError, hasCode, messageOf, RelayError } from '../../model/errors.js';
 import { oneLine } from '../../model/text.js';
+import { clientOptions, findEndpoint } from './endpoint.js';
 
 const ANSWER_MS = 120_000;
 
@@ -8,27 +9,20 @@ export function hasStatus(error: unknown, ...statuses: number[]): boolean {
   return error instanceof Error && 'statusCode' in error && statuses.includes(Number(error.statusCode));
 }
 
-/** The engine at DOCKER_HOST. Its failures become EnvironmentErrors that say what to do. */
+/** Docker's engine, or Podman's service. Its failures become EnvironmentErrors that say what to do. */
 export class Engine {
-  readonly socketPath: string;
-  readonly #docker: Docker;
-
-  constructor(address = process.env.DOCKER_HOST || 'unix:///var/run/docker.sock') {
-    if (!address.startsWith('unix://')) {
-      throw new EnvironmentError(`The docker driver needs an engine on this machine, and DOCKER_HOST is ${address}.`, {
-        fix: 'Set DOCKER_HOST to a unix:// socket, or use the kubernetes driver for other machines.',
-      });
-    }
-    this.socketPath = address.slice('unix://'.length);
-    this.#docker = new Docker({ socketPath: this.socketPath, timeout: ANSWER_MS });
-  }
+  #found: { address: string; docker: Docker } | undefined;
 
   /** `doing` completes "Docker could not …". */
   async call<T>(doing: string, request: (docker: Docker) => Promise<T>): Promise<T> {
+    const { address, docker } = this.#found ?? connect();
     try {
-      return await request(this.#docker);
+      const answer = await request(docker);
+      // Until an engine has answered, its socket may yet appear in any of the usual places. From then on it is the one.
+      this.#found ??= { address, docker };
+      return answer;
     } catch (error) {
-      throw error instanceof RelayError ? error : this.#explain(doing, error);
+      throw error instanceof RelayError ? error : explain(address, doing, error);
     }
   }
 
@@ -36,8 +30,11 @@ export class Engine {
   async remove(id: string): Promise<void> {
     await this.call('remove a container', async (docker) => {
       const container = docker.getContainer(id);
+      const remove = (): Promise<unknown> => container.remove({ force: true, v: true });
       try {
-        await container.remove({ force: true, v: true }).catch((error) => {
+        await remove().catch((error) => {
+          // Podman fails to kill a container that has just ended by itself.
+          if (messageOf(error).includes('container state improper')) return remove();
           // The engine is removing it already.
           if (hasStatus(error, 409)) return container.wait({ condition: 'removed' });
           throw error;
@@ -52,16 +49,27 @@ export class Engine {
     const label = Object.entries(labels).map(([name, value]) => `${name}=${value}`);
     return this.call('list containers', (docker) => docker.listContainers({ all: true, filters: { label } }));
   }
+}
 
-  #explain(doing: string, cause: unknown): EnvironmentError {
-    if (hasCode(cause, 'EACCES')) {
-      const fix = 'Run `sudo usermod -aG docker "$USER"`, and log in again.';
-      return new EnvironmentError(`This user may not use the Docker engine at ${this.socketPath}.`, { fix, cause });
-    }
-    if (hasCode(cause, 'ENOENT', 'ECONNREFUSED', 'ECONNRESET', 'EPIPE')) {
-      const fix = 'Start it with `sudo systemctl start docker`, or set DOCKER_HOST.';
-      return new EnvironmentError(`The Docker engine at ${this.socketPath} does not answer.`, { fix, cause });
-    }
-    return new EnvironmentError(`Docker could not ${doing}: ${oneLine(messageOf(cause), 600)}`, { cause });
+function connect(): { address: string; docker: Docker } {
+  const endpoint = findEndpoint();
+  const docker = new Docker({ ...clientOptions(endpoint), timeout: ANSWER_MS });
+  return { address: endpoint.address.replace('unix://', ''), docker };
+}
+
+function explain(address: string, doing: string, cause: unknown): EnvironmentError {
+  const podman = address.includes('podman');
+  if (hasCode(cause, 'EACCES')) {
+    const fix = podman
+      ? 'Use a Podman of your own: `systemctl --user enable --now podman.socket`.'
+      : 'Run `sudo usermod -aG docker "$USER"`, and log in again.';
+    return new EnvironmentError(`This user may not use the Docker engine at ${address}.`, { fix, cause });
   }
+  if (hasCode(cause, 'ENOENT', 'ECONNREFUSED', 'ECONNRESET', 'EPIPE')) {
+    const systemctl = address.startsWith('/run/user/') ? 'systemctl --user' : 'sudo systemctl';
+    const start = `Start it with \`${systemctl} start ${podman ? 'podman.socket' : 'docker'}\`, or set DOCKER_HOST.`;
+    const fix = podman ? start : `${start} For Podman: \`systemctl --user enable --now podman.socket\`.`;
+    return new EnvironmentError(`The Docker engine at ${address} does not answer.`, { fix, cause });
+  }
+  return new EnvironmentError(`Docker could not ${doing}: ${oneLine(messageOf(cause), 600)}`, { cause });
 }

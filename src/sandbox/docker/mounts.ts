@@ -10,6 +10,12 @@ import type { Provision } from '../container/provision.js';
 import { isWithin, outermost } from '../programs.js';
 import { INSIDE } from '../sandbox.js';
 
+/**
+ * Under SELinux a labelled container could read what is bound into it only if that were relabelled, the system's libraries
+ * and the owner's folders among it, and could still not connect to Relay's socket. So it gets no label.
+ */
+export const SECURITY_OPTIONS = ['no-new-privileges', 'label=disable'];
+
 export function bind(source: string, target: string, access: 'ro' | 'rw' = 'ro'): MountSettings {
   // Mounts below a read-only one would stay writable.
   const BindOptions = { Propagation: 'rprivate', NonRecursive: true } as const;
@@ -78,15 +84,20 @@ interface Overlay {
   upper: string;
   work: string;
   volatile: boolean;
+  rootless: boolean;
 }
 
 /** An anonymous volume, which goes with its container. The engine mounts it, so the owner needs no privilege. */
-export function overlayMount({ lower, upper, work, volatile }: Overlay, labels: Record<string, string>): MountSettings {
+export function overlayMount(
+  { lower, upper, work, volatile, rootless }: Overlay,
+  labels: Record<string, string>,
+): MountSettings {
   const quote = (path: string): string => path.replace(/[\\,:]/g, '\\$&');
   const options = [
     `lowerdir=${lower.map(quote).join(':')},upperdir=${quote(upper)},workdir=${quote(work)}`,
     // The upper folder must hold all that changed, whole: it is read as $RELAY_WRITTEN, and may become a layer.
-    'index=off,metacopy=off,redirect_dir=off',
+    // In a user namespace an overlay can mark a replaced folder only with `userxattr`, which implies the other two.
+    rootless ? 'index=off,userxattr' : 'index=off,metacopy=off,redirect_dir=off',
     // Unmounting would otherwise sync the whole disk.
     ...(volatile ? ['volatile'] : []),
   ];

@@ -61,8 +61,8 @@ export class DockerSandbox extends ContainerSandbox {
     const scratch = join(folder, `scratch-${randomUUID().slice(0, 8)}`);
     const labels = labelsFor(homeId, record);
     const mounts = [...this.plan.mounts, await this.#workspaceMount(scratch, labels), bind(treeIn(folder), WRITTEN)];
-    const limits = { diskBytes: config.diskBytes + record.copied_bytes, cpus: abilities.cpus };
-    const { id, socket } = await startContainer(engine, { image, config, labels, scratch, mounts, ...limits });
+    const bounds = { diskBytes: config.diskBytes + record.copied_bytes, limits: abilities.limits };
+    const { id, socket } = await startContainer(engine, { image, config, labels, scratch, mounts, ...bounds });
     this.#container = { id, scratch };
     return socket;
   }
@@ -106,6 +106,6 @@ export class DockerSandbox extends ContainerSandbox {
     const work = join(scratch, 'work');
     await makeOpenFolder(work);
     const lower = record.below.map((key) => treeIn(layers.folder(key)));
-    return overlayMount({ lower, upper: treeIn(folder), work, volatile: abilities.volatile }, labels);
+    return overlayMount({ lower, upper: treeIn(folder), work, ...abilities }, labels);
   }
 }

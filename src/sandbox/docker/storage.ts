@@ -5,6 +5,7 @@ import { execa } from 'execa';
 import { EnvironmentError, hasCode } from '../../model/errors.js';
 import type { Engine } from './engine.js';
 import { labelsFor } from './labels.js';
+import { SECURITY_OPTIONS } from './mounts.js';
 
 /** Removal waits this long, so that it happens in batches and not while the next sandbox starts. */
 const DELAY_MS = 2_000;
@@ -100,7 +101,7 @@ export class DockerStorage {
           ReadonlyRootfs: true,
           CapDrop: ['ALL'],
           CapAdd: ['CHOWN', 'DAC_OVERRIDE', 'FOWNER'],
-          SecurityOpt: ['no-new-privileges'],
+          SecurityOpt: SECURITY_OPTIONS,
         },
       });
       try {
