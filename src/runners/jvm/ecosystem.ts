@@ -7,7 +7,10 @@ import { pinnedVersions } from '../project/versions.js';
 import type { Cause, Detection, Ecosystem, Failure, Remedy, Wanted } from '../runner.js';
 import { detectGradle, gradle, gradleRemedies } from './gradle.js';
 import { detectMaven, maven, mavenRemedies } from './maven.js';
+import { WITH_NEWEST_JDK } from './scripts.js';
 
+const NEEDS_NEWER_JDK =
+  /release version \d+ not supported|invalid (?:target|source) release|class file (?:has wrong )?version \d|requires JVM/;
 const GRADLE_FILES = ['build.gradle', 'build.gradle.kts', 'settings.gradle', 'settings.gradle.kts'];
 const SOURCE = /\.(?:java|kt|groovy|scala)$/;
 /** A class file's version is its Java's and this much. */
@@ -44,12 +47,18 @@ function testFolders(folder: Folder): string[] {
 }
 
 function remedies(folder: Folder, suite: SuiteSection, failure: Failure): Remedy[] {
-  if (suite.preset === 'maven') return mavenRemedies(folder, suite, failure);
+  const command = suite.runner ?? (suite.preset === 'maven' ? maven : gradle).usual;
+  const newer = `${WITH_NEWEST_JDK} ${command}`;
+  const withNewerJdk: Remedy[] =
+    NEEDS_NEWER_JDK.test(failure.log) && !command?.includes('JAVA_HOME=')
+      ? [{ why: 'The project needs a newer JDK than the usual one.', suite: { install: newer, runner: newer } }]
+      : [];
+  if (suite.preset === 'maven') return [...withNewerJdk, ...mavenRemedies(folder, suite, failure)];
   const withMaven: Remedy = {
     why: 'Gradle does not work here, and the project also builds with Maven.',
     suite: { preset: 'maven', install: undefined, runner: undefined },
   };
-  return [...gradleRemedies(suite), ...(folder.has('pom.xml') ? [withMaven] : [])];
+  return [...withNewerJdk, ...gradleRemedies(suite), ...(folder.has('pom.xml') ? [withMaven] : [])];
 }
 
 function wanted(folder: Folder): Wanted[] {

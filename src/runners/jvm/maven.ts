@@ -3,6 +3,7 @@ import { leavingNoFiles } from '../leave-no-files.js';
 import type { Folder } from '../project/folder.js';
 import { programOf, unquoted } from '../project/shell.js';
 import type { Detection, Failure, Remedy, TestRunner } from '../runner.js';
+import { TOOLS } from '../tools.js';
 import { readJvmReport } from './report.js';
 import { type BuildTool, reportingBuildFailures, runLogged, tryWrapper } from './scripts.js';
 
@@ -27,6 +28,12 @@ const OPTIONS = [
 /** Maven's own JVM ends before its optimising compiler pays. A JVM that Docker starts may not know its home. */
 const JVM_OPTIONS = 'export MAVEN_OPTS="-XX:TieredStopAtLevel=1 -Duser.home=$HOME $MAVEN_OPTS"';
 
+const NEWER = '3.9.16';
+/** Distributions ship a Maven that today's plugins refuse. A newer one lies in the same repository as they do. */
+const FETCH_NEWER = `(cd / && command mvn --batch-mode --quiet org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy \\
+  -Dartifact=org.apache.maven:apache-maven:${NEWER}:tar.gz:bin -DoutputDirectory="$probe") &&
+  mkdir -p ${TOOLS}/bin && tar -xzf "$probe"/*.tar.gz -C ${TOOLS} && ln -sf ../apache-maven-${NEWER}/bin/mvn ${TOOLS}/bin && hash -r`;
+
 /**
  * Plugins fetch much only as they run, so setup goes through the tests' own build, past code that does not compile.
  * Surefire fetches its provider only once it has found a class to run, so each module is given one that holds no test.
@@ -45,7 +52,11 @@ git -c core.quotePath=false ls-files ':(glob)**/pom.xml' | grep -v '^src/\\|/src
   classes="./\${pom%pom.xml}target/test-classes"
   mkdir -p "$classes" && cp -R "$probe/relay" "$classes"
 done
-${runLogged(MAVEN, install, fetching)}`;
+build() {
+${runLogged(MAVEN, install, fetching)}
+}
+build
+if grep -q 'requires Maven version' "$log" && ${FETCH_NEWER}; then build; fi`;
   return `${JVM_OPTIONS}
 ${tryWrapper(MAVEN)}
 ${leavingNoFiles(build)}

@@ -6,6 +6,15 @@ export interface BuildTool {
   wrapper: string;
 }
 
+/** A command may start with this, to run with the newest JDK that the system's packages have installed. */
+export const WITH_NEWEST_JDK = 'JAVA_HOME=$(newest_jdk)';
+const NEWEST_JDK = String.raw`newest_jdk() {
+  for javac in /usr/lib/jvm/*/bin/javac; do
+    home=$(dirname "$(dirname "$javac")")
+    echo "$(sed -n 's/^JAVA_VERSION="\([0-9]*\).*/\1/p' "$home/release") $home"
+  done | sort -n | tail -n 1 | cut -d' ' -f2-
+}`;
+
 /** Marks a folder whose wrapper has fetched its distribution. */
 function markOf({ wrapper }: BuildTool): string {
   return `"${TOOLS}/wrappers$PWD/${wrapper}"`;
@@ -30,7 +39,8 @@ fi`;
  */
 export function runLogged(tool: BuildTool, command: string, options: string[]): string {
   const { program, wrapper } = tool;
-  return `${program}() {
+  return `${NEWEST_JDK}
+${program}() {
   set -- "$@" ${options.join(' ')}
   if [ -d ${markOf(tool)} ]; then ${wrapperOf(tool)} "$@"; else command ${program} "$@"; fi
 }
