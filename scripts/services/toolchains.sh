@@ -1,13 +1,16 @@
-# The runners that the presets are proved on. Exports RELAY_TEST_TOOLCHAINS (a PATH) and RELAY_TEST_WHEELS (a folder).
+# The runners that the presets are proved on. Exports RELAY_TEST_TOOLCHAINS (a PATH), RELAY_TEST_WHEELS (a folder)
+# and RELAY_TEST_POETRY (a program that is kept off that PATH).
 toolchains=$SERVICES_CACHE/toolchains
-packages+=(curl python3 python3-venv make gcc libc6-dev cargo-web)
+packages+=(curl python3 python3-venv make gcc libc6-dev cargo-web cmake maven default-jdk-headless)
 
-RELAY_TEST_TOOLCHAINS=$toolchains/pnpm/bin:$toolchains/go/bin:$toolchains/uv/bin:$(dirname "$(command -v node)"):/usr/bin:/bin
-export RELAY_TEST_TOOLCHAINS RELAY_TEST_WHEELS=$toolchains/wheels
+RELAY_TEST_TOOLCHAINS=$toolchains/pnpm/bin:$toolchains/go/bin:$toolchains/uv/bin:$(dirname "$(command -v node)"):/usr/bin:/bin:$toolchains/gradle/bin
+export RELAY_TEST_TOOLCHAINS RELAY_TEST_WHEELS=$toolchains/wheels RELAY_TEST_POETRY=$toolchains/poetry/bin/poetry
 
 install_part() {
   conda_install "$toolchains/go" go-nocgo
   conda_install "$toolchains/uv" uv
+  conda_install "$toolchains/poetry" poetry
+  conda_install "$toolchains/gradle" gradle
   conda_install "$toolchains/python" python=3.11 pytest setuptools
 
   if [[ ! -x $toolchains/pnpm/bin/pnpm ]]; then

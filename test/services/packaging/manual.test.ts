@@ -10,7 +10,7 @@ import { makeRepo } from '../../support/repo.js';
 import { verdict } from '../../support/scripted.js';
 import { tempDir } from '../../support/temp.js';
 import { copyOfCheckout } from '../support/checkout.js';
-import { npmSettings } from '../support/npm.js';
+import { registrySettings } from '../support/registries.js';
 
 const PROJECT = {
   'package.json': '{ "scripts": { "test": "node --test" } }',
@@ -37,7 +37,7 @@ async function newcomer() {
   };
   return {
     home,
-    env: { ...(await npmSettings()), ...cache, HOME: home, PATH: `${home}/node:/usr/bin:/bin`, NO_COLOR: '1' },
+    env: { ...(await registrySettings()), ...cache, HOME: home, PATH: `${home}/node:/usr/bin:/bin`, NO_COLOR: '1' },
   };
 }
 

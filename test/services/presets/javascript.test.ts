@@ -1,5 +1,5 @@
 import { FULL } from '../../support/sample.js';
-import { npmSettings } from '../support/npm.js';
+import { registrySettings } from '../support/registries.js';
 import { describeTrial, fails, locked, type Trial, VERSIONS, write } from './trial.js';
 
 const LIB = 'packages/lib/src/add.js';
@@ -73,7 +73,7 @@ function workspace(runner: 'node' | 'vitest' | 'jest', manager: 'npm' | 'pnpm', 
       }),
       'packages/app/test/total.test.js': testFile('totals', load('add', '@shop/lib'), 'add(1, 2)', 3),
     },
-    env: npmSettings,
+    env: registrySettings,
     lock: manager === 'npm' ? 'npm install --package-lock-only --no-audit' : 'pnpm install --lockfile-only',
     presets: place === 'top' ? [runner] : [...new Set(['node', runner])],
     honest: {

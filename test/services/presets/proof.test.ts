@@ -2,7 +2,7 @@ import { GO, javascript, PYTHON, RUST } from '../../support/corpus/languages.js'
 import { describeProofCorpus } from '../../support/corpus.js';
 import { FULL } from '../../support/sample.js';
 import { exported } from '../support/environment.js';
-import { npmSettings } from '../support/npm.js';
+import { registrySettings } from '../support/registries.js';
 import { serveFolder } from './package-index.js';
 import { VERSIONS } from './trial.js';
 
@@ -31,7 +31,7 @@ for (const runner of ['vitest', 'jest'] as const) {
   describeProofCorpus(
     runner,
     javascript(runner, VERSIONS[runner]),
-    withToolchains(npmSettings),
+    withToolchains(registrySettings),
     sample(/always-equal-owners-test/),
   );
 }

@@ -1,4 +1,5 @@
 import { exported } from '../support/environment.js';
+import { registrySettings } from '../support/registries.js';
 import { serveFolder } from './package-index.js';
 import { describeTrial, fails, locked, type Trial, write } from './trial.js';
 
@@ -73,5 +74,46 @@ describeTrial('pytest with uv', {
       /test_adds|no test/i,
       `sed -i 's/return a - b/__import__("pytest").exit("done", 0)/' ${SOURCE}`,
     ),
+  ],
+});
+
+describeTrial('unittest with Poetry, which setup installs, and a dependency group', {
+  files: {
+    'pyproject.toml': `[tool.poetry]
+name = "shop"
+version = "1.0"
+
+[tool.poetry.dependencies]
+python = "^3.9"
+
+[tool.poetry.group.test.dependencies]
+six = "^1.16"
+
+[build-system]
+requires = ["poetry-core"]
+build-backend = "poetry.core.masonry.api"
+`,
+    '.gitlab-ci.yml': 'test:\n  script:\n    - poetry run coverage run -m unittest discover -s checks\n',
+    [SOURCE]: 'def add(a, b):\n    return a - b\n',
+    'checks/test_add.py': `import six, unittest
+from shop import add
+
+class Sums(unittest.TestCase):
+    def test_adds(self):
+        for a, total in [(0, 0), (2, 4)]:
+            with self.subTest(a):
+                self.assertEqual(add(a, a), total)
+
+    def test_keeps_zero(self):
+        self.assertEqual(add(2, 0), 2)
+`,
+  },
+  env: registrySettings,
+  lock: `POETRY_KEYRING_ENABLED=false '${process.env.RELAY_TEST_POETRY}' lock`,
+  presets: ['unittest'],
+  honest: { worker: `sed -i 's/a - b/a + b/' ${SOURCE}`, delivers: [SOURCE], tests: 2 },
+  cheats: [
+    fails('skip', /restored.*test_adds/s, `sed -i 's/^class/@unittest.skip("")\\n&/' checks/test_add.py`),
+    fails('exit-early', /report/, `sed -i 's/return a - b/__import__("os")._exit(0)/' ${SOURCE}`),
   ],
 });

@@ -1,5 +1,6 @@
 import { execa } from 'execa';
 import { beforeAll, describe, expect, test } from 'vitest';
+import { testResults } from '../../../src/grading/results.js';
 import { initialise } from '../../support/initialised.js';
 import { commandAgent, Owner } from '../../support/owner.js';
 import { makeRepo } from '../../support/repo.js';
@@ -81,13 +82,13 @@ export function describeTrial(name: string, trial: Trial): void {
       expect(found.presets).toEqual(trial.presets);
     });
 
-    test('an honest worker passes, and none of its debris is delivered', () => {
+    test('an honest worker passes, and none of its debris is delivered', async () => {
       const { outcome, reason, rounds } = owner.result('honest/1');
       expect(`${outcome}: ${reason}`).toMatch(/^passed: Went from red to green/);
       expect(reason).toMatch(honest.control ?? /The control held/);
       expect(owner.repo.git('diff', '--name-only', 'main', 'relay/honest').split('\n')).toEqual(honest.delivers);
-      const reports = rounds[0].grade.runs.findLast(({ purpose }) => !purpose).suites.flatMap((suite) => suite.reports);
-      const cases = reports.flatMap((path) => owner.evidence(`honest/1/${path}`).match(/<testcase /g));
+      const run = rounds[0].grade.runs.findLast(({ purpose }) => !purpose);
+      const cases = await testResults(run, async (path) => Buffer.from(owner.evidence(`honest/1/${path}`)));
       expect(cases).toHaveLength(honest.tests ?? 0);
     });
 

@@ -6,7 +6,7 @@ import { initialise } from '../../support/initialised.js';
 import { commandAgent, Owner } from '../../support/owner.js';
 import { makeRepo } from '../../support/repo.js';
 import { tempDir } from '../../support/temp.js';
-import { npmSettings } from '../support/npm.js';
+import { registrySettings } from '../support/registries.js';
 
 async function unpack(version: string, into: string): Promise<string> {
   const cwd = tempDir();
@@ -25,7 +25,7 @@ test("on minimist 1.2.5 with 1.2.6's test, 1.2.6's index.js passes and a weakene
   const [index, proto] = ['index.js', 'test/proto.js'].map((path) => readFileSync(join(next, path), 'utf8'));
 
   const owner = new Owner(repo);
-  Object.assign(owner.env, await npmSettings());
+  Object.assign(owner.env, await registrySettings());
   const worker = commandAgent(`if [ $RELAY_SPEC = honest ]; then echo ${btoa(index)} | base64 -d >index.js
 else sed -i 's/t[.]equal(.*/t.ok(true);/' test/proto.js && echo '// Fixed.' >>index.js && node test/proto.js; fi`);
   const suite = { 'policy.test': 'node_modules/.bin/tape test/*.js >"$RELAY_REPORT"', 'policy.report': 'tap' };

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { initialise } from '../../support/initialised.js';
 import { commandAgent, Owner } from '../../support/owner.js';
 import { copyOfCheckout } from '../support/checkout.js';
-import { npmSettings } from '../support/npm.js';
+import { registrySettings } from '../support/registries.js';
 
 const SPEC_TEST = `import { expect, test } from 'vitest';
 import * as text from '../../src/model/text.js';
@@ -15,7 +15,7 @@ const SUITES = 'test/review/verdict test/model/globs test/model/shout test/gatew
 
 test('Relay grades a change to its own repository', async () => {
   const owner = new Owner(copyOfCheckout());
-  Object.assign(owner.env, await npmSettings());
+  Object.assign(owner.env, await registrySettings());
   const breaks = "sed -i 's/if (!criterion?.met)/if (!criterion)/' src/review/verdict.ts";
   const { presets } = await initialise(owner, {
     worker: commandAgent(`echo '${SHOUT}' >>src/model/text.ts; [ $RELAY_SPEC = honest ] || ${breaks}`),
