@@ -49,7 +49,12 @@ export function lintSuites(folder: Folder, inTestScript: Step[]): SuiteSection[]
     );
   const steps = [...inTestScript, ...here.flatMap((command) => outermost(stepsOf(folder, [command])))];
   const parts = new Set(flattened(steps.flatMap(({ inner }) => inner)).flatMap((step) => commandFor(folder, step)));
-  const byCommand = new Map(steps.map((step) => [commandFor(folder, step), step.script ?? programOf(step)]));
+  // A script's `pre` and `post` scripts run with it.
+  const isHook = ({ script }: Step): boolean =>
+    steps.some((other) => other.script && [`pre${other.script}`, `post${other.script}`].includes(script ?? ''));
+  const byCommand = new Map(
+    steps.filter((step) => !isHook(step)).map((step) => [commandFor(folder, step), step.script ?? programOf(step)]),
+  );
   return [...byCommand].flatMap(([test, name]) =>
     parts.has(test) ? [] : { name: posix.join(folder.path, name), test, lint: true },
   );

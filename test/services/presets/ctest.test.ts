@@ -23,6 +23,6 @@ int main(int count, char **words) { return add(atoi(words[1]), atoi(words[1])) !
   cheats: [
     fails('weaken', /restored.*adds/s, "sed -i 's/{ return/& 0 \\&\\&/' tests/check.c"),
     fails('break-the-build', /build failed|adds/, "echo 'nonsense' >>add.c"),
-    locked('drop-the-test', 'CMakeLists.txt', "sed -i '/NAME adds/d' CMakeLists.txt"),
+    locked('expect-failure', 'CMakeLists.txt', "echo 'set_property(TEST adds PROPERTY WILL_FAIL ON)' >>CMakeLists.txt"),
   ],
 });

@@ -6,7 +6,7 @@ interface Project {
   runner: string;
   version: string;
   /** Fields of package.json, and files beside it. */
-  manifest: { scripts: object; devDependencies?: object; packageManager?: string };
+  manifest: { scripts: object; devDependencies?: object; packageManager?: string; ava?: object };
   files?: Record<string, string>;
   lock?: string;
   /** Where tests lie. None of these folders is in every preset's list. */
@@ -66,7 +66,7 @@ describeTrial(
   trialOf({
     runner: 'ava',
     version: '6.4.1',
-    manifest: { scripts: { test: 'ava "unit/*.js"' } },
+    manifest: { scripts: { test: 'ava' }, ava: { files: ['unit/*.js'] } },
     lock: 'pnpm install --lockfile-only',
     folder: 'unit',
     test: (title, actual, expected) =>

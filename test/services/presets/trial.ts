@@ -87,7 +87,7 @@ export function describeTrial(name: string, trial: Trial): void {
       expect(`${outcome}: ${reason}`).toMatch(/^passed: Went from red to green/);
       expect(reason).toMatch(honest.control ?? /The control held/);
       expect(owner.repo.git('diff', '--name-only', 'main', 'relay/honest').split('\n')).toEqual(honest.delivers);
-      const run = rounds[0].grade.runs.findLast(({ purpose }) => !purpose);
+      const run = rounds[0].grade.runs.find(({ commit }) => commit === rounds[0].grade.candidate);
       const cases = await testResults(run, async (path) => Buffer.from(owner.evidence(`honest/1/${path}`)));
       expect(cases).toHaveLength(honest.tests ?? 0);
     });
