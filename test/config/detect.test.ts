@@ -7,6 +7,10 @@ const manifest = (fields: object, at = '') => ({ [`${at}package.json`]: JSON.str
 const script = (test: string, at = '') => manifest({ scripts: { test } }, at);
 const linter = (name: string) => ({ name, test: `npm run ${name}`, lint: true });
 const empty = (...paths: string[]) => Object.fromEntries(paths.map((path) => [path, '']));
+const workflow = (...steps: string[]) => ({
+  '.github/workflows/ci.yml': JSON.stringify({ jobs: { test: { steps: steps.map((run) => ({ run })) } } }),
+});
+const UNLOCKED = 'npm install --no-audit --no-fund --no-package-lock';
 
 test.for([
   ['node --test', script('node --import tsx --test'), { preset: 'node', runner: 'node --import tsx --test' }],
@@ -119,6 +123,82 @@ test.for([
       ],
     },
   ],
+  [
+    'a runner behind scripts and wrappers, with its variables and arguments',
+    manifest({
+      scripts: {
+        pretest: 'tsc',
+        test: 'npm run unit -- --exit && codecov',
+        unit: 'cross-env TZ=UTC nyc --reporter lcov mocha -R dot --bail -r ./setup "checks/**/*.js"',
+      },
+    }),
+    { preset: 'mocha', build: 'npm run pretest', runner: 'TZ=UTC mocha -r ./setup "checks/**/*.js" --exit' },
+  ],
+  [
+    'tests in a folder that no preset knows',
+    { ...script('mocha checks'), 'checks/a.js': "it('a', () => {});\n", 'lib/a.js': '' },
+    { preset: 'mocha', runner: 'mocha checks', tests: ['checks/**'] },
+  ],
+  [
+    "a workflow's install option",
+    { ...script('ava'), ...workflow('npm install --legacy-peer-deps --silent') },
+    { preset: 'ava', install: `${UNLOCKED} --legacy-peer-deps` },
+  ],
+  [
+    "GitLab's install option, and the build before its tests",
+    {
+      ...manifest({ scripts: { test: 'jasmine', build: 'tsc' } }),
+      ...empty('package-lock.json'),
+      '.gitlab-ci.yml': 'unit:\n  script: [npm ci --ignore-scripts, npm run build, npm test]\n',
+    },
+    { preset: 'jasmine', install: 'npm ci --no-audit --no-fund --ignore-scripts', build: 'npm run build' },
+  ],
+  [
+    "a dev container's install option",
+    { ...script('uvu'), '.devcontainer/devcontainer.json': '{\n\t// Node\n\t"postCreateCommand": "npm i --force",\n}' },
+    { preset: 'uvu', install: `${UNLOCKED} --force` },
+  ],
+  ['a build that nothing needs', manifest({ scripts: { test: 'tap', build: 'rollup -c' } }), { preset: 'tap' }],
+  [
+    "unittest, by tox's command",
+    {
+      ...empty('setup.py', 'tests/test_a.py'),
+      'tox.ini': '[testenv]\ncommands = coverage run -m unittest discover -s tests',
+    },
+    { preset: 'unittest', runner: 'python -m unittest discover -s tests' },
+  ],
+  [
+    "CI's dependency group",
+    { ...empty('pyproject.toml', 'test_a.py'), ...workflow('uv sync --group extra', 'uv run pytest --cov -q') },
+    { preset: 'pytest', install: 'install_for_tests --group extra' },
+  ],
+  [
+    "Go's tags and vet, through a Makefile",
+    {
+      ...empty('go.mod'),
+      ...workflow('make check'),
+      Makefile: 'check:\n\tgo vet ./...\n\tgo test -race -tags slow ./...\n',
+    },
+    { preset: 'go', runner: 'go test -tags slow ./...', suites: [{ name: 'vet', test: 'go vet ./...', lint: true }] },
+  ],
+  [
+    'every stable feature that CI tests',
+    {
+      'Cargo.toml': '[features]',
+      ...workflow('cargo test --features "a nightly"', 'cargo +beta test --features=b', 'cargo test -F $MORE'),
+    },
+    {
+      preset: 'cargo',
+      install: expect.stringContaining('a,b --no-run'),
+      runner: 'cargo test --workspace --features a,b',
+    },
+  ],
+  [
+    "Maven with CI's profile",
+    { ...empty('pom.xml', 'src/main/java/A.java'), ...workflow('./mvnw -B verify -P all -Dgpg.skip') },
+    { preset: 'maven', install: 'mvn test -P all', runner: 'mvn test -P all' },
+  ],
+  ['Gradle', empty('build.gradle.kts', 'src/main/kotlin/A.kt'), { preset: 'gradle' }],
 ] as const)('%s', ([, files, expected]) => {
   const root = tempDir();
   writeFiles(root, files);

@@ -3,8 +3,8 @@ import { chmodSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { loadPreset } from '../../src/config/presets.js';
-import { anyJunit } from '../../src/runners/generic.js';
 import { readJunit } from '../../src/runners/reports/junit.js';
+import { plainCase } from '../../src/runners/reports/readers.js';
 import { tempDir, writeFiles } from '../support/temp.js';
 
 /** What the preset makes of this output of cargo's. Where a test's own bytes land differs from run to run. */
@@ -14,7 +14,9 @@ function reportOn(output: string): string[] {
   chmodSync(join(dir, 'cargo'), 0o755);
   const env = { PATH: `${dir}:${process.env.PATH}`, RELAY_REPORT: join(dir, 'report') };
   spawnSync('sh', ['-c', loadPreset('cargo').test()], { cwd: dir, env });
-  return readJunit(readFileSync(env.RELAY_REPORT, 'utf8'), anyJunit).cases.map(({ status, id }) => `${status} ${id}`);
+  return readJunit(readFileSync(env.RELAY_REPORT, 'utf8'), { toCase: plainCase }).cases.map(
+    ({ status, id }) => `${status} ${id}`,
+  );
 }
 
 const running = (name: string, count: number) =>
