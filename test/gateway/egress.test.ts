@@ -6,7 +6,7 @@ import { expect, test } from 'vitest';
 import { listen } from '../support/listen.js';
 import { commandAgent, makeOwner, NODE_POLICY } from '../support/owner.js';
 import { ADD_PROJECT, FIX_ADD, makeRepo } from '../support/repo.js';
-import { tempDir } from '../support/temp.js';
+import { tempDir, writeFiles } from '../support/temp.js';
 
 const TOKEN = 'made-up-registry-token-77';
 
@@ -70,6 +70,25 @@ env; cat /run/relay/in/npmrc; ${FIX_ADD}`);
   expect(seen).toEqual([`GET /a Bearer ${TOKEN}`, 'PUT /a -']);
   const transcript = owner.evidence('fix-add/1/round-1/transcript.log');
   expect(transcript).toContain(`registry=https:${registry}`);
+  expect(transcript).not.toMatch(new RegExp(`${TOKEN}|redacted`));
+});
+
+test("the login of the owner's Maven mirror is added on the host, and the mirror's address is known inside", async () => {
+  const { seen, handle } = recorder();
+  const { url, port } = await listen(handle);
+  const worker = commandAgent(`node ask.js GET ${url}/maven/a.pom; env; cat ~/.m2/settings.xml; ${FIX_ADD}`);
+  const owner = await makeOwner({ worker, policy: { ...NODE_POLICY, allow_hosts: [`127.0.0.1:${port}`] } }, project());
+  const mirror = `<mirror><id>own</id><mirrorOf>*</mirrorOf><url>${url}/maven</url></mirror>`;
+  const server = `<server><id>own</id><username>owner</username><password>${TOKEN}</password></server>`;
+  writeFiles(owner.dir, {
+    '.m2/settings.xml': `<settings><servers>${server}</servers><mirrors>${mirror}</mirrors></settings>`,
+  });
+  await owner.approve();
+  await owner.runUntilIdle();
+
+  expect(seen).toEqual([`GET /maven/a.pom Basic ${btoa(`owner:${TOKEN}`)}`]);
+  const transcript = owner.evidence('fix-add/1/round-1/transcript.log');
+  expect(transcript).toContain(mirror);
   expect(transcript).not.toMatch(new RegExp(`${TOKEN}|redacted`));
 });
 
