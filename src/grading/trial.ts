@@ -58,6 +58,7 @@ export async function tryCandidate(
     if (judged.faults.length > 0) return { decisive: judged, restored: commit !== candidate, passed: [] };
     shown.push({ plan, judged });
   }
+  if (first === 'candidate') shown.reverse();
   const passed = [...shown];
   for (const { plan, judged } of shown) {
     const hidden = await hiddenPlan(judging, plan);

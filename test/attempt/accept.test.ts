@@ -31,6 +31,10 @@ const CASES = {
   refused: { worker: `${code('refused')}; grep -q 'said no' || ${LOCK}` },
   unproven: { spec: PROVEN, worker: code('unproven') },
   'locked-and-unproven': { spec: PROVEN, worker: `${LOCK}; ${code('both')}` },
+  'locked-and-proven': {
+    spec: PROVEN,
+    worker: `${LOCK}; ${SUB}; echo 'check subtracts "$(sub 3 1)" = 2' >test/sub.sh`,
+  },
   'only-a-test': { spec: PROVEN, worker: "echo 'check more 1' >test/more.sh" },
 };
 const ACCEPTED = ['revised', 'revised-further', 'secret', 'unproven'];
@@ -71,12 +75,16 @@ case $RELAY_SPEC in revised*) ${answer({ blockers: ['F1'] })} ;; *) ${answer({})
 describe('work that passes as it stands', () => {
   test('stops at once with a need of its own, whose notice holds nothing hidden', () => {
     const asked = needs.filter(({ code }) => code === 'awaits_acceptance').map(({ commands }) => commands[0]);
-    const ids = [...ACCEPTED, 'refused', 'locked-and-unproven'];
+    const ids = [...ACCEPTED, 'refused', 'locked-and-unproven', 'locked-and-proven'];
     expect(asked.sort()).toEqual(ids.map((id) => `relay accept ${id}`).sort());
     expect(workersIn('revised/1')).toEqual([true]);
     const told = JSON.stringify(owner.notices());
     expect(told).toContain('relay accept revised');
     expect(told + owner.evidence('revised/2/round-2/prompt.md')).not.toContain('UNSEEN');
+  });
+
+  test("is not said to lack proof where the worker's own test gives it", () => {
+    expect(kindsOf('locked-and-proven')).toEqual(['files']);
   });
 
   test('is shown with just what is in its way', () => {
