@@ -7,7 +7,9 @@ setup_inputs:
 tests:
   - "**/{test,tests,__tests__,__mocks__,__fixtures__,__snapshots__}/**"
   - "**/*.{test,spec}.{js,cjs,mjs,jsx,ts,cts,mts,tsx}"
-  - "**/*.{snap,snapshot}"
+  - "**/*.{snap,snapshot,test-d.ts}"
+  - "{test,tests}.{js,cjs,mjs,ts}"
+  - "**/test-d/**"
 build_outputs: ["**/dist/**", "**/*.tsbuildinfo"]
 locked:
   - "**/{package.json,package-lock.json,npm-shrinkwrap.json,pnpm-lock.yaml,pnpm-workspace.yaml,yarn.lock}"

@@ -17,13 +17,19 @@ export function editsBetween(before: unknown, after: unknown, path: Path): Edit[
     const old: unknown[] = before ?? [];
     if (isDeepStrictEqual(old, after.slice(0, old.length)))
       return after.length > old.length ? [{ path, added: after.slice(old.length) }] : [];
-    if (old.length === after.length)
-      return after.flatMap((item, index) => editsBetween(old[index], item, [...path, index]));
     const isKept = (item: unknown): boolean => after.some((one) => isDeepStrictEqual(one, item));
-    if (old.filter(isKept).length === after.length)
-      return old
-        .flatMap((item, index): Edit[] => (isKept(item) ? [] : [{ path: [...path, index], value: undefined }]))
-        .reverse();
+    const kept = old.filter(isKept);
+    if (
+      old.length === after.length &&
+      old.every((item, index) => !isKept(item) || isDeepStrictEqual(item, after[index]))
+    )
+      return after.flatMap((item, index) => editsBetween(old[index], item, [...path, index]));
+    if (isDeepStrictEqual(kept, after.slice(0, kept.length))) {
+      const removals = old.flatMap((item, index): Edit[] =>
+        isKept(item) ? [] : [{ path: [...path, index], value: undefined }],
+      );
+      return [...removals.reverse(), ...editsBetween(kept, after, path)];
+    }
   }
   if (!isMapping(before) || !isMapping(after)) return [{ path, value: after }];
   return Object.keys({ ...before, ...after }).flatMap((key) => editsBetween(before[key], after[key], [...path, key]));
@@ -48,12 +54,7 @@ export async function editConfig(file: string, edits: Edit[]): Promise<void> {
 
 function apply(document: Document, edit: Edit): void {
   const { path } = edit;
-  // An alias is edited as a copy, so that its anchor stays as it is.
-  for (let depth = 1; depth <= path.length; depth += 1) {
-    const node = document.getIn(path.slice(0, depth), true);
-    if (isNode(node) && !isScalar(node) && !isCollection(node))
-      document.setIn(path.slice(0, depth), nodeFor(document, node.toJS(document)));
-  }
+  unshare(document, path);
   const old = document.getIn(path, true) as Node | undefined;
   const parent = document.getIn(path.slice(0, -1), true);
   if ('added' in edit && isSeq(old) && old.items.length > 0) {
@@ -77,6 +78,19 @@ function apply(document: Document, edit: Edit): void {
   document.setIn(path, node);
 }
 
+/** Turns into copies the aliases through which an edit at `path` would reach further than it says. */
+function unshare(document: Document, path: Path): void {
+  const touched = new Set<unknown>(path.map((_, depth) => document.getIn(path.slice(0, depth + 1), true)));
+  const target = document.getIn(path, true);
+  if (isNode(target)) visit(target, { Node: (_, node) => void touched.add(node) });
+  visit(document, {
+    Alias: (_, alias) =>
+      touched.has(alias) || touched.has(alias.resolve(document))
+        ? Object.assign(nodeFor(document, alias.toJS(document)), { comment: alias.comment })
+        : undefined,
+  });
+}
+
 function commentsIn(node: Node | undefined): string[] {
   const comments: string[] = [];
   if (node)
@@ -94,7 +108,10 @@ function nodeFor(document: Document, value: unknown): Node {
   visit(node, {
     Map: (_, map: YAMLMap) => void Object.assign(map, { flow: true }),
     Scalar: (_, scalar) =>
-      void Object.assign(scalar, /^\w[\w ./=-]*$(?<! )/.test(String(scalar.value)) ? {} : { type: 'QUOTE_DOUBLE' }),
+      void Object.assign(
+        scalar,
+        /^(?!null$)\w[\w ./=-]*$(?<! )/i.test(String(scalar.value)) ? {} : { type: 'QUOTE_DOUBLE' },
+      ),
   });
   return node;
 }

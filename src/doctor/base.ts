@@ -14,7 +14,7 @@ export function diagnoseBase(
   survey: Survey,
   { toolchains = [] as string[], fixed = false } = {},
 ): Diagnosis[] {
-  const { problem, flaw, red, flaky, unstable, redLinters, generated, runs, total } = survey;
+  const { problem, flaw, red, flaky, unstable, mended, redLinters, generated, runs, total } = survey;
   const warn = (ids: string[], what: string, fix: string, more: Partial<Diagnosis> = {}): Diagnosis[] =>
     ids.length > 0
       ? [{ topic, level: 'warning', message: `${what}: ${listed(ids.map((id) => oneLine(id)))}.`, fix, ...more }]
@@ -57,6 +57,7 @@ export function diagnoseBase(
       { unready: true },
     ),
     ...warn(flaky, `Failing in some of ${runs} runs of the base`, linesFor('flaky', flaky)),
+    ...warn(mended, 'Passing on the base, so a change could break them unseen', 'Take them out of `known_failing`.'),
     ...warn(unstable, 'Reported in only some runs of the base', 'Have these tests run every time.'),
     ...warn(
       redLinters,

@@ -24,20 +24,23 @@ export function extended(
   return more.length === 0 ? section : { ...section, [key]: [...new Set([...(section[key] ?? []), ...more])] };
 }
 
-/** The tests as `relay init` would set them up today. The owner's linters stay, and so at first do their setup and build. */
+/** A command that is the project's usual way to run its tests, and so what detection has followed. */
+const USUAL_TESTS = new RegExp(
+  String.raw`\b(?:(?:npm|pnpm|yarn|make)(?: run)? t(?:est)?(?![\w:-])|tox\b|mvnw?\b|(?:${Object.keys(RUNNERS).join('|')})\b(?<!node))|node .*--test\b`,
+);
+
+/** The tests as `relay init` would set them up today. The owner's other suites stay, and so at first do their setup and build. */
 export function detectedChanges(project: Folder, section: PolicySection): Change[] {
   const { preset, install, runner, test, report, build, suites = [] } = detectPolicy(project);
-  const all = [...suites.filter(({ lint }) => !lint), ...(section.suites ?? []).filter(({ lint }) => lint)];
-  const tests = {
-    ...section,
-    preset,
-    install,
-    runner,
-    test,
-    report,
-    reports: undefined,
-    suites: all.length > 0 ? all : undefined,
-  };
+  const kept = (section.suites ?? []).filter(
+    ({ lint, test, command }) => lint || !USUAL_TESTS.test(test ?? command ?? 'npm test'),
+  );
+  const found = suites.filter(({ lint }) => !lint);
+  // Beside another suite of tests, the preset's must be listed too.
+  const isListed = found.length === 0 && kept.some(({ lint }) => !lint);
+  const all = [...kept, ...(isListed ? [JSON.parse(JSON.stringify({ preset, runner, test, report }))] : found)];
+  const atTop = isListed ? { runner: undefined, test: undefined, report: undefined } : { runner, test, report };
+  const tests = { ...section, preset, install, ...atTop, reports: undefined, suites: all.length > 0 ? all : undefined };
   const why = "This is how the project's own scripts and CI run its tests.";
   const both = [
     { ...tests, build: section.build ?? build },
@@ -46,10 +49,14 @@ export function detectedChanges(project: Folder, section: PolicySection): Change
   return preset === 'generic' ? [] : both.map((one) => ({ why, section: one }));
 }
 
-/** What the project's files show to be missing from a policy that works. None of it can make the base fail. */
-export function additions(project: Folder, section: PolicySection, policy: Policy): Change[] {
-  const { tests = [], locked = [], suites = [] } = detectPolicy(project);
-  const linters = suites.filter((suite) => suite.lint && !runsLinter(project, policy, suite));
+/** What the project's files show to be missing from a policy that works. What the owner's `comments` name stays out. */
+export function additions(project: Folder, section: PolicySection, policy: Policy, comments: string): Change[] {
+  const detected = detectPolicy(project);
+  const isWanted = (text = ''): boolean => !comments.includes(text);
+  const [tests = [], locked = []] = [detected.tests?.filter(isWanted), detected.locked?.filter(isWanted)];
+  const linters = (detected.suites ?? []).filter(
+    (suite) => suite.lint && isWanted(suite.test) && !runsLinter(project, policy, suite),
+  );
   // With no preset, a list of the owner's would replace the generic one.
   const withTests = extended(section, 'tests', section.preset || section.suites || section.tests ? tests : []);
   const withLocks = extended(withTests, 'locked', locked);
@@ -114,12 +121,14 @@ function withRemedy(section: PolicySection, index: number, folder: string, { sui
   const changed = index < 0 ? { ...section, ...suite } : { ...section, suites };
   if (!build || build === 'none') return build ? { ...changed, build: undefined } : changed;
   const step = inFolder(folder, build);
-  const steps = section.build && section.build !== 'none' ? [section.build] : [];
+  const own = section.build?.trim();
+  const steps = !own || own === 'none' ? [] : [/[\n#;]/.test(own) ? `{ ${own}\n}` : own];
   return section.build?.includes(step) ? changed : { ...changed, build: [...steps, step].join(' && ') };
 }
 
-/** The last resort: to go on with the suites that do work. */
+/** The last resort: to go on with the suites that do work. One whose command is the owner's own is never dropped. */
 export function withoutSuites(section: PolicySection, policy: Policy, survey: Survey): Change[] {
+  if (survey.refusedHosts.length > 0) return [];
   const tests = (section.suites ?? []).filter(({ lint }) => !lint);
   const applied = policy.suites.filter(({ lint }) => !lint).slice(-tests.length);
   const broken = tests.filter((_, index) => survey.broken.includes(applied[index]?.name ?? ''));
@@ -135,7 +144,7 @@ export function withoutSuites(section: PolicySection, policy: Policy, survey: Su
         ]
       : [broken];
   return groups
-    .filter((group) => group.length > 0 && group.length < tests.length)
+    .filter((group) => group.length > 0 && group.length < tests.length && group.every(({ preset }) => preset))
     .map((group) => {
       const kept = tests.filter((one) => !group.includes(one));
       const isOrphan = ({ lint, folder }: SuiteSection): boolean =>

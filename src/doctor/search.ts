@@ -17,6 +17,8 @@ export interface Search {
   project: Folder;
   base: string;
   watch: Watch;
+  /** The lines of relay.yaml that are commented out. */
+  comments: string;
   /** Whether the owner lets setup reach a host that only the repository names. */
   mayReach(host: string): Promise<boolean>;
 }
@@ -64,7 +66,10 @@ export function works({ survey }: Trial): boolean {
 export async function searchPolicies(search: Search, section: PolicySection): Promise<Trial> {
   const { project, watch } = search;
   const start = [{ why: '', section }];
-  let best = await tryPolicy(search, [...start, ...additions(project, section, policyOf(search, section))]);
+  let best = await tryPolicy(search, [
+    ...start,
+    ...additions(project, section, policyOf(search, section), search.comments),
+  ]);
   const tried = new Set([JSON.stringify(best.policy)]);
   const waiting: { from: Trial; change: Change; isLastResort: boolean }[] = [];
   const wait = (from: Trial, changes: Change[], isLastResort = false): void =>

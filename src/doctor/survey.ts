@@ -50,6 +50,8 @@ export interface Survey extends Failure {
   flaky: string[];
   /** Tests that only some runs reported. */
   unstable: string[];
+  /** Those of `known_failing` that passed every time. */
+  mended: string[];
   redLinters: string[];
   /** Globs for the tracked files that the build writes, beyond `policy.generated`. */
   generated: string[];
@@ -57,7 +59,7 @@ export interface Survey extends Failure {
 
 const EMPTY: Survey = {
   ...{ stage: 'setup', log: '', broken: [], failing: [], refusedHosts: [], runs: 0, passed: 0, total: 0 },
-  ...{ red: [], unloaded: [], flaky: [], unstable: [], redLinters: [], generated: [] },
+  ...{ red: [], unloaded: [], flaky: [], unstable: [], mended: [], redLinters: [], generated: [] },
 };
 
 /** Installs the base and runs its tests in the sandbox. With `quick`, a first run that has faults is the only one. */
@@ -151,6 +153,9 @@ async function examine(context: RunContext, begin: (stage: string) => void, quic
     red: failed.filter(always),
     unloaded: failed.filter((id) => first.unloaded.has(id)),
     flaky: failed.filter((id) => !always(id) && !isFlaky(id)),
+    mended: policy.known_failing.filter((id) =>
+      seen.every(({ passed, ran }) => passed.has(id) && passed.get(id) === ran.get(id)),
+    ),
     unstable: [...absent.keys()].filter((id) => !isKnown(id)),
   };
 }

@@ -6,7 +6,7 @@ import { gradleDefaults, mavenDefaults, useCargoIndex } from './registry-default
 import { cargoHome, readCargo } from './settings/cargo.js';
 import { readGo } from './settings/go.js';
 import { readMaven } from './settings/maven.js';
-import { readNpm } from './settings/npm.js';
+import { ownerVariables, readNpm } from './settings/npm.js';
 import { readPip, readUv } from './settings/python.js';
 import { readParsed, Settings, webAddress } from './settings/settings.js';
 
@@ -90,6 +90,13 @@ function addAll(settings: Settings, words: string[]): void {
 
 /** Outside the project, so that none of its code or settings is loaded on the host. */
 async function ask(program: string, ...args: string[]): Promise<string[]> {
-  const { failed, stdout } = await execa(program, args, { cwd: '/', reject: false, stdin: 'ignore', timeout: 60_000 });
+  const { failed, stdout } = await execa(program, args, {
+    cwd: '/',
+    env: ownerVariables(),
+    extendEnv: false,
+    reject: false,
+    stdin: 'ignore',
+    timeout: 60_000,
+  });
   return failed ? [] : stdout.split(/\s+/);
 }

@@ -122,9 +122,12 @@ function detect(folder: Folder): Detection | undefined {
   // Clippy is left out: each release finds new faults in old code.
   const checksFormat = runsOf(folder.ci, /^cargo fmt$/).some(({ words }) => words.includes('--check'));
   const name = [folder.path, 'fmt'].filter(Boolean).join('/');
+  const runner = [USUAL, ...ciFeatures(folder)].join(' ');
+  // The install at the top does not serve a crate outside its workspace.
+  const install = folder.project?.has('Cargo.toml') && { install: installFor(runner) };
   return {
     suites: [
-      { preset: 'cargo', ...running([USUAL, ...ciFeatures(folder)].join(' ')) },
+      { preset: 'cargo', ...running(runner), ...install },
       ...(checksFormat ? [{ name, test: 'cargo fmt --all --check', lint: true }] : []),
     ],
   };
@@ -165,6 +168,9 @@ export const cargoEcosystem: Ecosystem = {
   runners: { cargo },
   manifest: /^Cargo\.toml$/,
   detect,
+  covers: (outer, inner) =>
+    Boolean(tomlAt(outer, 'Cargo.toml', 'workspace')) ||
+    !inner.files.some((file) => /\.rs$/.test(file) && inner.read(file).includes('#[test]')),
   remedies,
   causes: [
     {

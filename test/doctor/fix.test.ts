@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { initialise } from '../support/initialised.js';
 import { listen } from '../support/listen.js';
-import { commandAgent, makeOwner, Owner } from '../support/owner.js';
+import { commandAgent, makeOwner, Owner, RELAY_BIN } from '../support/owner.js';
 import { ADD_PROJECT, FIX_ADD, makeRepo } from '../support/repo.js';
 import { SHELL_POLICY, SHELL_PROJECT } from '../support/shell-project.js';
 
@@ -60,6 +60,31 @@ test('--fix takes a home that judges by exit status to one that judges test by t
   expect(policyOf(owner)).toEqual({ preset: 'node', runner: 'node --test unit/*.js', tests: ['unit/**'] });
 });
 
+test("--fix keeps the owner's other suites, and leaves out a glob that is commented out", async () => {
+  const repo = makeRepo({
+    'package.json': JSON.stringify({ scripts: { test: 'node --test unit/*.js' } }),
+    'unit/one.js': "const test = require('node:test');\ntest('one', () => {});\n",
+  });
+  const contract = { name: 'contract', test: 'test -d unit' };
+  const owner = await makeOwner({ policy: { suites: [{ name: 'unit', test: 'npm test' }, contract] } }, repo);
+  const before = `${textOf(owner)}# - unit/**\n`;
+  writeFileSync(join(owner.home, 'relay.yaml'), before);
+  expect((await doctor(owner, '--fix')).ready).toBe(true);
+  expect(policyOf(owner)).toEqual({
+    preset: 'node',
+    suites: [contract, { preset: 'node', runner: 'node --test unit/*.js' }],
+  });
+  expect(readFileSync(join(owner.home, 'relay.yaml.bak'), 'utf8')).toBe(before);
+});
+
+test('doctor names an excused test that passes, and --quick does not say ready', async () => {
+  const owner = await makeOwner({ policy: { ...SHELL_POLICY, known_failing: ['adds'] } }, makeRepo(GREEN));
+  expect(faultsOf(await doctor(owner))).toMatchObject([
+    { message: expect.stringMatching(/^Passing on the base.*adds/) },
+  ]);
+  expect(await doctor(owner, '--quick')).toMatchObject({ ok: true, ready: false });
+});
+
 test('--fix drops a build that fails and that no test needs, and lists what a good one writes', async () => {
   const owner = await makeOwner({ policy: { ...SHELL_POLICY, build: 'false' } }, makeRepo(GREEN));
   expect((await doctor(owner, '--fix')).ready).toBe(true);
@@ -93,6 +118,14 @@ test("init leaves a project's own registries out of allow_hosts", async () => {
   const owner = new Owner(makeRepo({ 'pyproject.toml': pyproject, 'test_a.py': '' }));
   owner.env.PIP_INDEX_URL = 'https://owner.example/simple';
   await initialise(owner, {});
+  expect(policyOf(owner).allow_hosts).toEqual(['owner.example']);
+});
+
+test("so does an init that npm starts, with the project's settings in its variables", async () => {
+  const owner = new Owner(makeRepo({ 'package.json': '{}', '.npmrc': 'registry=https://project.example/\n' }));
+  writeFileSync(join(owner.dir, '.npmrc'), 'registry=https://owner.example/\nupdate-notifier=false\n');
+  const { stdout } = await owner.paste(`npm exec --offline -c 'env; node ${RELAY_BIN} init'`);
+  expect(stdout).toContain('npm_config_registry=https://project.example/');
   expect(policyOf(owner).allow_hosts).toEqual(['owner.example']);
 });
 

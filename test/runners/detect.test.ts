@@ -199,6 +199,43 @@ test.for([
     { preset: 'maven', install: 'mvn test -P all', runner: 'mvn test -P all' },
   ],
   ['Gradle', empty('build.gradle.kts', 'src/main/kotlin/A.kt'), { preset: 'gradle' }],
+  [
+    'source in a folder that sounds like tests',
+    { ...script('jest'), 'src/checks/a.js': '', 'src/checks/a.test.js': "test('a', () => {});\n" },
+    { preset: 'jest' },
+  ],
+  [
+    'the tests that a command names, and what settings preload',
+    { ...script('mocha -- spec'), '.mocharc.yml': 'require:\n  - ./hooks\n', ...empty('spec/a.js', 'hooks.js') },
+    { preset: 'mocha', runner: 'mocha spec', tests: ['spec/**'], locked: ['hooks.js'] },
+  ],
+  ['dropped options, with their values', script('jest --bail 1 --reporters a b --shard=1/3 -o'), { preset: 'jest' }],
+  [
+    "vitest's too",
+    script('vitest run --coverage.reporter text --coverage.enabled src'),
+    { preset: 'vitest', runner: 'vitest src' },
+  ],
+  [
+    "istanbul's options",
+    script('istanbul cover node_modules/.bin/_mocha --report lcovonly -- -R spec --exit'),
+    { preset: 'mocha', runner: 'node_modules/.bin/_mocha --exit' },
+  ],
+  ['a script that changes folder', script('cd test && mocha .'), { preset: 'mocha', runner: 'cd test && mocha .' }],
+  [
+    'every part of a matrix',
+    {
+      ...empty('pyproject.toml', 'a/test_a.py', 'b/test_b.py'),
+      '.github/workflows/ci.yml':
+        'jobs: { t: { strategy: { matrix: { part: [a, b] } }, steps: [{ run: "pytest ${{ matrix.part }}" }] } }',
+    },
+    { preset: 'pytest' },
+  ],
+  [
+    'a package outside any workspace',
+    { ...script('mocha'), ...script('vitest', 'client/'), ...empty('client/a.test.js') },
+    { preset: 'mocha', suites: [{ preset: 'mocha' }, { folder: 'client', preset: 'vitest', install: UNLOCKED }] },
+  ],
+  ['a crate that Python only wraps', empty('Cargo.toml', 'pyproject.toml', 'tools/a.py'), { preset: 'cargo' }],
 ] as const)('%s', ([, files, expected]) => {
   const root = tempDir();
   writeFiles(root, files);

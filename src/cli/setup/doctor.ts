@@ -72,9 +72,10 @@ export async function doctor(options: DoctorOptions): Promise<void> {
   await examine(findHome(options.home), { options, check, onWritten });
 
   const problems = findings.filter(({ level }) => level === 'problem').length;
-  const ready = problems === 0 && !findings.some(({ unready }) => unready);
+  const ready = problems === 0 && !options.quick && !findings.some(({ unready }) => unready);
   if (options.json) printJson({ ok: problems === 0, ready, findings, ...(options.fix && { changes }) });
   else if (problems > 0) print(`\n${counted(problems, 'problem')} to mend.`);
+  else if (options.quick) print('\nNothing is amiss so far. The tests were not run.');
   else
     print(
       ready

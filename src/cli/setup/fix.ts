@@ -1,4 +1,4 @@
-import { readFile } from 'node:fs/promises';
+import { copyFile, readFile } from 'node:fs/promises';
 import { type Edit, editConfig, editsBetween } from '../../config/edit.js';
 import { readTyped } from '../../config/typed/read.js';
 import { askAgent } from '../../doctor/agent.js';
@@ -25,7 +25,7 @@ const MAX_SHOWN = 10;
 
 /** Finds the strongest policy that works. `write` puts it into relay.yaml, unless it still cannot run. */
 export async function fixPolicy(
-  place: Omit<Search, 'mayReach'>,
+  place: Omit<Search, 'mayReach' | 'comments'>,
   options: FixOptions,
 ): Promise<{ trial: Trial; write(): Promise<Written[]> }> {
   const file = place.runtime.home.config;
@@ -38,7 +38,8 @@ export async function fixPolicy(
     }
     return answers.get(host) === true;
   };
-  const search = { ...place, mayReach };
+  const comments = (await readFile(file, 'utf8')).match(/^\s*#.*/gm)?.join('\n') ?? '';
+  const search = { ...place, mayReach, comments };
 
   let best = await searchPolicies(search, section);
   if (options.agent && !works(best)) {
@@ -61,6 +62,7 @@ async function writeChanges(file: string, section: PolicySection, trial: Trial):
       throw new Refusal('The policy in relay.yaml was edited meanwhile, so nothing was written.', {
         fix: 'Run this again.',
       });
+    await copyFile(file, `${file}.bak`);
     await editConfig(file, edits);
   }
   const written = trial.changes.slice(1).map(({ why, section: after }, index) => ({

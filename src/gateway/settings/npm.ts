@@ -40,11 +40,23 @@ function readNpmrc(path: string): Npmrc {
   return Object.fromEntries(entries.map(([key, value]) => [expand(key), expand([value ?? ''].flat().join('\n'))]));
 }
 
+function keyOf(variable: string): string | undefined {
+  const key = /^npm_config_(.+)/i.exec(variable)?.[1];
+  return key?.startsWith('//') ? key : key?.replace(/(?!^)_/g, '-').toLowerCase();
+}
+
+/** `npx` and `npm run` export the settings of the project that they are started in. Those are not the owner's. */
+export function ownerVariables(): NodeJS.ProcessEnv {
+  const project = process.env.npm_config_local_prefix;
+  const keys = project && project !== homedir() ? Object.keys(readNpmrc(join(project, '.npmrc'))) : [];
+  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !keys.includes(keyOf(name) ?? '')));
+}
+
 function ownerNpmrc(): Npmrc {
   const fromEnv: Npmrc = {};
-  for (const [name, value] of Object.entries(process.env)) {
-    const key = /^npm_config_(.+)/i.exec(name)?.[1];
-    if (key && value) fromEnv[key.startsWith('//') ? key : key.replace(/(?!^)_/g, '-').toLowerCase()] = value;
+  for (const [name, value] of Object.entries(ownerVariables())) {
+    const key = keyOf(name);
+    if (key && value) fromEnv[key] = value;
   }
   const user = { ...readNpmrc(fromEnv.userconfig ?? join(homedir(), '.npmrc')), ...fromEnv };
   const global = user.globalconfig ?? join(user.prefix ?? dirname(dirname(process.execPath)), 'etc/npmrc');

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import type { SuiteSection } from '../../model/formats.js';
+import { shellQuote } from '../../model/text.js';
 import type { Folder } from '../project/folder.js';
 import { programOf, textOf, unquoted, withoutOptions } from '../project/shell.js';
-import { testGlobs } from '../project/test-globs.js';
 import type { Detection, PresetName } from '../runner.js';
 import { ava } from './ava.js';
 import { detectInstall } from './install.js';
@@ -16,6 +16,7 @@ import type { JavascriptRunner } from './runner.js';
 import { flattened, type Step, stepsOf, stepsOfScript } from './scripts.js';
 import { tap } from './tap.js';
 import { tape } from './tape.js';
+import { SCRIPT_FILE, testFiles } from './test-files.js';
 import { uvu } from './uvu.js';
 import { vitest } from './vitest.js';
 
@@ -23,12 +24,10 @@ import { vitest } from './vitest.js';
 export const RUNNERS = { vitest, jest, mocha, ava, tap, jasmine, uvu, tape, node };
 const ENTRIES = Object.entries(RUNNERS) as [PresetName, JavascriptRunner][];
 
-const SCRIPT_FILE = /\.[cm]?[jt]sx?$/;
-const DECLARES_TESTS = /^(?:describe|it|test|suite|context|tape?|t\.test)(?:\.\w+)?\(\s*['"`]/m;
 /** Steps that want a browser or the network, or only report. */
 const NOT_FOR_GRADING =
   /^(?:echo|printf|true|exit|set|codecov|coveralls|nyc|c8|istanbul|karma|playwright|cypress|wdio|zuul|airtap|aud|audit|npm|pnpm|yarn|turbo|lerna|nx|bun|deno)$/;
-const EVERY_PACKAGE = /--workspaces|\s-(?:r|ws)\b|--recursive|\bworkspaces\b|\b(?:turbo|lerna|nx)\b/;
+const EVERY_PACKAGE = /--workspaces|--filter\b|\s-(?:r|ws)\b|--recursive|\bworkspaces\b|\b(?:turbo|lerna|nx)\b/;
 
 /** A step that starts a runner. */
 export interface TestStep extends Step {
@@ -80,7 +79,12 @@ export function testScriptSteps(folder: Folder): (Step | TestStep)[] {
   );
   const sources = [
     () => stepsOfScript(folder, 'test'),
-    ...folder.ci.map((command) => () => stepsOf(folder, [{ ...command, folder: '' }])),
+    // Each of CI's commands may run a part of the tests.
+    () =>
+      folder.ci
+        .map((command) => stepsOf(folder, [{ ...command, folder: '' }]))
+        .filter((steps) => opened(steps).some(isTestStep))
+        .flat(),
     ...likely.map((name) => () => stepsOfScript(folder, name)),
   ];
   for (const source of sources) {
@@ -95,14 +99,17 @@ export function isTestStep(step: Step): step is TestStep {
 }
 
 function asTestStep(folder: Folder, step: Step): TestStep | undefined {
-  if (step.folder !== '' || textOf(step).includes('${{')) return undefined;
+  // A package below has a suite of its own.
+  const isElsewhere = step.folder.startsWith('.') || (step.folder !== '' && folder.has(`${step.folder}/package.json`));
+  if (isElsewhere || textOf(step).includes('${{')) return undefined;
   const [preset, runner] = ENTRIES.find(([, one]) => one.starts(step)) ?? [];
   if (preset) {
-    const { flags, valued } = runner?.dropped ?? {};
-    return { ...step, preset, words: withoutOptions(step.words, flags, valued) };
+    const { flags, valued, lists } = runner?.dropped ?? {};
+    // The preset's own options follow.
+    return { ...step, preset, words: withoutOptions(step.words, flags, valued, lists).filter((word) => word !== '--') };
   }
   // `node test.js` runs whatever the file imports.
-  if (!/^(?:node|tsx|tsm|ts-node|babel-node)$/.test(programOf(step))) return undefined;
+  if (step.folder || !/^(?:node|tsx|tsm|ts-node|babel-node)$/.test(programOf(step))) return undefined;
   const path = unquoted(step.words.at(-1) ?? '').replace(/^\.\/|\/$/g, '');
   const files = folder.files.filter(
     (file) => SCRIPT_FILE.test(file) && [file, file.replace(SCRIPT_FILE, ''), posix.dirname(file)].includes(path),
@@ -117,7 +124,6 @@ function asTestStep(folder: Folder, step: Step): TestStep | undefined {
   );
   if (imported === 'tap') return { ...step, preset: 'tap', words: ['tap', ...step.words.slice(-1)] };
   if (imported && imported !== 'node') return { ...step, preset: imported };
-  // Under Node's runner even a plain script of assertions cannot end early unnoticed by its neighbours.
   const [program = '', ...args] = step.words;
   return imported && files.length === 1
     ? { ...step, preset: 'node', words: [program, '--test', ...args.slice(0, -1), files[0] as string] }
@@ -125,7 +131,9 @@ function asTestStep(folder: Folder, step: Step): TestStep | undefined {
 }
 
 function distinct(steps: TestStep[]): SuiteSection[] {
-  const byCommand = new Map(steps.map((step) => [textOf(step), step.preset]));
+  const byCommand = new Map(
+    steps.map((step) => [(step.folder && `cd ${shellQuote(step.folder)} && `) + textOf(step), step.preset]),
+  );
   return [...byCommand].map(([runner, preset]) => ({
     preset,
     ...(runner !== RUNNERS[preset as keyof typeof RUNNERS].usual && { runner }),
@@ -136,7 +144,16 @@ function distinct(steps: TestStep[]): SuiteSection[] {
 function withoutScript(folder: Folder): SuiteSection[] {
   const { scripts, dependencies } = manifestOf(folder);
   // The top of a workspace that only calls its packages' scripts has no runner of its own.
-  if (EVERY_PACKAGE.test(scripts.test ?? '')) return [];
+  const hasSettings = ENTRIES.some(([, { settings }]) => folder.files.some((file) => settings?.test(file)));
+  if (
+    testsEveryPackage(folder) ||
+    (isWorkspace(folder) &&
+      !scripts.test &&
+      !hasSettings &&
+      !('jest' in manifestOf(folder)) &&
+      hasTestedPackage(folder))
+  )
+    return [];
   const [preset] =
     ENTRIES.find(
       ([, { package: name, settings }]) => name in dependencies || folder.files.some((file) => settings?.test(file)),
@@ -144,6 +161,16 @@ function withoutScript(folder: Folder): SuiteSection[] {
   if (preset) return [{ preset }];
   if ('borp' in dependencies) return [{ preset: 'node' }];
   return folder.project && isWorkspace(folder.project) ? ownScript(folder) : [];
+}
+
+export function testsEveryPackage(folder: Folder): boolean {
+  return EVERY_PACKAGE.test(manifestOf(folder).scripts.test ?? '');
+}
+
+function hasTestedPackage(folder: Folder): boolean {
+  return folder.files.some(
+    (file) => file.endsWith('/package.json') && manifestOf(folder.below(posix.dirname(file))).scripts.test,
+  );
 }
 
 function ownScript(folder: Folder): SuiteSection[] {
@@ -182,17 +209,4 @@ function neededBuild(folder: Folder): string | undefined {
       .map(folder.read)
       .some((text) => loads.test(text) || text.includes(`from '${name}'`) || text.includes(`require('${name}')`));
   return inCi || (isBuilt && !isTracked && testsLoadIt()) ? `${packageManagerOf(folder)} run build` : undefined;
-}
-
-/** Files that declare tests wherever they lie, and those that the runner is told to load first. */
-function testFiles(folder: Folder, steps: TestStep[]): Pick<Detection, 'tests' | 'locked'> {
-  const isPreload = (word = ''): boolean => /^(?:-[rc]|--(?:require|import|file|config|opts|loader))$/.test(word);
-  const preloads = steps
-    .flatMap(({ words }) =>
-      words.flatMap((word) => unquoted(word).split('=')).filter((_, at, all) => isPreload(all[at - 1])),
-    )
-    .flatMap(
-      (path) => ['', '.js', '.cjs', '.mjs', '.ts'].map((end) => posix.normalize(path + end)).find(folder.has) ?? [],
-    );
-  return { tests: testGlobs(folder, SCRIPT_FILE, DECLARES_TESTS), locked: preloads };
 }

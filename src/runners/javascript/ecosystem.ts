@@ -3,7 +3,7 @@ import type { Folder } from '../project/folder.js';
 import { textOf } from '../project/shell.js';
 import { pinnedVersions, versionIn } from '../project/versions.js';
 import type { Ecosystem, Failure, Remedy, Wanted } from '../runner.js';
-import { detect, fallback, isTestStep, RUNNERS, testScriptSteps } from './detect.js';
+import { detect, fallback, isTestStep, RUNNERS, testScriptSteps, testsEveryPackage } from './detect.js';
 import { fullerInstalls, installRemedies } from './install.js';
 import { isWorkspace, manifestOf, packageManagerOf } from './manifest.js';
 
@@ -43,13 +43,23 @@ function presetsOf(folder: Folder): unknown[] {
   return detect(folder)?.suites.flatMap(({ preset }) => preset ?? []) ?? [];
 }
 
+/** Only some runners search every folder. A package with a test script of its own is otherwise run by that. */
+function covers(outer: Folder, inner: Folder): boolean {
+  const isAlike = presetsOf(inner).every((preset) => presetsOf(outer).includes(preset));
+  if (testScriptSteps(inner).length === 0) return isAlike || !isWorkspace(outer);
+  return (
+    isAlike &&
+    !testsEveryPackage(outer) &&
+    presetsOf(inner).every((preset) => /^(?:jest|vitest|node)$/.test(String(preset)))
+  );
+}
+
 export const javascriptEcosystem: Ecosystem = {
   runners: RUNNERS,
   manifest: /^package\.json$/,
   detect,
   fallback,
-  covers: (outer, inner) =>
-    !isWorkspace(outer) || presetsOf(inner).every((preset) => presetsOf(outer).includes(preset)),
+  covers,
   remedies,
   causes: [
     {

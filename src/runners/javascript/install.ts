@@ -2,7 +2,7 @@ import type { Folder } from '../project/folder.js';
 import { type Command, programOf, textOf } from '../project/shell.js';
 import type { Remedy } from '../runner.js';
 import { TOOLS } from '../tools.js';
-import { packageManagerOf } from './manifest.js';
+import { isWorkspace, packageManagerOf } from './manifest.js';
 
 /** Sets `manager`, and installs that package manager where the machine lacks it or the version that the project names. */
 const PROVIDE_MANAGER = String.raw`named=$(sed -n 's/.*"packageManager" *: *"\([a-z]*@[^"+]*\).*/\1/p' package.json 2>/dev/null)
@@ -82,7 +82,9 @@ function usualInstall(folder: Folder): string {
 export function detectInstall(folder: Folder): string | undefined {
   const whole = installsIn(folder).find(({ words }) => words.filter((word) => !word.startsWith('-')).length <= 2);
   const options = whole?.words.filter((word) => DECISIVE.test(word)) ?? [];
-  return options.length > 0 ? [usualInstall(folder), ...options].join(' ') : undefined;
+  // Outside a workspace, the install at the top does not serve a package below.
+  const isApart = folder.project?.has('package.json') && !isWorkspace(folder.project);
+  return options.length > 0 || isApart ? [usualInstall(folder), ...options].join(' ') : undefined;
 }
 
 /** For an install that failed. */

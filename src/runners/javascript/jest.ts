@@ -41,8 +41,10 @@ export const jest: JavascriptRunner = {
   usual: 'jest',
   starts: startedAs(/^(?:jest|(?:react-scripts|react-app-rewired|craco|tsdx|dts|kcd-scripts) test)$/),
   dropped: {
-    flags: /^(?:-[bu]|--(?:ci|watch(?:All)?|bail|coverage|collectCoverage|json|updateSnapshot))$/,
-    valued: /^--(?:outputFile|reporters|coverageReporters)$/,
+    flags:
+      /^(?:-[bou]|--(?:ci|onlyChanged|lastCommit|watch(?:All)?|bail|coverage|collectCoverage|json|updateSnapshot))$/,
+    valued: /^--(?:outputFile|shard|changedSince)$/,
+    lists: /^--(?:reporters|coverageReporters)$/,
   },
   package: 'jest',
   settings: /^jest\.config\./,

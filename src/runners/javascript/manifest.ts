@@ -11,6 +11,9 @@ export interface Manifest {
   volta?: { node?: string };
   main?: unknown;
   exports?: unknown;
+  jest?: unknown;
+  mocha?: unknown;
+  ava?: unknown;
 }
 
 /** A package.json that is absent or broken says nothing; installing it will name the fault. */

@@ -7,8 +7,8 @@ export interface JavascriptRunner extends TestRunner {
   usual: string;
   /** Whether a command of a script starts it. */
   starts(command: Command): boolean;
-  /** Options of a script's that would take the report away, stop at the first failure or never end. */
-  dropped?: { flags?: RegExp; valued?: RegExp };
+  /** Options of a script's that would take the report away, leave tests out, or never end. */
+  dropped?: { flags?: RegExp; valued?: RegExp; lists?: RegExp };
   /** Its package, and what a test file that runs by itself imports. */
   package: string;
   /** The names of its settings files. */

@@ -95,10 +95,15 @@ function unwrapped(command: Command, expandAll: (list: Command[], open: string[]
           );
     return steps.length === 1 ? { ...(steps[0] as Step), ...more } : { ...command, inner: steps };
   };
-  const operand = args.findIndex((word, at) => !word.startsWith('-') && !COVERAGE_VALUE.test(args[at - 1] ?? ''));
+  const isOperand = (word: string, at: number): boolean =>
+    !word.startsWith('-') && !COVERAGE_VALUE.test(args[at - 1] ?? '');
+  const operand = args.findIndex(isOperand);
   if (COVERAGE.test(program) && !/^(?:report|check-coverage|merge)$/.test(args[operand] ?? '')) {
-    const start = args[operand] === 'cover' ? operand + 1 : operand;
-    return from(start, { coverage: command.words.slice(0, start + 1) });
+    if (args[operand] !== 'cover') return from(operand, { coverage: command.words.slice(0, operand + 1) });
+    // istanbul takes the options on both sides of the program, up to `--`.
+    const start = args.findIndex((word, at) => at > operand && isOperand(word, at));
+    if (start >= 0) args.splice(start + 1, args.includes('--') ? args.indexOf('--') - start : args.length);
+    return from(start);
   }
   if (/^(?:npx|pnpx|bunx)$/.test(program)) return from(operand);
   if (MANAGER.test(program) && args[0] === 'exec') return from(1);

@@ -30,8 +30,8 @@ export const vitest: JavascriptRunner = {
   usual: 'vitest',
   starts: (command) => startedAs(/^vitest$/)(command) && command.words[1] !== 'bench',
   dropped: {
-    flags: /^(?:run|watch|dev|-[wu]|--(?:run|watch|ui|update|coverage.*))$/,
-    valued: /^--(?:reporter|outputFile.*|bail)$/,
+    flags: /^(?:run|watch|dev|-[wu]|--(?:run|watch|ui|update|changed|coverage(?:\.(?:enabled|all|clean|100))?))$/,
+    valued: /^--(?:reporter|outputFile[\w.]*|bail|shard|coverage\.(?!(?:enabled|all|clean|100)$)[\w.]+)$/,
   },
   package: 'vitest',
   settings: /^vitest\.config\./,

@@ -91,7 +91,7 @@ ${reportingBuildFailures(FAILURES)}`,
 /** Options that choose what is built and tested. Each may have its value in the next word. */
 const CHOOSES = /^(?:-[PD]|-pl$|--(?:activate-profiles|define|projects)\b)/;
 const NOT_FOR_TESTS =
-  /\$|skip|cover|jacoco|sonar|release$|sign|gpg|token|password|^-D ?(?:style|maven\.(?:repo|wagon)|org\.slf4j|https?\.|test=)/i;
+  /\$|skip|cover|jacoco|sonar|release$|sign|gpg|token|password|^-D ?(?:style|maven\.(?:repo|wagon)|org\.slf4j|https?\.|(?:test|groups)=)/i;
 
 /** What CI's plainest run of the tests passes to Maven. */
 function ciOptions(folder: Folder): string[] {

@@ -33,6 +33,7 @@ const SCRIPT_KEY = /^(?:run|(?:before_)?(?:script|install)|commands?|(?:onCreate
 const NOT_A_CHECK = /release|publish|deploy|pages|docs|bench|fuzz|codeql|scorecard|stale/i;
 const ELSEWHERE = /windows|macos/i;
 const MAX_CALL_DEPTH = 3;
+const MAX_CHOICES = 8;
 const MAX_COMMANDS = 5000;
 
 /** What CI runs, through the scripts and make targets that it calls. Files that are named for tests come first. */
@@ -68,16 +69,25 @@ function commandsOf(source: string, document: unknown, read: ReadFile): CiComman
   const found: CiCommand[] = [];
   const visited = new Set<unknown>();
   const add = (script: string, { job, folder, env, matrix }: Scope): void => {
-    const filled = script.replace(/\$\{\{\s*(env|matrix)\.([\w-]+)\s*\}\}/g, (whole, kind: string, name: string) => {
-      const value = [(kind === 'env' ? env : matrix)[name]].flat()[0];
-      return value === undefined || typeof value === 'object' ? whole : String(value);
-    });
+    const withChoice = (index: number): string =>
+      script.replace(/\$\{\{\s*(env|matrix)\.([\w-]+)\s*\}\}/g, (whole, kind: string, name: string) => {
+        const values = [(kind === 'env' ? env : matrix)[name]].flat();
+        const value = values[index % values.length];
+        return value === undefined || typeof value === 'object' ? whole : String(value);
+      });
+    // Each value of a matrix is used once, since each may stand for a part of the tests.
+    const filled = [...new Set(Array.from({ length: MAX_CHOICES }, (_, index) => withChoice(index)))];
     const jobEnv = Object.entries(env).flatMap(([name, value]) =>
       /^[A-Za-z_]\w*$/.test(name) && typeof value !== 'object' && !String(value).includes('$')
         ? `${name}=${shellQuote(String(value))}`
         : [],
     );
-    for (const command of followed(commandsIn(filled, folder), read, MAX_CALL_DEPTH, found))
+    for (const command of followed(
+      filled.flatMap((one) => commandsIn(one, folder)),
+      read,
+      MAX_CALL_DEPTH,
+      found,
+    ))
       found.push({ ...command, source, job, jobEnv });
   };
   const walk = (node: unknown, outer: Scope, key: string): void => {
@@ -90,6 +100,8 @@ function commandsOf(source: string, document: unknown, read: ReadFile): CiComman
       else for (const item of node) walk(item, outer, key);
     } else if (!runsElsewhere(node as Mapping)) {
       const scope = scopeOf(node as Mapping, outer, key);
+      const { uses, with: inputs } = node as { uses?: unknown; with?: Mapping };
+      if (String(uses).startsWith('actions-rs/cargo@')) add(`cargo ${inputs?.command} ${inputs?.args ?? ''}`, scope);
       for (const [name, value] of Object.entries(node)) {
         if (!/^(?:env|variables|with|strategy)$/.test(name)) walk(value, scope, key.endsWith('Command') ? key : name);
       }

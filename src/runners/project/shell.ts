@@ -66,13 +66,20 @@ export function textOf({ env, words }: Pick<Command, 'env' | 'words'>): string {
   return [...env, ...words].join(' ');
 }
 
-/** Leaves out options, each matched whole. One of `valued` takes the next word with it, unless it has `=value`. */
-export function withoutOptions(words: string[], flags: RegExp | undefined, valued?: RegExp): string[] {
-  const nameOf = (word: string): string => unquoted(word).replace(/=.*/s, '');
-  return words.filter(
-    (word, index) =>
-      !flags?.test(nameOf(word)) && !valued?.test(nameOf(word)) && !valued?.test(unquoted(words[index - 1] ?? '')),
-  );
+/**
+ * Leaves out options, each matched whole. Unless it has `=value`, one of `valued` takes the next word with it, one of
+ * `lists` all words up to the next option, and one of `flags` a number or a truth value.
+ */
+export function withoutOptions(words: string[], flags: RegExp | undefined, valued?: RegExp, lists?: RegExp): string[] {
+  const texts = words.map(unquoted);
+  const isValue = (text: string, index: number): boolean => {
+    const [before = '', option = ''] = [texts[index - 1], texts.slice(0, index + 1).findLast((one) => one[0] === '-')];
+    return Boolean(
+      valued?.test(before) || lists?.test(option) || (flags?.test(before) && /^(?:true|false|\d+)$/.test(text)),
+    );
+  };
+  const isNamed = (text: string): boolean => [flags, valued, lists].some((one) => one?.test(text.replace(/=.*/s, '')));
+  return words.filter((_, index) => !isNamed(texts[index] as string) && !isValue(texts[index] as string, index));
 }
 
 /** Only these options, with their values. One whose value is known only as it runs is left out. */

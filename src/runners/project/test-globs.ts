@@ -4,6 +4,8 @@ import type { Folder } from './folder.js';
 
 const NOT_THE_PROJECTS = /(^|\/)(node_modules|vendor|third_party|examples?|docs?|templates?|bench(marks?)?|\.[^/]+)\//;
 const NAMED_FOR_TESTS = /^(?:.*?\/)??_*(?:[a-z]+[-_])?(?:tests?|specs?|testing|checks)(?:[-_][\w-]+)?_*\//i;
+const TEST_NAME = /[._](?:test|spec)(?=\.\w+$)|(?<=^|\/)test_/;
+const TEST_FOLDER = /(?:^|\/)(?:tests?|__tests__)\//;
 const MAX_READ = 5000;
 
 /**
@@ -24,5 +26,10 @@ export function testGlobs(folder: Folder, kind: RegExp, declaresTests: RegExp): 
     if (ending && !others.some((other) => other.endsWith(ending))) return `**/*${ending}`;
     return parent === '.' || withCode.has(parent) ? escapeGlob(file) : `${escapeGlob(parent)}/**`;
   };
-  return [...new Set([...tests].map(globOf))];
+  // A test that lies beside its source shows nothing of its folder, which may well be named `checks` or `spec`.
+  const isBesideCode = (file: string): boolean =>
+    TEST_NAME.test(file) &&
+    (folder.has(file.replace(TEST_NAME, '')) || !NAMED_FOR_TESTS.test(file.replace(/\/.*/, '/')));
+  const isOdd = (file: string): boolean => !isBesideCode(file) && !TEST_FOLDER.test(file);
+  return [...new Set([...tests].filter(isOdd).map(globOf))];
 }

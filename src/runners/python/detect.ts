@@ -27,9 +27,9 @@ const FOUND_ANYWAY =
 
 export function detect(folder: Folder): Detection | undefined {
   const python = folder.files.filter((file) => file.endsWith('.py'));
-  // Beside another ecosystem's manifest, a pyproject.toml with no Python may only configure tools.
-  const isPackage =
-    ['pyproject.toml', 'setup.py', 'pytest.ini'].some(folder.has) && (python.length > 0 || !folder.has('package.json'));
+  // Beside another ecosystem's manifest, a pyproject.toml may only configure tools, or wrap what that builds.
+  const isAlone = !['package.json', 'Cargo.toml', 'go.mod', 'pom.xml', 'CMakeLists.txt'].some(folder.has);
+  const isPackage = isAlone && ['pyproject.toml', 'setup.py', 'pytest.ini'].some(folder.has);
   const hasManifest = folder.files.some((file) => MANIFEST.test(file) || file.startsWith('requirements/'));
   return isPackage || (hasManifest && python.some((file) => /test/.test(file))) ? describe(folder) : undefined;
 }
@@ -46,7 +46,9 @@ function describe(folder: Folder): Detection {
     ['pytest', 'unittest']
       .map((preset) => found.findIndex((suite) => suite?.preset === preset))
       .find((one) => one >= 0) ?? -1;
-  const { preset, runner } = found[index] ?? guess(folder);
+  // Each job may run a part of the tests.
+  const whole = found[index]?.preset === 'pytest' ? suiteIn(folder, lists.slice(index).flat()) : found[index];
+  const { preset, runner } = whole ?? guess(folder);
   const isUsual = runner === 'pytest' || runner === 'python -m unittest';
   const named = pytestSetting(folder, 'python_files').filter((glob) => /test|spec|check/i.test(glob));
   return {
