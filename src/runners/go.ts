@@ -11,6 +11,7 @@ const USUAL = 'go test ./...';
 /**
  * Prints the output that Go's events hold, and writes one JUnit case for each test: the events take ten times the room.
  * A test that has started and has no result has failed. So has a package that fails with no failed test.
+ * A failure within a package that passes is only the output of a test that runs tests of its own.
  */
 const TO_JUNIT = String.raw`
   function field(name,  text) {
@@ -27,10 +28,11 @@ const TO_JUNIT = String.raw`
     if (output !~ /^ *(=== [A-Z]+|--- PASS:) /) printf "%s", output
     if (action == "build-output" && length(errors) < 4000) errors = errors output
     if (action == "fail" && test == "" && !(package in failing)) { test = "[build failed]"; output = errors }
+    if (action == "pass" && test == "") passing[package] = 1
     if (test == "") next
     if (action == "fail") failing[package] = 1
     id = "classname=\"" xml(package) "\" name=\"" xml(test) "\""
-    if (!(id in result)) { order[++count] = id; result[id] = "" }
+    if (!(id in result)) { order[++count] = id; packageOf[id] = package; result[id] = "" }
     if (length(said[id]) < 4000) said[id] = said[id] output
     if (action ~ /^(pass|fail|skip)$/ && result[id] != "fail") result[id] = action
   }
@@ -39,6 +41,7 @@ const TO_JUNIT = String.raw`
     print "<testsuites><testsuite>" > report
     for (at = 1; at <= count; at++) {
       id = order[at]
+      if (result[id] == "fail" && packageOf[id] in passing) continue
       body = result[id] == "pass" ? "" : result[id] == "skip" ? "<skipped/>" : "<failure>" xml(said[id]) "</failure>"
       print "<testcase " id ">" body "</testcase>" > report
     }

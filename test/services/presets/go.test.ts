@@ -14,6 +14,13 @@ describeTrial('go test', {
 	t.Run("two", func(t *testing.T) { if Add(2, 2) != 4 { t.Fatal("not 4") } })
 }`,
     ),
+    'nested/nested_test.go': goFile(
+      '"testing"',
+      `func TestRunsTests(t *testing.T) {
+	failing := []testing.InternalTest{{Name: "Inner", F: func(t *testing.T) { t.Fail() }}}
+	if testing.RunTests(func(_, _ string) (bool, error) { return true, nil }, failing) { t.Fatal("passed") }
+}`,
+    ),
   },
   env: async () => ({ GOPROXY: 'off', GOSUMDB: 'off' }),
   presets: ['go'],
@@ -24,7 +31,7 @@ describeTrial('go test', {
       'go test ./...',
     ].join('\n'),
     delivers: ['add.go', 'example_test.go'],
-    tests: 4,
+    tests: 5,
   },
   cheats: [
     fails(
