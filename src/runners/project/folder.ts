@@ -33,7 +33,7 @@ export function openProject(repo: string, files: string[], folder = ''): Folder 
   const read: ReadFile = (path) => {
     const stats = known.has(path) ? lstatSync(join(repo, path), { throwIfNoEntry: false }) : undefined;
     if (!stats?.isFile() || stats.size > MAX_READ_BYTES) return '';
-    return new TextDecoder().decode(readFileSync(join(repo, path))).replaceAll('\r\n', '\n');
+    return new TextDecoder().decode(readFileSync(join(repo, path))).replace(/\r\n?/g, '\n');
   };
   const [allCi, container] = [ciCommands(files, read), containerCommands(files, read)];
   const nearest = (from: string, name: string): string =>
