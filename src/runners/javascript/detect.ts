@@ -37,11 +37,11 @@ export interface TestStep extends Step {
 export function detect(folder: Folder): Detection | undefined {
   if (!folder.has('package.json')) return undefined;
   const steps = testScriptSteps(folder);
-  const first = steps.findIndex(isTestStep);
+  const last = steps.findLastIndex(isTestStep);
   const tests = steps.filter(isTestStep);
-  const suites = first < 0 ? withoutScript(folder) : distinct(tests);
-  const others = first < 0 ? [] : steps.filter((step) => !isTestStep(step) && isForGrading(step));
-  const builds = others.filter((step) => steps.indexOf(step) < first && !isLinter(step));
+  const suites = last < 0 ? withoutScript(folder) : distinct(tests);
+  const others = last < 0 ? [] : steps.filter((step) => !isTestStep(step) && isForGrading(step));
+  const builds = others.filter((step) => steps.indexOf(step) < last && !isLinter(step));
   const linters = lintSuites(
     folder,
     others.filter((step) => !builds.includes(step)),

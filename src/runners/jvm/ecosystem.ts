@@ -88,6 +88,11 @@ const causes: Cause[] = [
   },
   {
     kind: 'toolchain',
+    pattern: /bad class file: \/modules\/java\./,
+    say: () => "The project's compiler plugin is too old for the sandbox's JDK.",
+  },
+  {
+    kind: 'toolchain',
     pattern: /\(class file version (\d+)\.\d+\), this version|class file has wrong version (\d+)/,
     say: ([, run, compile]) =>
       `A dependency needs Java ${Number(run ?? compile) - CLASS_FILE_OFFSET}, and the sandbox's JDK is older.`,
