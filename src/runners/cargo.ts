@@ -106,15 +106,22 @@ function ciFeatures(folder: Folder): string[] {
   const runs = runsOf(folder.ci, /^cargo (?:test|nextest|llvm-cov|hack)$/).filter(
     ({ words }) => !words.some((word) => /^(?:-p|--(?:package|manifest-path|target))(?:=|$)/.test(word)),
   );
-  const options = runs.flatMap(({ words }) =>
-    optionsIn(words, /^--(?:all-features|each-feature|feature-powerset)$/, /^(?:-F|--features)$/),
-  );
   if (!/^\[(?:features|workspace)\]|optional *= *true/m.test(folder.read('Cargo.toml'))) return [];
-  if (options.some((word) => /^--(?:all-features|each-feature|feature-powerset)$/.test(word)))
-    return ['--all-features'];
-  const names = options.flatMap((word) => word.replace(/^-[\w-]+=?/, '').match(/\w[\w/-]*/g) ?? []);
+  const words = runs.flatMap((run) => run.words);
+  const namesAfter = (option: RegExp): string[] =>
+    optionsIn(words, /^$/, option).flatMap((word) => word.replace(/^-[\w-]+=?/, '').match(/\w[\w/-]*/g) ?? []);
+  const isAll = words.some((word) => /^--(?:all-features|each-feature|feature-powerset)$/.test(word));
+  const excluded = namesAfter(/^--(?:exclude-features|skip)$/).filter((name) => featuresOf(folder).includes(name));
+  if (isAll && excluded.length === 0) return ['--all-features'];
+  const names = isAll
+    ? featuresOf(folder).filter((name) => !excluded.includes(name))
+    : namesAfter(/^(?:-F|--features)$/);
   const stable = [...new Set(names)].filter((name) => !/nightly|unstable/.test(name));
   return stable.length > 0 ? ['--features', stable.join(',')] : [];
+}
+
+function featuresOf(folder: Folder): string[] {
+  return entriesOf(tomlAt(folder, 'Cargo.toml', 'features')).flatMap(([name]) => (/^\w[\w-]*$/.test(name) ? name : []));
 }
 
 function detect(folder: Folder): Detection | undefined {
@@ -141,7 +148,7 @@ function remedies(folder: Folder, { runner = USUAL, install }: SuiteSection, { s
       return [{ why, suite: { install: `${fallback}; ${install ?? installFor(runner)}` } }];
   }
   if (stage !== 'tests' || !/^error: (?:could not compile|failed to|none of|the package)/m.test(log)) return [];
-  const features = entriesOf(tomlAt(folder, 'Cargo.toml', 'features')).map(([name]) => name);
+  const features = featuresOf(folder);
   const stable = features.filter((name) => !/nightly|unstable|^default$|^_|rustc|bench|simd|special/.test(name));
   const tries: [applies: boolean, why: string, command: string][] = [
     [

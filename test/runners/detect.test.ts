@@ -198,6 +198,11 @@ test.for([
     { ...empty('pom.xml', 'src/main/java/A.java'), ...workflow('./mvnw -B verify -P all -Dgpg.skip') },
     { preset: 'maven', install: 'mvn test -P all', runner: 'mvn test -P all' },
   ],
+  [
+    'features that exclude each other',
+    { 'Cargo.toml': '[features]\na = []\nb = []', ...workflow('cargo hack test --each-feature --exclude-features b') },
+    { preset: 'cargo', install: expect.any(String), runner: 'cargo test --workspace --features a' },
+  ],
   ['Gradle', empty('build.gradle.kts', 'src/main/kotlin/A.kt'), { preset: 'gradle' }],
   [
     'source in a folder that sounds like tests',
