@@ -23,7 +23,8 @@ export function testGlobs(folder: Folder, kind: RegExp, declaresTests: RegExp): 
     const [named, parent] = [NAMED_FOR_TESTS.exec(file)?.[0], posix.dirname(file)];
     if (named) return `${escapeGlob(named)}**`;
     const ending = /[._-][a-z]+\.\w+$/i.exec(posix.basename(file))?.[0];
-    if (ending && !others.some((other) => other.endsWith(ending))) return `**/*${ending}`;
+    const isAlike = (other: string): boolean => other !== file && other.endsWith(ending ?? '');
+    if (ending && sources.some(isAlike) && !others.some(isAlike)) return `**/*${ending}`;
     return parent === '.' || withCode.has(parent) ? escapeGlob(file) : `${escapeGlob(parent)}/**`;
   };
   // A test that lies beside its source shows nothing of its folder, which may well be named `checks` or `spec`.
