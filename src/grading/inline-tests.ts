@@ -12,6 +12,8 @@ interface Item extends Span {
   parent: string;
   name: string;
   isTest: boolean;
+  /** Its `#[cfg(…)]` attributes, and those of the items around it. */
+  conditions: string[];
   /** The fenced examples of its documentation that are run. */
   examples: Span[];
 }
@@ -89,7 +91,7 @@ function additions(target: Outline, donor: Outline): Splice[] {
     } else if (item.name !== '!') {
       // The item is not there, so a stand-in carries its examples, under its name where that is free.
       const carrier = item.parent === '' && /^\w+$/.test(item.name) ? `mod ${item.name} {}` : 'const _: () = ();';
-      insert(target.ends.get(''), `\n\n${examples.join('\n')}\n#[cfg(doctest)]\n${carrier}`);
+      insert(target.ends.get(''), ['\n', ...examples, ...item.conditions, '#[cfg(doctest)]', carrier].join('\n'));
     }
   }
   return added.reverse();
@@ -110,17 +112,17 @@ async function outlineOf(path: string, text: string): Promise<Outline | undefine
   const outline: Outline = { text, items: [], ends: new Map() };
   const counts = new Map<string, number>();
   const marksTest = (node: SyntaxNode): boolean => TEST_ATTRIBUTE.test(textAt(source, node).replace(/\s/g, ''));
-  const visit = (list: SyntaxNode, parent: string, start: number): void => {
+  const visit = (list: SyntaxNode, parent: string, start: number, outer: string[]): void => {
     const nodes = childrenOf(list).filter(({ name }) => name !== '{' && name !== '}');
     const isInner = (node: SyntaxNode): boolean =>
       node.name === 'InnerAttribute' || /^\/[/*]!/.test(textAt(source, node));
     const allTests = list.getChildren('InnerAttribute').some(marksTest);
     let from = start;
-    const note = (label: string, name: string, head: number, to: number, isTest: boolean): void => {
+    const note = (label: string, name: string, head: number, to: number, isTest: boolean, conditions = outer): void => {
       const count = (counts.get(label) ?? 0) + 1;
       counts.set(label, count);
       const examples = isTest ? [] : examplesIn(text, from, head);
-      outline.items.push({ key: `${label}#${count}`, parent, name, isTest, examples, from, to });
+      outline.items.push({ key: `${label}#${count}`, parent, name, isTest, conditions, examples, from, to });
       from = to;
     };
     const innerEnd = nodes.findLast(isInner)?.to ?? start;
@@ -132,13 +134,15 @@ async function outlineOf(path: string, text: string): Promise<Outline | undefine
       const isTest = allTests || holdsTests || node.getChildren('Attribute').some(marksTest);
       const name = nameOf(source, item);
       const label = `${parent}/${item.name} ${name}`;
-      note(label, name, item.from, node.to, isTest);
+      const attributes = node.getChildren('Attribute').map((attribute) => textAt(source, attribute));
+      const conditions = [...outer, ...attributes.filter((attribute) => /^#\[\s*cfg\s*\(/.test(attribute))];
+      note(label, name, item.from, node.to, isTest, conditions);
       const body = item.getChild('DeclarationList');
-      if (body && !isTest) visit(body, label, body.from + 1);
+      if (body && !isTest) visit(body, label, body.from + 1, conditions);
     }
     outline.ends.set(parent, from);
   };
-  visit(source.root, '', 0);
+  visit(source.root, '', 0, []);
   return outline;
 }
 

@@ -112,12 +112,19 @@ function ciFeatures(folder: Folder): string[] {
     optionsIn(words, /^$/, option).flatMap((word) => word.replace(/^-[\w-]+=?/, '').match(/\w[\w/-]*/g) ?? []);
   const isAll = words.some((word) => /^--(?:all-features|each-feature|feature-powerset)$/.test(word));
   const excluded = namesAfter(/^--(?:exclude-features|skip)$/).filter((name) => featuresOf(folder).includes(name));
+  excluded.push(...nightlyFeatures(folder));
   if (isAll && excluded.length === 0) return ['--all-features'];
   const names = isAll
     ? featuresOf(folder).filter((name) => !excluded.includes(name))
     : namesAfter(/^(?:-F|--features)$/);
-  const stable = [...new Set(names)].filter((name) => !/nightly|unstable/.test(name));
+  const stable = [...new Set(names)].filter((name) => !/nightly|unstable/.test(name) && !excluded.includes(name));
   return stable.length > 0 ? ['--features', stable.join(',')] : [];
+}
+
+/** Those that turn on an unstable feature of the language. */
+function nightlyFeatures(folder: Folder): string[] {
+  const uses = folder.read('src/lib.rs').matchAll(/#!\[cfg_attr\(\s*feature *= *"([\w-]+)",\s*feature\(/g);
+  return [...uses].map(([, name]) => name as string);
 }
 
 function featuresOf(folder: Folder): string[] {

@@ -96,6 +96,14 @@ describe('putting the inline tests of one text on the code of another', () => {
     );
   });
 
+  test('keeps it off where that item was behind a feature', async () => {
+    const example = '/// ```\n/// double(2);\n/// ```\n';
+    const gated = `#[cfg(unix)]\nimpl A {\n${example}#[cfg(feature = "x")]\npub fn double() {}\n}\n`;
+    expect(await put('', gated)).toBe(
+      `${example}#[cfg(unix)]\n#[cfg(feature = "x")]\n#[cfg(doctest)]\nconst _: () = ();`,
+    );
+  });
+
   test('is not put off by a file that is too long to parse', async () => {
     expect(await put(candidate + ' '.repeat(MAX_SOURCE_LENGTH), base)).toBe(base);
   });

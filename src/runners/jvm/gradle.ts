@@ -5,13 +5,13 @@ import { programOf, unquoted } from '../project/shell.js';
 import type { Detection, Remedy, TestRunner } from '../runner.js';
 import { TOOLS } from '../tools.js';
 import { readJvmReport } from './report.js';
-import { type BuildTool, reportingBuildFailures, runLogged, tryWrapper } from './scripts.js';
+import { type BuildTool, reportingBuildFailures, runLogged, SHORT_LIVED, tryWrapper } from './scripts.js';
 
 const GRADLE: BuildTool = { program: 'gradle', wrapper: 'gradlew' };
 const PLAIN = 'gradle test';
 
 /** One script serves setup and the tests, so that Gradle compiles it once. */
-const PREPARE = `export GRADLE_USER_HOME="$HOME/.gradle" GRADLE_OPTS="-XX:TieredStopAtLevel=1 $GRADLE_OPTS"
+const PREPARE = `export GRADLE_USER_HOME="$HOME/.gradle" GRADLE_OPTS="${SHORT_LIVED} $GRADLE_OPTS"
 mkdir -p "${TOOLS}" && cat >"${TOOLS}/relay.gradle" <<'END' || exit
 def fetching = gradle.startParameter.taskNames.contains('relayFetch')
 allprojects { project ->

@@ -5,7 +5,7 @@ import { programOf, unquoted } from '../project/shell.js';
 import type { Detection, Failure, Remedy, TestRunner } from '../runner.js';
 import { TOOLS } from '../tools.js';
 import { readJvmReport } from './report.js';
-import { type BuildTool, reportingBuildFailures, runLogged, tryWrapper } from './scripts.js';
+import { type BuildTool, reportingBuildFailures, runLogged, SHORT_LIVED, tryWrapper } from './scripts.js';
 
 const MAVEN: BuildTool = { program: 'mvn', wrapper: 'mvnw' };
 const PLAIN = 'mvn test';
@@ -25,8 +25,8 @@ const OPTIONS = [
   '-Dmaven.build.cache.enabled=false -Ddevelocity.cache.local.enabled=false -Dgradle.cache.local.enabled=false',
   ...SKIPPED.map((plugin) => `-D${plugin}.skip=true`),
 ];
-/** Maven's own JVM ends before its optimising compiler pays. A JVM that Docker starts may not know its home. */
-const JVM_OPTIONS = 'export MAVEN_OPTS="-XX:TieredStopAtLevel=1 -Duser.home=$HOME $MAVEN_OPTS"';
+/** A JVM that Docker starts may not know its home. */
+const JVM_OPTIONS = `export MAVEN_OPTS="${SHORT_LIVED} -Duser.home=$HOME $MAVEN_OPTS"`;
 
 const NEWER = '3.9.16';
 /** Distributions ship a Maven that today's plugins refuse. A newer one lies in the same repository as they do. */

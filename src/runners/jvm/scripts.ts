@@ -6,6 +6,9 @@ export interface BuildTool {
   wrapper: string;
 }
 
+/** A build's JVM ends before the optimising compiler pays. Without that, javac needs more stack for long expressions. */
+export const SHORT_LIVED = '-XX:TieredStopAtLevel=1 -Xss16m';
+
 /** A command may start with this, to run with the newest JDK that the system's packages have installed. */
 export const WITH_NEWEST_JDK = 'JAVA_HOME=$(newest_jdk)';
 const NEWEST_JDK = String.raw`newest_jdk() {
