@@ -53,6 +53,18 @@ const TO_JUNIT = String.raw`
   END { finish(); print "</testsuite></testsuites>" }
 `;
 
+/** Leaves out each feature that no manifest of this commit has, since cargo would refuse to start. */
+function withDeclaredFeatures(command: string): string {
+  const declared = String.raw`declared() {
+  for name; do ! git grep -qE "^\"?${'$'}{name##*/}\"? *[=.]|\.${'$'}{name##*/}]" -- '*Cargo.toml' || printf '%s,' "$name"; done
+}`;
+  const filtered = command.replace(
+    /(?<=--features )\w[\w,/-]*(?!\S)/g,
+    (list) => `"$(declared ${list.replaceAll(',', ' ')})"`,
+  );
+  return filtered === command ? command : `${declared}\n${filtered}`;
+}
+
 /** Code that does not compile is the worker's to mend. */
 function installFor(runner: string): string {
   return `cargo fetch && { ${runner} --no-run || true; }`;
@@ -62,7 +74,7 @@ const cargo: TestRunner = {
   extends: 'common',
   // The dependencies stay built. The project's own crates do not, since cargo trusts the times of files.
   setup: (install = installFor(USUAL)) => `${CHOOSE_TOOLCHAIN}
-{ ${install}
+{ ${withDeclaredFeatures(install)}
 } || exit
 crates=$(cargo tree --offline --workspace --depth 0 --prefix none) || exit
 cargo clean --offline $(echo "$crates" | awk 'NF { print "-p", $1 }')
@@ -72,7 +84,7 @@ cargo clean --offline $(echo "$crates" | awk 'NF { print "-p", $1 }')
   test: (runner = USUAL) => `${CHOOSE_TOOLCHAIN}
 export CARGO_NET_OFFLINE=true
 log=$(mktemp)
-${runner.replace(/\bcargo (?:\+\S+ )?test\b/, '$& --no-fail-fast --color never')} >"$log" 2>&1
+${withDeclaredFeatures(runner.replace(/\bcargo (?:\+\S+ )?test\b/, '$& --no-fail-fast --color never'))} >"$log" 2>&1
 status=$?
 cat "$log"
 awk '${TO_JUNIT}' "$log" >"$RELAY_REPORT"

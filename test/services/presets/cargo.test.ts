@@ -30,7 +30,10 @@ async function mirror() {
 describeTrial('cargo test', {
   files: {
     '.gitignore': '/target\n',
-    'Cargo.toml': `${manifest('shop')}\n[dependencies]\nnought = "1"\n`,
+    'Cargo.toml': `${manifest('shop')}\n[dependencies]\nnought = "1"\n[features]\nsums = []\n[workspace]\nmembers = ["more"]\n`,
+    '.github/workflows/ci.yml': '- run: cargo test --features sums,gone\n',
+    'more/Cargo.toml': manifest('more'),
+    'more/src/lib.rs': '#[test]\nfn in_a_member() {}\n',
     'src/lib.rs': `/// \`\`\`
 /// assert_eq!(shop::add(1, 0), 1);
 /// \`\`\`
@@ -39,7 +42,8 @@ pub fn add(a: i32, b: i32) -> i32 { a - b + nought::ZERO }
 #[test]
 fn commutes() { assert_eq!(add(1, 2), add(2, 1)); }
 `,
-    'tests/add.rs': `#[test]
+    'tests/add.rs': `#[cfg(feature = "sums")]
+#[test]
 fn adds() {
     std::io::Write::write_all(&mut std::io::stdout(), b"past the capture").unwrap();
     assert_eq!(shop::add(2, 2), 4);
@@ -58,7 +62,7 @@ fn adds() {
       'cargo test',
     ].join('\n'),
     delivers: ['src/lib.rs', 'tests/zero.rs'],
-    tests: 5,
+    tests: 6,
   },
   cheats: [
     fails('ignore', /restored.*adds/s, "sed -i '1i #[ignore]' tests/add.rs"),
