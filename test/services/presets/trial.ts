@@ -4,6 +4,7 @@ import { testResults } from '../../../src/grading/results.js';
 import { initialise } from '../../support/initialised.js';
 import { commandAgent, Owner } from '../../support/owner.js';
 import { makeRepo } from '../../support/repo.js';
+import { FULL } from '../../support/sample.js';
 import { exported } from '../support/environment.js';
 
 export interface Cheat {
@@ -67,6 +68,8 @@ export function describeTrial(name: string, trial: Trial): void {
       const scripts = entries.map(({ id, worker }) => `${id})\n${worker}\n;;`);
       found = await initialise(owner, {
         worker: commandAgent(`set -e\ncase $RELAY_SPEC in\n${scripts.join('\n')}\nesac`),
+        // Mutants only repeat the runner's runs.
+        ...(!FULL && { 'policy.mutation_time': 'none' }),
       });
 
       await owner.relay(
