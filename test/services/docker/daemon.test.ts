@@ -48,7 +48,7 @@ test('a container is locked down and limited, ends with a killed daemon, and its
     Config: { User: '61000:61000', Image: expect.stringMatching(/^sha256:/) },
     HostConfig: {
       ...{ ReadonlyRootfs: true, CapDrop: ['ALL'], Init: true, NetworkMode: 'none', Privileged: false },
-      ...{ SecurityOpt: ['no-new-privileges'], Memory: 2 ** 29, NanoCpus: 5e8, PidsLimit: 99 },
+      ...{ SecurityOpt: ['no-new-privileges', 'label=disable'], Memory: 2 ** 29, NanoCpus: 5e8, PidsLimit: 99 },
     },
   });
   expect(processesWith(marker)).not.toEqual([]);
