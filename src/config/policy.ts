@@ -81,9 +81,7 @@ function applySuite(written: SuiteSection, place: Place, preset: Preset | undefi
   if (written.test && written.command) throw place.at('command').problem('is another name for test. Give one of them.');
   const own = readCommand(written.test ?? written.command, place.at('test'));
   const runner = readCommand(written.runner, place.at('runner'))?.trim();
-  if (runner && own)
-    throw place.at('runner').problem("is for the preset's test command, which `test` replaces. Give one of them.");
-  if (runner && !preset?.test)
+  if (runner && !own && !preset?.test)
     throw place.at('runner').problem('needs a preset that names a runner. Give one, or use `test`.');
   const test = own ?? preset?.test?.(runner);
   if (!test) throw place.at('test').problem('is missing. Give a test command, or a preset that has one.');
