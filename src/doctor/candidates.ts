@@ -119,7 +119,7 @@ function settingsFor(folder: Folder, { preset, runner }: SuiteSection): Remedy[]
 function withRemedy(section: PolicySection, index: number, folder: string, { suite, build }: Remedy): PolicySection {
   const suites = section.suites?.map((one, at) => (at === index ? { ...one, ...suite } : one));
   const changed = index < 0 ? { ...section, ...suite } : { ...section, suites };
-  if (!build || build === 'none') return build ? { ...changed, build: undefined } : changed;
+  if (!build) return changed;
   const step = inFolder(folder, build);
   const own = section.build?.trim();
   const steps = !own || own === 'none' ? [] : [/[\n#;]/.test(own) ? `{ ${own}\n}` : own];

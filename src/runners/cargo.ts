@@ -1,10 +1,10 @@
+import { posix } from 'node:path';
 import type { SuiteSection } from '../model/formats.js';
 import type { Folder } from './project/folder.js';
 import { optionsIn, runsOf } from './project/shell.js';
 import { entriesOf, tomlAt } from './project/toml.js';
 import { pinnedVersions, versionIn } from './project/versions.js';
-import { junitReader, plainCase } from './reports/readers.js';
-import type { TestCase } from './reports/report.js';
+import { AWK_XML, readAwkReport } from './reports/awk.js';
 import type { Detection, Ecosystem, Failure, Remedy, TestRunner, Wanted } from './runner.js';
 
 const USUAL = 'cargo test --workspace';
@@ -17,7 +17,7 @@ const CHOOSE_TOOLCHAIN = `cargo --version >/dev/null 2>&1 || export RUSTUP_TOOLC
  * against its own totals and its list of failures. A test in which the process ends has failed.
  */
 const TO_JUNIT = String.raw`
-  function xml(text) { gsub(/&/, "\\&amp;", text); gsub(/</, "\\&lt;", text); gsub(/"/, "\\&quot;", text); return text }
+  ${AWK_XML}
   function started(  name) {
     if (!match($0, /test [^ ]+( - .*)? \.\.\. /) && !match($0, /^test .* \.\.\. /)) return 0
     name = substr($0, RSTART + 5); sub(/ \.\.\. .*/, "", name)
@@ -98,14 +98,7 @@ exit $status
     '**/.cargo/**',
     '**/.config/nextest.toml',
   ],
-  readers: [
-    junitReader({
-      toCase(element): TestCase {
-        const one = plainCase(element);
-        return element.name === '[build failed]' ? { ...one, standIn: 'load' } : one;
-      },
-    }),
-  ],
+  readers: [readAwkReport],
 };
 
 /** Setup must build for the very command that the tests run. */
@@ -123,12 +116,11 @@ function ciFeatures(folder: Folder): string[] {
   const namesAfter = (option: RegExp): string[] =>
     optionsIn(words, /^$/, option).flatMap((word) => word.replace(/^-[\w-]+=?/, '').match(/\w[\w/-]*/g) ?? []);
   const isAll = words.some((word) => /^--(?:all-features|each-feature|feature-powerset)$/.test(word));
-  const excluded = namesAfter(/^--(?:exclude-features|skip)$/).filter((name) => featuresOf(folder).includes(name));
+  const declared = featuresOf(folder);
+  const excluded = namesAfter(/^--(?:exclude-features|skip)$/).filter((name) => declared.includes(name));
   excluded.push(...nightlyFeatures(folder));
   if (isAll && excluded.length === 0) return ['--all-features'];
-  const names = isAll
-    ? featuresOf(folder).filter((name) => !excluded.includes(name))
-    : namesAfter(/^(?:-F|--features)$/);
+  const names = isAll ? declared : namesAfter(/^(?:-F|--features)$/);
   const stable = [...new Set(names)].filter((name) => !/nightly|unstable/.test(name) && !excluded.includes(name));
   return stable.length > 0 ? ['--features', stable.join(',')] : [];
 }
@@ -147,7 +139,7 @@ function detect(folder: Folder): Detection | undefined {
   if (!folder.has('Cargo.toml')) return undefined;
   // Clippy is left out: each release finds new faults in old code.
   const checksFormat = runsOf(folder.ci, /^cargo fmt$/).some(({ words }) => words.includes('--check'));
-  const name = [folder.path, 'fmt'].filter(Boolean).join('/');
+  const name = posix.join(folder.path, 'fmt');
   const runner = [USUAL, ...ciFeatures(folder)].join(' ');
   // The install at the top does not serve a crate outside its workspace.
   const install = folder.project?.has('Cargo.toml') && { install: installFor(runner) };

@@ -1,9 +1,9 @@
+import { posix } from 'node:path';
 import type { SuiteSection } from '../model/formats.js';
 import type { Folder } from './project/folder.js';
 import { optionsIn, runsOf, unquoted } from './project/shell.js';
 import { pinnedVersions } from './project/versions.js';
-import { junitReader, plainCase } from './reports/readers.js';
-import type { TestCase } from './reports/report.js';
+import { AWK_XML, readAwkReport } from './reports/awk.js';
 import type { Detection, Ecosystem, Failure, Remedy, TestRunner, Wanted } from './runner.js';
 
 const USUAL = 'go test ./...';
@@ -21,7 +21,7 @@ const TO_JUNIT = String.raw`
     gsub(/\\u003c/, "<", text); gsub(/\\u003e/, ">", text); gsub(/\\u0026/, "\\&", text); gsub(/\001/, "\\", text)
     return text
   }
-  function xml(text) { gsub(/&/, "\\&amp;", text); gsub(/</, "\\&lt;", text); gsub(/>/, "\\&gt;", text); gsub(/"/, "\\&quot;", text); return text }
+  ${AWK_XML}
   !/^[{]/ { print; next }
   {
     action = field("Action"); test = field("Test"); output = field("Output"); package = field("Package")
@@ -68,14 +68,7 @@ exit $status
   setup_inputs: ['**/{go.mod,go.sum,go.work,go.work.sum}'],
   tests: ['**/*_test.go', '**/{testdata,test_data,test-fixtures,fixtures,_fixtures,__snapshots__}/**', '**/*.golden'],
   locked: ['**/{go.mod,go.sum,go.work,go.work.sum}', 'vendor/**'],
-  readers: [
-    junitReader({
-      toCase(element): TestCase {
-        const one = plainCase(element);
-        return element.name === '[build failed]' ? { ...one, standIn: 'load' } : one;
-      },
-    }),
-  ],
+  readers: [readAwkReport],
 };
 
 function detect(folder: Folder): Detection | undefined {
@@ -86,7 +79,7 @@ function detect(folder: Folder): Detection | undefined {
     .sort((a, b) => a.length - b.length);
   const vets = runsOf(folder.ci, /^go vet$/).some(({ words }) => words.map(unquoted).includes('./...'));
   const runner = options.length > 0 ? ['go test', ...options, './...'].join(' ') : undefined;
-  const name = [folder.path, 'vet'].filter(Boolean).join('/');
+  const name = posix.join(folder.path, 'vet');
   return { suites: [{ preset: 'go', runner }, ...(vets ? [{ name, test: 'go vet ./...', lint: true }] : [])] };
 }
 

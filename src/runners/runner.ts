@@ -57,7 +57,7 @@ export interface Remedy {
   /** A sentence for the owner, who sees it if the change is kept. */
   why: string;
   suite?: Pick<SuiteSection, 'preset' | 'install' | 'runner'>;
-  /** Starts in the suite's folder. `none` takes the build away. */
+  /** Starts in the suite's folder. */
   build?: string;
 }
 

@@ -16,7 +16,8 @@ export function cargoHome(): string {
   return process.env.CARGO_HOME || join(homedir(), '.cargo');
 }
 
-export function readCargo(settings: Settings, folder = cargoHome()): void {
+export function readCargo(settings: Settings): void {
+  const folder = cargoHome();
   const read = (name: string): Partial<CargoConfig> => ({
     ...readParsed<CargoConfig>(join(folder, `${name}.toml`), parseToml),
     ...readParsed<CargoConfig>(join(folder, name), parseToml),

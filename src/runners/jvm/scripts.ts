@@ -1,3 +1,4 @@
+import { AWK_XML } from '../reports/awk.js';
 import { TOOLS } from '../tools.js';
 
 /** Maven or Gradle, and the name of its wrapper. */
@@ -60,7 +61,7 @@ status=$(cat "$log.status")`;
  */
 export function reportingBuildFailures(rules: string): string {
   return String.raw`awk '
-  function xml(text) { gsub(/&/, "\\&amp;", text); gsub(/</, "\\&lt;", text); gsub(/"/, "\\&quot;", text); return text }
+  ${AWK_XML}
   function fail(group, name, text) {
     failed = 1
     if (!seen[group, name]++) print "<testcase classname=\"" xml(group) "\" name=\"" name "\"><failure>" xml(text) "</failure></testcase>"
