@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, rmSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
@@ -16,17 +16,18 @@ const daemonOf = async (owner: Owner, ...args: string[]) =>
   JSON.parse(await owner.relay('status', '--json', ...args)).daemon;
 const look = async (owner: Owner) => JSON.parse((await owner.try('watchdog', '--once', '--json')).stdout);
 
-/** The daemon is stopped meanwhile, so that no file changes under `cp`. */
-function copyOf(owner: Owner, pid: number): string {
-  const copy = join(tempDir(), 'copy');
+/** The daemon is stopped meanwhile. A removal that it had started goes on, and `cp` fails until that has ended. */
+async function copyOf(owner: Owner, pid: number): Promise<string> {
   const [unshare, ...asRoot] = new RootHelper().prefix;
   process.kill(pid, 'SIGSTOP');
   try {
-    execFileSync(unshare, [...asRoot, 'cp', '-a', owner.home, copy]);
+    return await until(() => {
+      const copy = join(tempDir(), 'copy');
+      return spawnSync(unshare, [...asRoot, 'cp', '-a', owner.home, copy]).status === 0 && copy;
+    });
   } finally {
     process.kill(pid, 'SIGCONT');
   }
-  return copy;
 }
 
 /** As in a container. Killing `unshare` ends the whole namespace. */
@@ -50,7 +51,7 @@ test('a daemon on a copy of a running home finishes its work, and ends neither t
   const { pid } = startDaemon(owner).process;
   await untilLogged(owner, 'fix-add/1/round-1/transcript.log', 'WAITING');
   const worker = await until(() => processesWith(`sleep\0${marker}`)[0]);
-  const copy = copyOf(owner, pid);
+  const copy = await copyOf(owner, pid);
 
   expect(await daemonOf(owner, '--home', copy)).toMatchObject({ running: false });
   await owner.relay('daemon', '--until-idle', '--home', copy);
@@ -93,7 +94,7 @@ test('a holder with no lock, as release 0.1.0 names it, holds only the home whos
   const released = inStore(owner, (store) => store.leases.holder('daemon')).split('-', 3);
   const database = new Database(join(owner.home, 'relay.db'));
   database.run('UPDATE leases SET holder = ?', released.join('-'));
-  const copy = copyOf(owner, daemon.pid);
+  const copy = await copyOf(owner, daemon.pid);
 
   expect(await daemonOf(owner)).toMatchObject({ running: true, pid: daemon.pid });
   await owner.relay('daemon', '--until-idle', '--home', copy);
