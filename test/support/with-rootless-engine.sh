@@ -4,15 +4,16 @@
 set -euo pipefail
 kind=$1 rootfs=$2
 shift 2
-dir=$(mktemp -d)
+# Podman cleans up after no container if its runtime folder has a path of over 50 characters.
+dir=$(mktemp -d -p /tmp)
 export XDG_RUNTIME_DIR=$dir/run XDG_DATA_HOME=$dir/data XDG_CONFIG_HOME=$dir/config PATH=$PATH:/usr/sbin
 export DOCKER_HOST=unix://$dir/run/engine.sock RELAY_TEST_IMAGE=relay-test:node SERVICES_RUN=$dir
 mkdir -p "$XDG_RUNTIME_DIR"
 
 case $kind in
 podman)
-  # Podman's own command would pass this on to every container.
-  https_proxy=http://decoy-login@127.0.0.1:9 podman --runtime runc system service --time 0 "$DOCKER_HOST" 2>"$dir/log" &
+  # Podman's own command would pass this on to every container. Debian's default storage, vfs, copies the image for each.
+  https_proxy=http://decoy-login@127.0.0.1:9 podman --runtime runc --storage-driver overlay system service --time 0 "$DOCKER_HOST" 2>"$dir/log" &
   ;;
 docker)
   rootlesskit --copy-up=/run --propagation=rslave sh -c 'rm -f /run/docker /run/containerd; exec dockerd "$@"' sh \

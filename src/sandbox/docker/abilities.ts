@@ -23,6 +23,8 @@ interface Info {
   CgroupDriver: string;
   CgroupVersion?: string;
   SecurityOptions: string[] | null;
+  /** Podman's alone. Its `SecurityOptions` say so only in later versions. */
+  Rootless?: boolean;
 }
 
 /** By the engine's word. Whether an overlay mounts shows only in trying. */
@@ -30,7 +32,7 @@ export async function claimedAbilities(engine: Engine, config: SandboxConfig): P
   const [info, version] = await engine.call('describe itself', (docker) =>
     Promise.all([docker.info() as Promise<Info>, docker.version()]),
   );
-  const rootless = info.SecurityOptions?.includes('name=rootless') ?? false;
+  const rootless = Boolean(info.Rootless || info.SecurityOptions?.includes('name=rootless'));
   // Otherwise a rootless Podman reports what the kernel has, and ignores the limits.
   const hasCgroups = !rootless || (info.CgroupVersion === '2' && info.CgroupDriver === 'systemd');
   const where = (supported: boolean, value: number): number | undefined =>

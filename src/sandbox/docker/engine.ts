@@ -1,4 +1,5 @@
 import Docker from 'dockerode';
+import { installAdvice } from '../../host/install-advice.js';
 import { EnvironmentError, hasCode, messageOf, RelayError } from '../../model/errors.js';
 import { oneLine } from '../../model/text.js';
 import { clientOptions, findEndpoint } from './endpoint.js';
@@ -71,5 +72,7 @@ function explain(address: string, doing: string, cause: unknown): EnvironmentErr
     const fix = podman ? start : `${start} For Podman: \`systemctl --user enable --now podman.socket\`.`;
     return new EnvironmentError(`The Docker engine at ${address} does not answer.`, { fix, cause });
   }
-  return new EnvironmentError(`Docker could not ${doing}: ${oneLine(messageOf(cause), 600)}`, { cause });
+  // Podman's init is a package of its own.
+  const fix = messageOf(cause).includes('container-init binary not found') ? installAdvice(['catatonit']) : undefined;
+  return new EnvironmentError(`Docker could not ${doing}: ${oneLine(messageOf(cause), 600)}`, { fix, cause });
 }
