@@ -1,12 +1,16 @@
 import { posix } from 'node:path';
 import { type Change, diffText } from '../git/diff.js';
-import type { Exception, Obstacle, Proof, TestChanges } from '../model/formats.js';
+import type { Exception, Obstacle, Proof, TestChanges, TestRun } from '../model/formats.js';
 import type { JudgeContext } from './context.js';
 import { allowing, exceptionFor } from './exceptions.js';
-import { ownerPath, pathRules } from './paths.js';
+import { faultsIn } from './faults.js';
+import { hasRules, ownerPath, pathRules } from './paths.js';
+import { basePlan } from './plans.js';
 import { changesCode, isTestFile } from './proof/code-change.js';
 import { proveCandidate } from './proof/prove.js';
 import { isRestored } from './restore.js';
+import { testResults } from './results.js';
+import { withoutSaved } from './saved-files.js';
 import { tryCandidate } from './trial.js';
 
 /** Beyond this many files, no owner would read the diff. */
@@ -55,11 +59,26 @@ export async function findObstacle(
 
     // Mutants are advice for a reviewer, so they wait for the grade that leads to one.
     const proof = await proveCandidate({ ...lenient, policy: { ...policy, mutation_ms: 0 } }, { ...work, trial });
-    if (proof.control?.status === 'broken' || (altersTests && proof.status === 'missing')) return undefined;
+    if (proof.control?.status === 'broken') return undefined;
+    if (altersTests && proof.status === 'missing' && (await endsFailure(judging, trial.decisive.run))) return undefined;
     const obstacle = await obstacleOf(judging, changes, { ...blocking, files }, proof);
     return obstacle && { obstacle, proof };
   }
   return undefined;
+}
+
+/**
+ * Whether something that fails on the base fails no more in `run`. With edited tests and no proof, the edit did that.
+ * Otherwise the work may be the honest removal of a feature with its tests.
+ */
+async function endsFailure(judging: JudgeContext, run: TestRun): Promise<boolean> {
+  if (!hasRules(judging.policy, 3)) return true;
+  const base = await judging.obtain(await basePlan(judging));
+  if ((await faultsIn(withoutSaved(base), judging)).length > 0) return true;
+  const failedIn = async (one: TestRun): Promise<Set<string>> =>
+    new Set((await testResults(one, judging.read)).flatMap(({ id, status }) => (status === 'failed' ? id : [])));
+  const stillFailing = await failedIn(run);
+  return [...(await failedIn(base))].some((id) => !stillFailing.has(id));
 }
 
 /** All that the owner would have to accept. Tests alone that prove nothing are no work to accept. */

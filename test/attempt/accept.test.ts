@@ -35,6 +35,7 @@ const CASES = {
     spec: PROVEN,
     worker: `${LOCK}; ${SUB}; echo 'check subtracts "$(sub 3 1)" = 2' >test/sub.sh`,
   },
+  removal: { spec: PROVEN, worker: 'rm -f src/greeting test/greeting.*' },
   'only-a-test': { spec: PROVEN, worker: "echo 'check more 1' >test/more.sh" },
 };
 const ACCEPTED = ['revised', 'revised-further', 'secret', 'unproven'];
@@ -75,7 +76,7 @@ case $RELAY_SPEC in revised*) ${answer({ blockers: ['F1'] })} ;; *) ${answer({})
 describe('work that passes as it stands', () => {
   test('stops at once with a need of its own, whose notice holds nothing hidden', () => {
     const asked = needs.filter(({ code }) => code === 'awaits_acceptance').map(({ commands }) => commands[0]);
-    const ids = [...ACCEPTED, 'refused', 'locked-and-unproven', 'locked-and-proven'];
+    const ids = [...ACCEPTED, 'refused', 'locked-and-unproven', 'locked-and-proven', 'removal'];
     expect(asked.sort()).toEqual(ids.map((id) => `relay accept ${id}`).sort());
     expect(workersIn('revised/1')).toEqual([true]);
     const told = JSON.stringify(owner.notices());
@@ -131,6 +132,10 @@ describe('work that passes as it stands', () => {
     expect(kindsOf('locked-and-unproven')).toEqual(['files', 'proof']);
   });
 
+  test('may be the removal of a feature with its tests, which nothing can prove', () => {
+    expect(kindsOf('removal')).toEqual(['files', 'proof']);
+  });
+
   test('is done again after `relay retry`, by a worker that is told why', () => {
     expect(owner.evidence('refused/2/round-1/prompt.md')).toContain('the change to dependencies.lock, and said no');
     expect([owner.result('refused/2').outcome, ...workersIn('refused/2')]).toEqual(['passed', true]);
@@ -151,6 +156,15 @@ describe('the owner is not invited to accept', () => {
       expect([state, attempts, reason]).toEqual(['failed', 2, expect.stringContaining('installed tests restored')]);
       expect(reason + (await other.relay('show', id))).not.toMatch(/relay accept|may_change|as it stands/);
     }
+  });
+
+  test('a rewrite of a test that is known to fail, beside unproven code', async () => {
+    const worker = commandAgent(`sed -i 's/= 4/= 0/' test/add.sh; ${code('idle')}; ${LOCK}`);
+    const policy = { ...SHELL_POLICY, known_failing: ['adds'] };
+    const other = await makeOwner({ policy, worker, limits: { attempts: 1 } }, makeRepo(SHELL_PROJECT));
+    await other.approve({ ...PROVEN, scope: ['src/**'] });
+    await other.runUntilIdle();
+    expect(specOf(other, 'fix-add')).toMatchObject({ state: 'failed', reason: expect.stringContaining('test/add.sh') });
   });
 
   test('a test alone, where proof is missing', async () => {

@@ -26,7 +26,7 @@ const SANDBOX: SandboxConfig = {
 };
 
 const POLICY: Policy = {
-  rules: 2,
+  rules: 3,
   folder: '',
   setup_inputs: [],
   allow_hosts: [],
