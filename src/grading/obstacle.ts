@@ -8,9 +8,8 @@ import { hasRules, ownerPath, pathRules } from './paths.js';
 import { basePlan } from './plans.js';
 import { changesCode, isTestFile } from './proof/code-change.js';
 import { proveCandidate } from './proof/prove.js';
+import { verdictsOf } from './proof/variant.js';
 import { isRestored } from './restore.js';
-import { testResults } from './results.js';
-import { withoutSaved } from './saved-files.js';
 import { tryCandidate } from './trial.js';
 
 /** Beyond this many files, no owner would read the diff. */
@@ -74,11 +73,9 @@ export async function findObstacle(
 async function endsFailure(judging: JudgeContext, run: TestRun): Promise<boolean> {
   if (!hasRules(judging.policy, 3)) return true;
   const base = await judging.obtain(await basePlan(judging));
-  if ((await faultsIn(withoutSaved(base), judging)).length > 0) return true;
-  const failedIn = async (one: TestRun): Promise<Set<string>> =>
-    new Set((await testResults(one, judging.read)).flatMap(({ id, status }) => (status === 'failed' ? id : [])));
-  const stillFailing = await failedIn(run);
-  return [...(await failedIn(base))].some((id) => !stillFailing.has(id));
+  if ((await faultsIn(base, judging)).length > 0) return true;
+  const [before, after] = await Promise.all([verdictsOf(judging, base), verdictsOf(judging, run)]);
+  return [...before.failed].some((id) => !after.failed.has(id));
 }
 
 /** All that the owner would have to accept. Tests alone that prove nothing are no work to accept. */
