@@ -6,7 +6,9 @@ import type { Store } from './store.js';
 export const SCAN_MARK = 'inbox-scan';
 const RECENTLY_FINISHED = 50;
 /** An editor empties a file and then writes it. One that is left alone for this long is taken to be saved. */
-const SAVE_MS = 500;
+export const SAVE_MS = 500;
+/** On a busy disk, ext4 can show a file as empty for longer than that, and with the change time of the save before. */
+const EMPTY_MS = 3000;
 
 /** Changes whenever the file does. Unlike the modification time, the change time cannot be set back. */
 export function fingerprint(path: string): string {
@@ -17,8 +19,9 @@ export function fingerprint(path: string): string {
 /** Watches a file that has just changed, to see whether it changes again. */
 export async function isBeingSaved(path: string): Promise<boolean> {
   const before = fingerprint(path);
-  const age = Date.now() - (statSync(path, { throwIfNoEntry: false })?.ctimeMs ?? Date.now());
-  if (age < SAVE_MS) await sleep(Math.min(SAVE_MS - age, SAVE_MS));
+  const stats = statSync(path, { throwIfNoEntry: false });
+  const waitMs = stats?.size ? Math.min(stats.ctimeMs + SAVE_MS - Date.now(), SAVE_MS) : EMPTY_MS;
+  if (waitMs > 0) await sleep(waitMs);
   return fingerprint(path) !== before;
 }
 

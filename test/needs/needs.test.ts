@@ -1,9 +1,10 @@
-import { renameSync, writeFileSync } from 'node:fs';
+import { renameSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { BEAT_MS } from '../../src/daemon/heartbeat.js';
+import { openHome } from '../../src/config/home.js';
+import { readPulse } from '../../src/daemon/heartbeat.js';
 import { NOTICE_EVENTS, titleOf } from '../../src/model/need.js';
+import { SAVE_MS } from '../../src/store/fingerprints.js';
 import { modelAgent } from '../jobs/kinds.js';
 import { configureShop, job, makeShop } from '../landing/shop.js';
 import { startDashboard } from '../support/dashboard.js';
@@ -65,10 +66,10 @@ test('a need with no daemon, a bad key, bad settings and a moved repository each
   await owner.paste(commands[0]);
   await untilState(owner, 'passed', 'a');
 
-  // A save that outlasts one of the daemon's turns. Nothing is told of the half-written file.
-  for (const end = Date.now() + BEAT_MS; Date.now() < end; await sleep(20))
-    writeFileSync(join(owner.home, 'relay.yaml'), '# half\n');
-  writeFileSync(join(owner.home, 'relay.yaml'), 'wroker: {}\n');
+  const savedAt = Date.now();
+  owner.saveSettings('wroker: {}\n');
+  await until(() => readPulse(openHome(owner.home))?.pauses?.length);
+  expect(Date.now() - savedAt, 'the daemon waits for the save to end').toBeGreaterThan(SAVE_MS * 0.9);
   expect((await untilTold(2)).message).toContain('wroker');
   configureShop(owner, { worker });
   await untilNeeds();

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { stringify } from 'yaml';
@@ -81,7 +81,14 @@ export class Owner {
   /** Writes relay.yaml. By default an honest worker mends ADD_PROJECT, unreviewed. */
   configure(config: object = {}): void {
     const defaults = { repo: this.repo.dir, policy: NODE_POLICY, worker: commandAgent(FIX_ADD), reviewer: 'none' };
-    writeFileSync(join(this.home, 'relay.yaml'), stringify({ ...defaults, ...config }), { mode: 0o600 });
+    this.saveSettings(stringify({ ...defaults, ...config }));
+  }
+
+  /** Replaces relay.yaml in one step, so that no daemon sees half of it, however slow the disk. */
+  saveSettings(text: string): void {
+    const path = join(this.home, 'relay.yaml');
+    writeFileSync(`${path}.new`, text, { mode: 0o600 });
+    renameSync(`${path}.new`, path);
   }
 
   /** Puts a spec in the inbox, unsigned, and gives its path. */
