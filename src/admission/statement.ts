@@ -3,7 +3,7 @@ import type { Authority, Formats, Risk } from '../model/formats.js';
 import { parseFormat } from '../model/validate.js';
 import { type Signer, verifySignature } from './signature.js';
 
-export type Kind = 'approval' | 'grant' | 'waiver' | 'acceptance' | 'decision' | 'brief-approval';
+export type Kind = 'approval' | 'grant' | 'waiver' | 'acceptance' | 'feedback' | 'decision' | 'brief-approval';
 
 export interface Opened<K extends Kind> extends Signer {
   statement: Formats[K];

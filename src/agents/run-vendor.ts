@@ -14,7 +14,7 @@ import type { Conclusion, Invocation, Vendor } from './vendors/vendor.js';
 
 const RESUME_NOTE =
   'Your run was interrupted, and the processes that you had started are gone. The files are as you left them. ' +
-  'Carry on from there. The task is unchanged, and is repeated below.\n\n';
+  'Carry on from there. The task is repeated below, after any feedback that the owner has given meanwhile.\n\n';
 
 export async function runVendor(task: AgentTask, agent: VendorAgentConfig): Promise<AgentResult> {
   const vendor = VENDORS[agent.agent];

@@ -54,7 +54,7 @@ export async function runSteps(attempt: Attempt): Promise<AttemptEnding> {
     let worked: Awaited<ReturnType<typeof work>> | undefined;
     if (start.needsWorker) {
       const from = await startingCommit(repository, { base, spec, policy, tree: start.tree });
-      worked = await work(attempt, () => gates.prepared(round > 1 ? from : undefined), {
+      worked = await work(attempt, () => gates.preparedForWorker(start.tree && from), {
         round,
         start: from,
         feedback: start.feedback,
@@ -118,7 +118,7 @@ async function startFrom({ runtime, launch }: Attempt, seed: Seed): Promise<Roun
     return { needsWorker: true, feedback: [seed.feedback, REWRITTEN].filter(Boolean).join('\n\n') };
   const conflict =
     conflicts.length > 0 && `The base has moved, and the work conflicts with it in ${listed(conflicts, 50)}.`;
-  const feedback = [seed.feedback, conflict].filter(Boolean).join('\n\n') || undefined;
+  const feedback = [seed.feedback, seed.failure, conflict].filter(Boolean).join('\n\n') || undefined;
   return { tree, needsWorker: feedback !== undefined, feedback };
 }
 

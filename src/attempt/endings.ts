@@ -41,7 +41,9 @@ export function gradeEnding(
     reason: withRefusals(reason, worker),
     feedback,
     signature: sha256(JSON.stringify([outcome, failures.toSorted()])),
-    ...((paths.length > 0 || outcome === 'unproven') && { obstructed: { attempt, base, commit, paths } }),
+    ...((paths.length > 0 || outcome === 'unproven') && {
+      obstructed: { attempt, base, commit, paths, worker: kept?.worker },
+    }),
     ...(exceptions && { acceptable: { attempt, base, commit, exceptions, secrets, feedback } }),
     ...((exceptions || outcome === 'unproven') && { resume: kept }),
   };

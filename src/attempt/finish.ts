@@ -5,26 +5,40 @@ import type { AttemptEnding } from '../model/attempt-ending.js';
 import type { Launch, Result } from '../model/formats.js';
 import type { AttemptProgress } from '../model/progress.js';
 import { type Launched, sandboxPrefix } from './context.js';
-import { keptWork } from './kept-work.js';
+import { nextSeed } from './next-seed.js';
 import { discardSettings } from './settings.js';
 
 /** Writes and signs result.json, then closes the attempt in the journal. */
 export async function finish(runtime: Runtime, { launch, evidence }: Launched, ending: AttemptEnding): Promise<void> {
   const { home, store, config, log } = runtime;
   const { spec: id, attempt } = launch;
-  const faultless = ending.outcome === 'infra_error' || ending.outcome === 'interrupted';
-  const whole = { resume: faultless ? keptWork(store, launch) : undefined, ...ending, author: launch.seed?.author };
-  const safe: AttemptEnding = JSON.parse(evidence.redact(JSON.stringify(whole)));
+  const redacted = <T>(value: T): T => JSON.parse(evidence.redact(JSON.stringify(value)));
+  const safe = redacted({ ...ending, author: launch.seed?.author });
   const hashes = await sealAttempt({
     home,
     folder: evidence,
     launch,
     result: resultOf(launch, store.progress(id), safe),
   });
-  store.transaction(() => {
-    if (store.spec(id)?.open?.suspension) store.apply(id, { type: 'resumed', attempt });
-    store.apply(id, { type: 'attempt_finished', attempt, max_attempts: config.limits.attempts, ...hashes, ...safe });
-  });
+  // Feedback that comes at the last moment changes what the next attempt starts from.
+  for (let closed = false; !closed; ) {
+    const steered = store.spec(id)?.open?.feedback;
+    const next = redacted({ resume: await nextSeed(runtime, launch, ending) });
+    closed = store.transaction(() => {
+      const open = store.spec(id)?.open;
+      if (open?.feedback !== steered) return false;
+      if (open?.suspension) store.apply(id, { type: 'resumed', attempt });
+      store.apply(id, {
+        type: 'attempt_finished',
+        attempt,
+        max_attempts: config.limits.attempts,
+        ...hashes,
+        ...safe,
+        ...next,
+      });
+      return true;
+    });
+  }
   discardSettings(home, id, attempt);
   log.info({ spec: id, attempt, outcome: safe.outcome }, safe.reason);
   await writeCheckpoint(home, store);

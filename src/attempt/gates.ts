@@ -1,8 +1,7 @@
-import { deliverBranch } from '../delivery/branch.js';
+import { deliverBranch, replaceable } from '../delivery/branch.js';
 import { bundleOf } from '../git/bundle.js';
 import { diffText } from '../git/diff.js';
 import { takeBaseline } from '../grading/baseline.js';
-import { makeCandidate } from '../grading/candidate.js';
 import type { GradeContext } from '../grading/context.js';
 import { gradeCandidate } from '../grading/grade.js';
 import { benchOf } from '../jobs/runtime.js';
@@ -10,12 +9,13 @@ import { prepare, review } from '../jobs/session.js';
 import type { AgentConfig } from '../model/config.js';
 import { explain, Refusal } from '../model/errors.js';
 import { acceptedAt } from '../model/exceptions.js';
-import { keptProof } from '../model/facts.js';
+import { feedbackIn, keptProof } from '../model/facts.js';
 import type { Baseline, Finding, Grade, Review } from '../model/formats.js';
 import type { Delivery, StepName } from '../model/steps.js';
 import { changeBrief } from '../review/change-brief.js';
 import type { Prepared } from '../workspace/prepare.js';
 import { readmit } from './authority.js';
+import { commitCandidate } from './commit.js';
 import { type Attempt, recordOf, sandboxId, sessionOf } from './context.js';
 
 /** The work of each step but the worker's. Each is harmless to repeat. */
@@ -32,15 +32,23 @@ export class Gates {
     return prepare(place, await this.#prepared, commit);
   }
 
+  /** Earlier work whose setup fails is the worker's to mend, on the base's dependencies. */
+  preparedForWorker(commit: string | undefined): Promise<Prepared> {
+    return this.prepared(commit).catch((error: unknown) => {
+      if (commit && error instanceof Refusal) return this.prepared();
+      throw error;
+    });
+  }
+
   async baseline(): Promise<Baseline> {
     return takeBaseline(await this.#gradeContext('baseline', 'baseline'));
   }
 
   /** `isSeed`: no worker has touched the tree since the attempt began. */
   async grade(round: number, tree: string, baseline: Baseline, isSeed: boolean): Promise<Grade> {
-    const { runtime, launch, spec } = this.attempt;
-    const { repository, policy } = benchOf(runtime);
-    const candidate = await makeCandidate(repository, { base: launch.base, spec, policy, tree });
+    const { runtime, launch } = this.attempt;
+    const { repository } = runtime;
+    const candidate = await commitCandidate(this.attempt, tree);
     const evidence = this.attempt.evidence.within(`round-${round}`);
     const inputs = { earlierProof: isSeed ? launch.seed?.proof : undefined, signed: acceptedAt(launch) };
     // All three are awaited, so that nothing is still writing evidence when a failure ends the attempt.
@@ -68,7 +76,7 @@ export class Gates {
       agent,
       prepared: await this.prepared(candidate),
       subject: {
-        brief: changeBrief(spec, launch.answers, grade),
+        brief: changeBrief(spec, launch.answers, grade, feedbackIn(launch, runtime.store.progress(spec.id).rounds)),
         sha256: launch.spec_sha256,
         criteria: spec.done.length,
         base: launch.base,
@@ -91,6 +99,7 @@ export class Gates {
       commit,
       proof: keptProof(grade, attempt),
       feedback: undefined,
+      failure: undefined,
       findings: undefined,
     } as const;
     const admitted = await readmit(runtime, id, launch.spec_sha256, base);
@@ -98,11 +107,11 @@ export class Gates {
       const reason = `The work passed, but was not delivered. ${admitted.reason ?? 'Its spec was edited or taken out of the inbox.'}`;
       return { ending: { outcome: 'cancelled', reason, unauthorized: true, resume } };
     }
-    const { delivered: ours, open } = recordOf(this.attempt);
+    const { open, ...record } = recordOf(this.attempt);
     if (open.cancelling) return { ending: { outcome: 'cancelled', reason: 'Cancelled by the owner.' } };
     runtime.store.apply(id, { type: 'delivering', attempt, commit });
     try {
-      const branch = await deliverBranch({ ...runtime, specId: id, commit, ours });
+      const branch = await deliverBranch({ ...runtime, specId: id, commit, ours: replaceable(record) });
       return {
         ending: { outcome: 'passed', reason: grade.reason, feedback: grade.feedback, passed: { base, commit, branch } },
         authority: admitted.authority,

@@ -11,6 +11,7 @@ import { specSubject } from '../model/journal.js';
 import { NOT_STARTED, type Stop, type SuspendCause } from '../model/setback.js';
 import type { OpenAttempt, SpecRecord } from '../model/spec-record.js';
 import { isLaunchable } from '../model/spec-state.js';
+import { parseStep } from '../model/steps.js';
 import { openHomeDriver } from '../sandbox/home-driver.js';
 import { runSteps } from './attempt.js';
 import type { Launched } from './context.js';
@@ -18,7 +19,7 @@ import { destroySandboxes, finish } from './finish.js';
 import { launch } from './launch.js';
 import { loadAttempt } from './load.js';
 import { discardSettings, fitsLaunch, frozenSettings, sameAgentsAndSandbox } from './settings.js';
-import { Steps } from './steps.js';
+import { Outdated, Steps } from './steps.js';
 
 const GIVEN_UP: Partial<Record<Stop['cause'], Outcome>> = {
   cancelled: 'cancelled',
@@ -80,9 +81,19 @@ function stateOf({ home, store, config }: Runtime, record: SpecRecord | undefine
     if (!record || !isLaunchable(record) || awaitsRebuild(store)) return undefined;
     return { ...(record.launch ?? NOT_STARTED), suspendedAt: record.launch?.at, limits: config.limits };
   }
-  const { attempt, suspension, cancelling: cancelled, elapsed_ms: elapsedMs } = record.open;
+  const { attempt, step, feedback, suspension, cancelling: cancelled, elapsed_ms: elapsedMs } = record.open;
   const { limits } = frozenSettings(home, record.id, attempt) ?? config;
-  return { running: !suspension, suspension, suspensions: record.budget.suspensions, cancelled, elapsedMs, limits };
+  const interruptible = step !== null && ['work', 'grade', 'review'].includes(parseStep(step).phase);
+  const steering = feedback === 'given' && interruptible ? record.feedback?.length : undefined;
+  return {
+    running: !suspension,
+    suspension,
+    suspensions: record.budget.suspensions,
+    cancelled,
+    steering,
+    elapsedMs,
+    limits,
+  };
 }
 
 function asLaunchFailure(error: unknown): never {
@@ -100,6 +111,9 @@ async function drive(runtime: Runtime, launched: Launched, context: JobContext):
     runtime,
     context,
     steps: new Steps(store, launched.launch, launched.evidence, context),
+  }).catch((error: unknown) => {
+    if (error instanceof Outdated) return { outcome: 'interrupted', reason: error.message };
+    throw error;
   });
 }
 

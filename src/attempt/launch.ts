@@ -1,3 +1,5 @@
+import { isDeepStrictEqual } from 'node:util';
+import { authorizedFeedback } from '../admission/feedback.js';
 import { readWaivers, type WaiverKind } from '../admission/waivers.js';
 import { knownSecrets, secretVariables } from '../agents/secrets.js';
 import { SPEC_RULES } from '../config/spec.js';
@@ -64,6 +66,16 @@ export async function launch(runtime: Runtime, record: SpecRecord): Promise<bool
   ]);
 
   const seed = record.seed ?? regradeSeed(record, admitted.spec);
+  const { allowedSigners, sha256: specHash, authority } = admitted;
+  const gate = {
+    allowedSigners,
+    homeId: home.id,
+    at: now,
+    specId: record.id,
+    sha256: specHash,
+    authority: authority.kind,
+  };
+  const feedback = await authorizedFeedback(record.feedback ?? [], gate);
   const launched: Launch = {
     version: 1,
     home: home.id,
@@ -81,6 +93,7 @@ export async function launch(runtime: Runtime, record: SpecRecord): Promise<bool
     sandbox,
     ...launchFacts(config),
     answers: record.answers,
+    ...(feedback.length > 0 && { feedback }),
     waivers: waivers.map(({ statement: { finding }, file }) => ({ finding, file })),
     ...(acceptances.length > 0 && {
       acceptances: acceptances.map(({ statement: { exceptions }, file }) => ({ exceptions, file })),
@@ -92,8 +105,13 @@ export async function launch(runtime: Runtime, record: SpecRecord): Promise<bool
   await keep('launch.json', text);
   await evidence.sync();
   freezeSettings(home, record.id, attempt, config);
-  store.apply(record.id, { type: 'attempt_started', attempt, sha256: admitted.sha256, launch_sha256: sha256(text) });
-  return true;
+  return store.transaction(() => {
+    // The owner may have given feedback or other work meanwhile. The next launch has it.
+    const { feedback: given, seed: current } = store.spec(record.id) ?? record;
+    if (!isDeepStrictEqual([given, current], [record.feedback, record.seed])) return false;
+    store.apply(record.id, { type: 'attempt_started', attempt, sha256: admitted.sha256, launch_sha256: sha256(text) });
+    return true;
+  });
 }
 
 /** Evidence could not be verified with a mask in one of these. */
@@ -108,9 +126,9 @@ function demandNoSecret(evidence: EvidenceFolder, parts: Record<string, unknown>
 /** Work that passed as it stood is graded again, once the spec lets its files change, or else asks for no proof. */
 function regradeSeed({ obstructed }: SpecRecord, spec: Spec): Seed | undefined {
   if (!obstructed) return undefined;
-  const { paths, base, commit } = obstructed;
+  const { paths, base, commit, worker } = obstructed;
   const cleared = paths.length > 0 ? paths.every(matcher(spec.may_change ?? [])) : spec.proof === 'none';
-  return cleared ? { kind: 'regrade', base, commit } : undefined;
+  return cleared ? { kind: 'regrade', base, commit, worker } : undefined;
 }
 
 function pretty(value: unknown): string {

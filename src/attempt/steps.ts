@@ -2,8 +2,14 @@ import type { EvidenceFolder } from '../evidence/folder.js';
 import type { JobContext } from '../jobs/job.js';
 import type { Launch } from '../model/formats.js';
 import type { AttemptProgress } from '../model/progress.js';
-import type { StepName, StepResult } from '../model/steps.js';
+import type { Phase, StepName, StepResult } from '../model/steps.js';
+import { parseStep } from '../model/steps.js';
 import type { Store } from '../store/store.js';
+
+/** Work that the owner has given feedback on goes through no gate until a worker has dealt with that. */
+export class Outdated extends Error {}
+
+const GATES: Phase[] = ['grade', 'review', 'deliver'];
 
 /**
  * An attempt's journalled steps. The attempt is ordinary code that runs from the top each time it is resumed: a finished
@@ -31,6 +37,8 @@ export class Steps {
     const { store, evidence, context } = this;
     const { spec, attempt } = this.launch;
     context.signal.throwIfAborted();
+    if (GATES.includes(parseStep(step).phase) && store.spec(spec)?.open?.feedback)
+      throw new Outdated('The owner has given feedback, so another attempt goes on from this work.');
     store.apply(spec, { type: 'step_started', attempt, step, elapsed_ms: context.elapsedMs() });
     const result = JSON.parse(evidence.redact(JSON.stringify(await work(this.#earlier.hasBegun(step)))));
     // The files that a step leaves are on disk before the journal says that it is done.

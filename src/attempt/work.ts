@@ -1,6 +1,8 @@
+import { authorizedFeedback, feedbackGateOf } from '../admission/feedback.js';
 import { parseObject } from '../gateway/apis/api.js';
 import { benchOf } from '../jobs/runtime.js';
 import { ask, type Session, workspaceRequest } from '../jobs/session.js';
+import { Stopped } from '../jobs/stop.js';
 import { Refusal } from '../model/errors.js';
 import type { Exception, Finding, Grade, Reproduction } from '../model/formats.js';
 import type { Imported, Worked } from '../model/steps.js';
@@ -9,6 +11,8 @@ import type { Prepared } from '../workspace/prepare.js';
 import { adoptWorkspace, openWorkspace, type Workspace } from '../workspace/workspace.js';
 import { type Attempt, recordOf, sessionOf } from './context.js';
 import { workerPrompt } from './worker-prompt.js';
+
+const SAVE_MS = 60_000;
 
 export interface WorkOrder {
   round: number;
@@ -56,9 +60,13 @@ export async function work(
         };
       }));
     }
+    if (!imported) await saveUnfinished(attempt, workspace);
     await workspace?.destroy();
     return { ...worked, imported };
   } catch (error) {
+    const stopped: unknown = attempt.context.signal.reason;
+    if (stopped instanceof Stopped && ['timeout', 'cancelled'].includes(stopped.stop.cause))
+      await saveUnfinished(attempt, workspace);
     await workspace
       ?.release()
       .catch((cause: unknown) => runtime.log.warn({ err: cause }, 'a sandbox was not released'));
@@ -72,6 +80,14 @@ export function withHints(grade: Grade, imported: Imported | undefined): Grade {
   if (hints.length === 0 || grade.outcome === 'passed') return grade;
   const feedback = [grade.feedback, ...hints].filter(Boolean).join('\n\n');
   return { ...grade, reason: [grade.reason, ...hints].join(' '), feedback };
+}
+
+/** Keeps the tree of a worker that did not finish. It is not graded, so a failure to read it changes no outcome. */
+async function saveUnfinished({ runtime, launch }: Attempt, workspace: Workspace | undefined): Promise<void> {
+  const saved = await workspace
+    ?.capture(AbortSignal.timeout(SAVE_MS))
+    .catch((error: unknown) => runtime.log.warn({ err: error }, 'unfinished work was not saved'));
+  if (saved) runtime.store.apply(launch.spec, { type: 'work_saved', attempt: launch.attempt, tree: saved.tree });
 }
 
 function leftWork({ run, answer }: Worked): boolean {
@@ -96,13 +112,27 @@ async function runWorker(
 ): Promise<Worked> {
   const { spec, launch } = attempt;
   const { worker: agent, policy } = attempt.runtime.config;
-  const lastFailure =
-    order.round === 1 && (launch.seed?.kind ?? 'feedback') === 'feedback'
-      ? recordOf(attempt).budget.last_failure?.feedback
-      : undefined;
-  const prompt = workerPrompt({ spec, policy, answers: launch.answers, lastFailure, ...order });
+  const { budget, feedback: given = [] } = recordOf(attempt);
+  const isLost = !launch.seed || (launch.seed.kind === 'feedback' && !launch.seed.failure);
+  const lastFailure = order.round === 1 && isLost ? budget.last_failure?.feedback : undefined;
+  const known = launch.feedback ?? [];
+  const later = given.filter((one) => !known.some(({ text, at }) => text === one.text && at === one.at));
+  const steering = await authorizedFeedback(
+    later,
+    feedbackGateOf(launch, await attempt.evidence.read('allowed_signers')),
+  );
+  const news = resume && steering.length > 0;
+  const prompt = workerPrompt({
+    spec,
+    policy,
+    answers: launch.answers,
+    ownerFeedback: [...known, ...steering],
+    news,
+    lastFailure,
+    ...order,
+  });
   const { run, answer } = await ask(session, workspace, { agent, role: 'worker', prompt, resume });
-  return { run, ...(answer && readAnswer(answer)) };
+  return { run, ...(steering.length > 0 && { feedback: steering }), ...(answer && readAnswer(answer)) };
 }
 
 function readAnswer(text: string): Omit<Worked, 'run'> {

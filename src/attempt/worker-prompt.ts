@@ -1,13 +1,23 @@
 import { exemptionOf } from '../grading/proof/exemption.js';
 import { describeExceptions } from '../model/exceptions.js';
-import type { Exception, Finding, OwnerAnswer, Policy, Reproduction, Spec } from '../model/formats.js';
-import { answersSection, findingsBlock, paragraphs, reproductionsSection, specSection } from '../model/spec-text.js';
+import type { Exception, Finding, OwnerAnswer, OwnerFeedback, Policy, Reproduction, Spec } from '../model/formats.js';
+import {
+  answersSection,
+  feedbackSection,
+  findingsBlock,
+  paragraphs,
+  reproductionsSection,
+  specSection,
+} from '../model/spec-text.js';
 import { fenced } from '../model/text.js';
 
 export interface Assignment {
   spec: Spec;
   policy: Policy;
   answers: OwnerAnswer[];
+  ownerFeedback?: OwnerFeedback[];
+  /** The worker is resumed, and may not have seen that feedback yet. */
+  news?: boolean;
   /** Why the last attempt failed, without hidden results. */
   lastFailure?: string;
   /** What must be mended in the work that is already in the tree. */
@@ -25,15 +35,19 @@ const CONTROL =
 
 export function workerPrompt(assignment: Assignment): string {
   const { spec, policy, answers, lastFailure, feedback, accepted = [], findings, reproductions } = assignment;
+  const told = feedbackSection(assignment.ownerFeedback ?? []);
   return `${paragraphs(
+    assignment.news && told,
     '# Make one change',
     'You are in your own git worktree. Leave your change in it; you need not commit.',
     specSection(spec),
     answersSection(answers),
+    !assignment.news && told,
     rules(policy, spec),
     lastFailure &&
       `## An earlier attempt failed\n\nIts work is gone. This is what went wrong:\n\n${fenced(lastFailure)}`,
-    feedback && `## The tree already holds work on this spec\n\nIt cannot be merged as it is:\n\n${fenced(feedback)}`,
+    feedback &&
+      `## The tree already holds work on this spec\n\nGo on from it. It cannot be merged as it is:\n\n${fenced(feedback)}`,
     accepted.length > 0 &&
       `## An exception to the rules\n\nThe owner has accepted this, for the exact content that they saw. If you alter it, they must be asked again:\n\n${fenced(describeExceptions(accepted))}`,
     findings.length > 0 &&

@@ -21,6 +21,8 @@ export interface EnvironmentDifference {
   what: string;
   recorded: string;
   now: string;
+  /** The variables, mounts or hosts that the attempt had, and the replay has not. */
+  lacking?: string[];
 }
 
 export async function statusesOf(baseline: Baseline, grade: Grade, spec: Spec, read: ReadEvidence): Promise<Statuses> {
@@ -89,9 +91,20 @@ function renamedIn(tries: Statuses[]): (key: string, run: string) => boolean {
 
 export function environmentDifferences(recorded: SandboxFacts, now: SandboxFacts): EnvironmentDifference[] {
   const [before, after] = [described(recorded), described(now)];
+  const lacking = (what: string): string[] => {
+    const list = what === 'sandbox.env' ? 'env' : what === 'mounts' && what;
+    return list ? recorded[list].filter((one) => !now[list].includes(one)) : [];
+  };
+  // What is lacking comes first, as the likeliest cause of another result.
   return [...new Set([...before.keys(), ...after.keys()])]
+    .sort((a, b) => Math.sign(lacking(b).length) - Math.sign(lacking(a).length))
     .filter((what) => !isDeepStrictEqual(before.get(what), after.get(what)))
-    .map((what) => ({ what, recorded: before.get(what) || 'none', now: after.get(what) || 'none' }));
+    .map((what) => ({
+      what,
+      recorded: before.get(what) || 'none',
+      now: after.get(what) || 'none',
+      ...(lacking(what).length > 0 && { lacking: lacking(what) }),
+    }));
 }
 
 function described(facts: SandboxFacts): Map<string, string> {

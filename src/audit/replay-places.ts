@@ -67,7 +67,7 @@ export function replayExport(
         const replay = await replayAttempt(attempt, bench, options);
         if (withheld.length > 0) {
           const [recorded, now] = [attempt.policy.allow_hosts.join(', '), allowed.hosts.join(', ') || 'none'];
-          replay.environment.push({ what: 'allow_hosts', recorded, now });
+          replay.environment.push({ what: 'allow_hosts', recorded, now, lacking: withheld });
         }
         return replay;
       } catch (error) {

@@ -23,7 +23,7 @@ export async function reviewProblems(attempt: Reviewed): Promise<string[]> {
     const found = [
       ...(await bindingProblems(attempt, round, round.review)),
       ...(await reproductionProblems(attempt, round.review)),
-      ...(await answerProblems(attempt, round.review, earlier)),
+      ...(await answerProblems(attempt.read, attempt.spec.done.length, round.review, earlier)),
     ];
     problems.push(...found.map((problem) => `The review of round ${round.round} ${problem}.`));
     earlier = round.review.open;
@@ -58,11 +58,16 @@ async function reproductionProblems({ read }: Reviewed, review: Review): Promise
   return problems;
 }
 
-async function answerProblems({ spec, read }: Reviewed, review: Review, earlier: Finding[]): Promise<string[]> {
+export async function answerProblems(
+  read: ReadEvidence,
+  criteria: number,
+  review: Review,
+  earlier: Finding[],
+): Promise<string[]> {
   if (!isDeepStrictEqual(review.earlier, earlier)) return ['was not given the findings that were still open'];
   if (review.verdict === 'invalid') return [];
   if (!review.answer_file) return ['has a verdict but no raw answer'];
-  const raw = checkAnswer(String(await read(review.answer_file)), { criteria: spec.done.length, earlier });
+  const raw = checkAnswer(String(await read(review.answer_file)), { criteria, earlier });
   if (!raw.ok) return [`rests on an answer that is not acceptable: ${raw.problems.join('; ')}`];
   const { answer, upheld } = uphold(raw.value, review.reproductions?.slice(0, commandsOf(earlier).length) ?? []);
   if (answer.verdict !== review.verdict) {

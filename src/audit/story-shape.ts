@@ -1,4 +1,14 @@
-import type { Exception, Launch, Outcome, Result, Round, Spec, StepTiming, Usage } from '../model/formats.js';
+import type {
+  Exception,
+  Launch,
+  Outcome,
+  OwnerFeedback,
+  Result,
+  Round,
+  Spec,
+  StepTiming,
+  Usage,
+} from '../model/formats.js';
 
 /**
  * All that there is to tell of one attempt, as plain JSON, for the terminal and for pages. It is for the owner, so it
@@ -14,6 +24,7 @@ export interface Story extends Pick<Launch, 'spec' | 'attempt' | 'home' | 'launc
   asked: Pick<Spec, 'goal' | 'done' | 'risk' | 'scope'> & { may_change: string[]; file: string; sha256: string };
   authority: Launch['authority'];
   answers: Launch['answers'];
+  feedback: OwnerFeedback[];
   waivers: Launch['waivers'];
   /** What the owner accepted, and the last candidate holds. */
   accepted: Exception[];

@@ -6,7 +6,7 @@ import { attemptDir, openEvidence } from '../evidence/folder.js';
 import { changesBetween } from '../git/diff.js';
 import type { Repository } from '../git/repository.js';
 import { messageOf, Refusal } from '../model/errors.js';
-import { workerOf } from '../model/facts.js';
+import { feedbackIn, workerOf } from '../model/facts.js';
 import type { Launch, Result, Round, Spec, TestRun } from '../model/formats.js';
 import { specSubject } from '../model/journal.js';
 import { totalUsage } from '../model/usage.js';
@@ -81,6 +81,7 @@ export async function storyOf(source: StorySource): Promise<Story> {
     asked: { goal, done, risk, scope, may_change, file: launch.spec_file, sha256: launch.spec_sha256 },
     authority: launch.authority,
     answers: launch.answers,
+    feedback: feedbackIn(launch, result.rounds),
     waivers: launch.waivers,
     accepted: result.rounds.findLast(({ grade }) => grade)?.grade?.accepted ?? [],
     seed: launch.seed ?? null,

@@ -1,4 +1,5 @@
 import type { KeyObject } from 'node:crypto';
+import { feedbackGateOf, feedbackProblem } from '../admission/feedback.js';
 import { recheckAuthority, recheckWaiver } from '../admission/recheck.js';
 import type { Repository } from '../git/repository.js';
 import { rejudge } from '../grading/rejudge.js';
@@ -41,7 +42,10 @@ export async function verifyAttempt(check: AttemptCheck, complain: Complain): Pr
   }
 }
 
-async function authorityProblems({ launch, spec, policy, read }: SealedAttempt, trust: Trust): Promise<string[]> {
+async function authorityProblems(
+  { launch, result, spec, policy, read }: SealedAttempt,
+  trust: Trust,
+): Promise<string[]> {
   const { authority, waivers, acceptances = [] } = launch;
   const asOfLaunch = {
     allowedSigners: trust.signers ?? (await read('allowed_signers')),
@@ -59,6 +63,10 @@ async function authorityProblems({ launch, spec, policy, read }: SealedAttempt, 
   if (spec.id !== launch.spec) problems.push(`The approved spec is ${spec.id}, not ${launch.spec}.`);
   for (const use of [...waivers, ...acceptances]) {
     problems.push(...(await recheckWaiver({ ...asOfLaunch, signed: await read(use.file), specId: spec.id }, use)));
+  }
+  for (const feedback of [launch, ...result.rounds].flatMap((part) => part.feedback ?? [])) {
+    const problem = await feedbackProblem(feedback, feedbackGateOf(launch, asOfLaunch.allowedSigners));
+    if (problem) problems.push(`The feedback of ${feedback.at} ${problem}.`);
   }
   return problems;
 }

@@ -7,6 +7,7 @@ import { keyId, readPublicKey } from '../evidence/keys.js';
 import { recordsDir } from '../evidence/record.js';
 import type { Repository } from '../git/repository.js';
 import { InputError, messageOf, Refusal } from '../model/errors.js';
+import type { SealedRecord } from '../model/formats.js';
 import { openStore, type Store } from '../store/store.js';
 import type { JournalledAttempt, JournalledRecord, JournalScan } from './journal-scan.js';
 import { RECEIPT_KIND, receiptProblems, unreceiptedThreads } from './receipts.js';
@@ -18,6 +19,7 @@ import { checkLaunch } from './unfinished.js';
 import { type Trust, verifyAttempt } from './verify-attempt.js';
 import { verifyJournal } from './verify-journal.js';
 import { verifyRecord } from './verify-record.js';
+import { trainProblems } from './verify-train.js';
 
 export interface HomeCheck extends Partial<Trust> {
   /** Leaves out other attempts, and the records. The journal is always checked whole. */
@@ -87,11 +89,17 @@ export async function verifyHome(home: Home, options: HomeCheck = {}): Promise<V
       }
     };
     await Promise.all(Array.from({ length: AT_ONCE }, drain));
+    for (const entry of records) {
+      const record = checkRecord(home, entry, scan, { key }, report);
+      if (record?.path.startsWith('train/checks/')) {
+        const problems = await trainProblems(home, record, { key }, repository).catch((error) => [
+          `${messageOf(error)}.`,
+        ]);
+        for (const problem of problems) report.about(`records/${record.path}`)('verdict', problem);
+      }
+      advance();
+    }
   });
-  for (const entry of records) {
-    checkRecord(home, entry, scan, { key }, report);
-    advance();
-  }
   for (const subject of only ? [] : unreceiptedThreads(scan.threads)) {
     report.about('journal')('verdict', `${subject} is closed as approved, with no receipt for its last turn.`);
   }
@@ -121,21 +129,22 @@ function checkRecord(
   { threads }: JournalScan,
   { key }: Trust,
   report: Report,
-): void {
+): SealedRecord | undefined {
   const { path, attestation_sha256 } = entry;
   const complain = report.about(`records/${path}`);
   const record = verifyRecord(join(recordsDir(home), path), { key, sha256: String(attestation_sha256) }, complain);
   report.records += 1;
-  if (!record) return;
+  if (!record) return undefined;
   if (record.path !== path) complain('verdict', `Its folder holds the record ${record.path}.`);
   if (record.home !== home.id) complain('verdict', `It was made in another home, ${record.home}.`);
   if (record.kind !== entry.kind || record.commit !== entry.commit) {
     complain('journal', 'The journal gives it another kind or commit.');
   }
-  if (record.kind !== RECEIPT_KIND) return;
+  if (record.kind !== RECEIPT_KIND) return record;
   try {
     for (const problem of receiptProblems(record, entry.seq, threads)) complain('verdict', problem);
   } catch (error) {
     complain('journal', `Its thread cannot be read: ${messageOf(error)}.`);
   }
+  return record;
 }

@@ -11,6 +11,15 @@ async function programFor(command: string | undefined): Promise<Command> {
   return command === 'status' ? addStatusCommand(rootCommand()) : (await import('./program.js')).buildProgram();
 }
 
+/** `--home DIR` names the home for any command. With no folder, after `clean`, it asks for that home's removal. */
+function withWholeHome(words: string[]): string[] {
+  const command = words.findIndex((word, index) => index > 1 && !word.startsWith('-') && words[index - 1] !== '--home');
+  const isBare = (index: number): boolean => words[index] === '--home' && (words[index + 1] ?? '-').startsWith('-');
+  return words.map((word, index) =>
+    words[command] === 'clean' && index > command && isBare(index) ? '--whole-home' : word,
+  );
+}
+
 function report(error: unknown): number {
   // Commander has printed its own message.
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
@@ -29,7 +38,7 @@ process.stdout.on('error', (error) => process.exit(hasCode(error, 'EPIPE') ? 0 :
 
 try {
   requireLinux();
-  await (await programFor(process.argv[2])).parseAsync();
+  await (await programFor(process.argv[2])).parseAsync(withWholeHome(process.argv));
 } catch (error) {
   process.exitCode = report(error);
 }

@@ -6,6 +6,7 @@ import { addDashboardCommands } from './dashboard/commands.js';
 import { addLandingCommands } from './landing/commands.js';
 import { addOwnerCommands } from './owner/commands.js';
 import { addPlanningCommands } from './planning/commands.js';
+import { addResultCommands } from './result/commands.js';
 import { rootCommand } from './root.js';
 import { addSetupCommands } from './setup/commands.js';
 import { addThreadsCommands } from './threads/commands.js';
@@ -17,6 +18,7 @@ export function buildProgram(): Command {
   addBacktestCommand(program);
   addOwnerCommands(program);
   addWorkCommands(program);
+  addResultCommands(program);
   addAuditCommands(program);
   addLandingCommands(program);
   addPlanningCommands(program);

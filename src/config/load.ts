@@ -6,7 +6,16 @@ import { InputError } from '../model/errors.js';
 import type { AgentSection } from '../model/formats.js';
 import type { HomePaths } from './home.js';
 import { applyPolicy } from './policy.js';
-import { applyAgent, applyForge, applyLimits, applyNotify, applyPrices, applySandbox, hostPath } from './sections.js';
+import {
+  applyAgent,
+  applyCommits,
+  applyForge,
+  applyLimits,
+  applyNotify,
+  applyPrices,
+  applySandbox,
+  hostPath,
+} from './sections.js';
 import { type Place, readTyped } from './typed/read.js';
 import { readPath } from './typed/values.js';
 
@@ -47,6 +56,7 @@ export function parseConfig(bytes: Uint8Array, file: string): Config {
     prices: applyPrices(value.prices),
     notify: applyNotify(value.notify, place.at('notify')),
     forge: applyForge(value.forge, place.at('forge')),
+    commits: applyCommits(value.commits, place.at('commits'), base),
   };
 }
 
@@ -58,7 +68,7 @@ export function workingTreeOf(folder: string): string | undefined {
 }
 
 /** The rules of git-check-ref-format. */
-function readBranch(name: string, place: Place): string {
+export function readBranch(name: string, place: Place): string {
   if (/[\p{Cc} ~^:?*[\\]|\.\.|@\{|\/\/|^[-/]|[/.]$|(^|\/)\.|\.lock(\/|$)|^(@|HEAD)$/u.test(name)) {
     throw place.problem('is not a name that git allows for a branch.');
   }

@@ -1,6 +1,15 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
-import type { AgentConfig, ForgeConfig, Limits, NotifyConfig, Price, SandboxConfig } from '../model/config.js';
+import type {
+  AgentConfig,
+  Committer,
+  ForgeConfig,
+  Limits,
+  NotifyConfig,
+  Price,
+  SandboxConfig,
+} from '../model/config.js';
+import { IDENTITY } from '../model/config.js';
 import type { AgentSection, ConfigFile } from '../model/formats.js';
 import { flagPlace, type Place } from './typed/read.js';
 import { readCommand, readDuration, readSize, readUrl } from './typed/values.js';
@@ -108,4 +117,20 @@ export function applyForge(section: ConfigFile['forge'] = 'none', place: Place):
     repo,
     tokenEnv: section.token_env ?? (kind === 'github' ? 'GITHUB_TOKEN' : 'GITEA_TOKEN'),
   };
+}
+
+export function applyCommits(section: ConfigFile['commits'] = {}, place: Place, base: string): Committer {
+  const { name = IDENTITY.name, email = IDENTITY.email, sign } = section;
+  const [key, problem] = identityProblem({ name, email }) ?? [];
+  if (key && problem) throw place.at(key).problem(problem);
+  return { name, email, ...(sign && { key: resolve(base, 'commit.key') }) };
+}
+
+/** What git would refuse or alter in an identity, and under which key. */
+export function identityProblem({ name, email }: Committer): [key: string, problem: string] | undefined {
+  if (/[<>\p{Cc}]/u.test(name) || !/[\p{L}\p{N}]/u.test(name))
+    return ['name', 'must be a name alone, on one line. The address goes in `email`.'];
+  return /^[^\s<>]+@[^\s<>]+$/.test(email)
+    ? undefined
+    : ['email', 'must be an address alone, such as bot@example.com.'];
 }

@@ -38,7 +38,7 @@ const IDLE_HORIZON_MS = 15 * 60_000;
 const MILESTONES: EventType[] = [
   ...(['sighted', 'attempt_finished', 'attempt_lost', 'launch_delayed', 'merged', 'unmerged', 'escalated'] as const),
   ...(['retried', 'answered', 'waived', 'cancel_requested', 'dismissed', 'history_dropped', 'resumed'] as const),
-  'accepted',
+  ...(['accepted', 'revised', 'reverted'] as const),
   ...(['plan_requested', 'plan_continued', 'plan_drafted', 'plan_approved', 'plan_cancelled'] as const),
   ...(['thread_opened', 'thread_turn', 'thread_closed'] as const),
 ];

@@ -1,5 +1,5 @@
 import { isAncestor, localBase } from '../git/base.js';
-import { commitTree } from '../git/objects.js';
+import { commitOnce } from '../git/commit.js';
 import { EnvironmentError } from '../model/errors.js';
 import type { Forge } from './forge.js';
 import { contains } from './history.js';
@@ -45,6 +45,6 @@ export async function baseAt({ config, repository }: Project, { main, integratio
   if (!copied) return { commit: integration, branch: config.integration };
   // A squash or a rebase left the branches with different commits. Work on main alone would conflict with its own past.
   const message = `Merge ${config.main} into ${config.integration}`;
-  const commit = await commitTree(repository, { tree: main, parents: [integration, main], message });
+  const commit = await commitOnce(repository, config.commits, { tree: main, parents: [integration, main], message });
   return { commit, branch: config.main };
 }

@@ -1,6 +1,7 @@
 import { moveOwnerBranch, ownerTip } from '../git/branches.js';
 import type { Repository } from '../git/repository.js';
 import { Refusal } from '../model/errors.js';
+import type { SpecRecord } from '../model/spec-record.js';
 
 export function branchOf(specId: string): string {
   return `relay/${specId}`;
@@ -13,9 +14,19 @@ export async function deliverBranch(request: {
   commit: string;
   ours: readonly string[];
 }): Promise<string> {
-  const branch = branchOf(request.specId);
-  await moveOwnBranch(request.repository, branch, request.commit, request.ours);
-  return branch;
+  const { repository, specId, commit, ours } = request;
+  await demandReplaceable(repository, specId, [...ours, commit]);
+  await moveOwnBranch(repository, branchOf(specId), commit, ours);
+  return branchOf(specId);
+}
+
+export async function demandReplaceable(
+  repository: Repository,
+  specId: string,
+  ours: readonly string[],
+): Promise<void> {
+  const tip = await ownerTip(repository, branchOf(specId));
+  if (tip && !ours.includes(tip)) throw addedByHand(specId, tip);
 }
 
 export async function moveOwnBranch(
@@ -29,8 +40,22 @@ export async function moveOwnBranch(
   await moveOwnerBranch(repository, { branch, to: commit, from });
 }
 
+/** A commit on a spec's branch is someone's work on it. */
+export function addedByHand(specId: string, commit: string): Refusal {
+  const submit = `relay submit ${specId} --commit ${commit}`;
+  return new Refusal(`${branchOf(specId)} is at ${commit}, a commit that Relay did not put there.`, {
+    fix: `Relay will neither merge nor discard it. To put it through the gates, run \`${submit}\`. Or rename that branch.`,
+    commands: [submit, `relay dismiss ${specId}`],
+  });
+}
+
 export function foreignCommit(branch: string, commit: string): Refusal {
   return new Refusal(`${branch} is at ${commit}, a commit that Relay did not put there.`, {
     fix: 'Relay will neither merge nor discard it. Rename or delete that branch.',
   });
+}
+
+/** The commits whose place a spec's new work may take on its branch. */
+export function replaceable({ delivered, submitted }: Pick<SpecRecord, 'delivered' | 'submitted'>): string[] {
+  return submitted ? [...delivered, submitted] : delivered;
 }

@@ -30,9 +30,10 @@ export interface RepositoryFacts {
 export interface ForgeApi {
   repository(): Promise<RepositoryFacts>;
   pulls(proposal: Proposal, state: 'open' | 'closed'): Promise<ListedPull[]>;
-  pull(number: number): Promise<Pull>;
+  pull(number: number): Promise<ListedPull>;
   create(proposal: Proposal): Promise<Pull>;
   update(number: number, proposal: Proposal): Promise<Pull>;
+  close(number: number, body: string): Promise<void>;
   setStatus(commit: string, status: { context: string; description: string }): Promise<void>;
   requirements(branch: string): Promise<Requirement[]>;
   /** The latest of each. */

@@ -65,11 +65,17 @@ export interface Forge {
   tips(...branches: string[]): Promise<(string | undefined)[]>;
   /** Compare-and-swap, and harmless to repeat. Only the commits in `ours` are replaced. */
   push(branch: string, commit: string, ours: readonly string[]): Promise<void>;
+  /** The tips of the branches whose names start so, without their history. */
+  branches(prefix: string): Promise<Map<string, string>>;
+  /** Compare-and-swap. */
+  deleteBranch(branch: string, from: string): Promise<void>;
   /** Opens a pull request, or updates the open one for these branches. */
   propose(proposal: Proposal): Promise<Pull>;
   /** The newest pull request for these branches that is no longer open and has `stamp` in its body. */
   findEnded(proposal: Proposal, stamp: string): Promise<Pull | undefined>;
   pull(ref: PullRef): Promise<Pull>;
+  /** Closes it without merging, with `why` at the top of its text. Harmless to repeat. */
+  close(pull: PullRef, why: string): Promise<void>;
   /** Sets Relay's own commit status to success. */
   markPassed(commit: string, name: 'relay' | 'relay/promotion', description: string): Promise<void>;
   /** The checks that `target` requires, on this very commit. */

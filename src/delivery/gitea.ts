@@ -74,6 +74,9 @@ export function giteaApi(config: HostedConfig, token: string, transport: Transpo
       pullFrom(await ask<PullJson>('POST', '/pulls', { head, base: target, title, body })),
     update: async (number, { title, body }) =>
       pullFrom(await ask<PullJson>('PATCH', `/pulls/${number}`, { title, body })),
+    async close(number, body): Promise<void> {
+      await send('PATCH', `/pulls/${number}`, { state: 'closed', body });
+    },
     async setStatus(commit, status): Promise<void> {
       await send('POST', `/statuses/${commit}`, { state: 'success', ...status });
     },

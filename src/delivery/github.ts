@@ -52,6 +52,9 @@ export function githubApi(config: HostedConfig, token: string, transport: Transp
       pullFrom((await pulls.create({ ...at, head, base: target, title, body })).data),
     update: async (pull_number, { title, body }) =>
       pullFrom((await pulls.update({ ...at, pull_number, title, body })).data),
+    async close(pull_number, body): Promise<void> {
+      await pulls.update({ ...at, pull_number, state: 'closed', body });
+    },
     async setStatus(sha, status): Promise<void> {
       await repos.createCommitStatus({ ...at, sha, state: 'success', ...status });
     },

@@ -81,10 +81,11 @@ async function copiedCommit(
 export async function specTrailers(
   repository: Repository,
   range: string[],
+  trailer: 'Relay-Spec' | 'Relay-Revert' = 'Relay-Spec',
 ): Promise<{ commit: string; spec: string }[]> {
-  const log = await repository.text(['log', '-z', '--format=%H%n%B', '--grep=Relay-Spec: ', ...range, '--']);
+  const log = await repository.text(['log', '-z', '--format=%H%n%B', `--grep=${trailer}: `, ...range, '--']);
   return log.split('\0').flatMap((entry) =>
-    [...entry.matchAll(/^\s*Relay-Spec: (\S+)$/gm)].map(([, spec = '']) => ({
+    [...entry.matchAll(new RegExp(`^\\s*${trailer}: (\\S+)$`, 'gm'))].map(([, spec = '']) => ({
       commit: entry.slice(0, entry.indexOf('\n')),
       spec,
     })),

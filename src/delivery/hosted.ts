@@ -33,6 +33,8 @@ export async function hostedForge(config: HostedConfig, repository: Repository, 
       return tips;
     },
     push: (branch, commit, ours) => remote.push(branch, commit, ours),
+    branches: (prefix) => remote.list(`${prefix}*`),
+    deleteBranch: (branch, from) => remote.delete(branch, from),
     async propose(proposal): Promise<Pull> {
       try {
         return (await updateOpen(proposal)) ?? (await api.create(proposal));
@@ -51,6 +53,10 @@ export async function hostedForge(config: HostedConfig, repository: Repository, 
       const pull = await api.pull(number);
       // A pull request hears of a push a little later than its branch does.
       return pull.state === 'open' ? { ...pull, head, commit: (await remote.peek(head))[0] } : { ...pull, head };
+    },
+    async close({ number }, why): Promise<void> {
+      const { state, body } = await api.pull(number);
+      if (state === 'open') await api.close(number, body.startsWith(why) ? body : `${why}\n\n${body}`);
     },
     markPassed: (commit, context, description) =>
       api.setStatus(commit, { context, description: oneLine(description, 140) }),

@@ -1,6 +1,7 @@
 import { importOwnerCommit, isAncestor } from '../git/base.js';
-import { moveOwnerBranch, ownerTip } from '../git/branches.js';
+import { deleteOwnerBranch, moveOwnerBranch, ownerTip, tipsIn } from '../git/branches.js';
 import type { Repository } from '../git/repository.js';
+import { ownerOf } from '../git/repository.js';
 import { Refusal } from '../model/errors.js';
 import { moveOwnBranch } from './branch.js';
 import type { Forge, Pull, PullRef } from './forge.js';
@@ -19,9 +20,19 @@ export function localForge(repository: Repository): Forge {
     hosted: false,
     tips: (...branches) => Promise.all(branches.map(tip)),
     push: (branch, commit, ours) => moveOwnBranch(repository, branch, commit, ours),
+    async branches(prefix): Promise<Map<string, string>> {
+      const listing = await ownerOf(repository).git([
+        'for-each-ref',
+        '--format=%(objectname)%09%(refname)',
+        `refs/heads/${prefix}`,
+      ]);
+      return tipsIn(String(listing));
+    },
+    deleteBranch: (branch, from) => deleteOwnerBranch(repository, branch, from),
     propose: pull,
     findEnded: async () => undefined,
     pull,
+    close: async () => {},
     markPassed: async () => {},
     ci: async () => ({ state: 'absent', reason: "With no forge, Relay's own run of the tests stands in.", checks: [] }),
     changeRequests: async () => [],

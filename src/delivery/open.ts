@@ -4,7 +4,7 @@ import type { Forge } from './forge.js';
 import { localForge } from './local.js';
 
 export interface Project {
-  config: Pick<Config, 'main' | 'integration' | 'forge'>;
+  config: Pick<Config, 'main' | 'integration' | 'forge' | 'commits'>;
   repository: Repository;
 }
 

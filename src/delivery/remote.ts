@@ -1,3 +1,4 @@
+import { tipsIn } from '../git/branches.js';
 import type { Repository } from '../git/repository.js';
 import { GitError } from '../git/run.js';
 import { EnvironmentError, Refusal } from '../model/errors.js';
@@ -37,10 +38,17 @@ export class Remote {
 
   /** Where the branches are, without fetching them. */
   async peek(...branches: string[]): Promise<(string | undefined)[]> {
-    const refs = branches.map((branch) => `refs/heads/${branch}`);
-    const lines = (await this.#git(['ls-remote', '--heads', this.#url, ...refs])).split('\n');
-    const tips = new Map(lines.map((line) => line.split('\t').reverse() as [string, string]));
-    return refs.map((ref) => tips.get(ref));
+    const tips = await this.list(...branches);
+    return branches.map((branch) => tips.get(branch));
+  }
+
+  async list(...patterns: string[]): Promise<Map<string, string>> {
+    return tipsIn(await this.#git(['ls-remote', '--heads', this.#url, ...patterns.map((one) => `refs/heads/${one}`)]));
+  }
+
+  async delete(branch: string, from: string): Promise<void> {
+    const ref = `refs/heads/${branch}`;
+    await this.#git(['push', `--force-with-lease=${ref}:${from}`, this.#url, `:${ref}`]);
   }
 
   /** The ref is written last, so it shows that all of the commit's history arrived. */

@@ -73,13 +73,7 @@ export async function moveOwnerBranch(
 ): Promise<void> {
   if ((await ownerTip(repository, branch)) === to) return;
   const [checkedOut] = await Promise.all([isCheckedOut(repository, branch), copyToOwner(repository, to)]);
-  if (checkedOut) {
-    const worktree = await worktreeOf(repository, branch);
-    throw new Refusal(`${branch} is checked out, and Relay never moves a checked-out branch.`, {
-      fix: 'Switch that worktree to another branch, or run `git switch --detach` in it.',
-      commands: worktree ? [`git -C ${shellQuote(worktree)} switch --detach`] : undefined,
-    });
-  }
+  if (checkedOut) throw await checkedOutRefusal(repository, branch);
   try {
     await ownerOf(repository).git(['update-ref', '--no-deref', '-m', 'relay', refOf(branch), to, from ?? '']);
   } catch (error) {
@@ -96,7 +90,20 @@ export async function moveOwnerBranch(
   }
 }
 
-async function copyToOwner(repository: Repository, commit: string): Promise<void> {
+export async function checkedOutRefusal(repository: Repository, branch: string): Promise<Refusal> {
+  const worktree = await worktreeOf(repository, branch);
+  return new Refusal(`${branch} is checked out, and Relay never moves a checked-out branch.`, {
+    fix: 'Switch that worktree to another branch, or run `git switch --detach` in it.',
+    commands: worktree ? [`git -C ${shellQuote(worktree)} switch --detach`] : undefined,
+  });
+}
+
+/** Compare-and-swap. The caller has seen that it is not checked out. */
+export async function deleteOwnerBranch(repository: Repository, branch: string, from: string): Promise<void> {
+  await ownerOf(repository).git(['update-ref', '--no-deref', '-d', refOf(branch), from]);
+}
+
+export async function copyToOwner(repository: Repository, commit: string): Promise<void> {
   const owner = ownerOf(repository);
   const { parents } = await readCommit(repository, commit);
   const hasParents = (await Promise.all(parents.map((parent) => owner.reader.read(parent)))).every(Boolean);
@@ -114,4 +121,11 @@ async function sharedTips(repository: Repository): Promise<string[]> {
   ]);
   const tips = [...new Set(listing.toString().split('\n').filter(Boolean))];
   return (await Promise.all(tips.map((tip) => repository.reader.read(tip)))).flatMap((known) => known?.id ?? []);
+}
+
+/** By branch, from lines of a commit, a tab and a ref. */
+export function tipsIn(listing: string): Map<string, string> {
+  return new Map(
+    [...listing.matchAll(/^(\w+)\trefs\/heads\/(.+)$/gm)].map(([, commit = '', branch = '']) => [branch, commit]),
+  );
 }

@@ -1,5 +1,5 @@
+import { IDENTITY } from '../model/config.js';
 import type { Repository } from './repository.js';
-import { IDENTITY } from './run.js';
 import { ObjectBatch, readObject } from './store.js';
 import { childrenOf, type Entry, rawPath, readTree } from './tree.js';
 
@@ -10,6 +10,8 @@ export interface Commit {
   id: string;
   tree: string;
   parents: string[];
+  /** `Name <email> seconds zone`. */
+  author: string;
   /** The committer's, in seconds. */
   time: number;
   message: string;
@@ -22,7 +24,8 @@ export async function readCommit(repository: Repository, commit: string): Promis
   const values = (field: string): string[] =>
     lines.filter((line) => line.startsWith(`${field} `)).map((line) => line.slice(field.length + 1));
   const time = Number(/ (\d{1,10}) \S+$/.exec(values('committer')[0] ?? '')?.[1] ?? 0);
-  return { id, tree: values('tree')[0] as string, parents: values('parent'), time, message: body.join('\n\n') };
+  const [[tree = ''], [author = '']] = [values('tree'), values('author')];
+  return { id, tree, parents: values('parent'), author, time, message: body.join('\n\n') };
 }
 
 export async function treeOf(repository: Repository, commit: string): Promise<string> {

@@ -1,3 +1,5 @@
+import type { Committer } from '../model/config.js';
+import { commitOnce } from './commit.js';
 import { commitTree, readCommit, treeOf } from './objects.js';
 import type { Repository } from './repository.js';
 
@@ -18,19 +20,16 @@ export async function rebuildOn(
 /** As a cherry-pick: the same change, author and message on `onto`. A change that is already there adds no commit. */
 export async function replayCommit(
   repository: Repository,
+  committer: Committer,
   commit: string,
   onto: string,
 ): Promise<{ commit: string } | { conflicts: string[] }> {
-  const { parents, message } = await readCommit(repository, commit);
+  const { parents, author, message } = await readCommit(repository, commit);
   const oldBase =
     parents[0] ??
     (await commitTree(repository, { tree: await repository.text(['mktree'], { input: '' }), parents: [], message }));
   const { tree, conflicts } = await rebuildOn(repository, { oldBase, commit, newBase: onto });
   if (conflicts.length > 0) return { conflicts };
   if (tree === (await treeOf(repository, onto))) return { commit: onto };
-  const facts = await repository.text(['log', '-1', '--date=raw', '--format=%an%n%ae%n%ad', commit, '--']);
-  const [GIT_AUTHOR_NAME = '', GIT_AUTHOR_EMAIL = '', GIT_AUTHOR_DATE = ''] = facts.split('\n');
-  // With a fixed date, a repeat gives the same commit.
-  const env = { GIT_AUTHOR_NAME, GIT_AUTHOR_EMAIL, GIT_AUTHOR_DATE, GIT_COMMITTER_DATE: GIT_AUTHOR_DATE };
-  return { commit: await repository.text(['commit-tree', tree, '-p', onto], { env, input: message }) };
+  return { commit: await commitOnce(repository, committer, { tree, parents: [onto], message, author }) };
 }

@@ -1,5 +1,6 @@
 import { Readable } from 'node:stream';
 import { execa } from 'execa';
+import { IDENTITY } from '../model/config.js';
 import { EnvironmentError } from '../model/errors.js';
 import { oneLine } from '../model/text.js';
 
@@ -18,8 +19,6 @@ export const SETTINGS = Object.entries({
   'core.fsync': 'objects,reference',
   'core.warnAmbiguousRefs': 'false',
 });
-
-export const IDENTITY = { name: 'Relay', email: 'relay@localhost' };
 
 /** All that git is given: none of the daemon's variables but PATH, and no user's or system's config. */
 export function gitEnvironment(): Record<string, string> {

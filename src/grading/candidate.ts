@@ -2,9 +2,7 @@ import { changesBetween } from '../git/diff.js';
 import { ignoredPaths } from '../git/ignored.js';
 import { commitTree, type Edit, editTree, entriesAt, treeOf } from '../git/objects.js';
 import type { Repository } from '../git/repository.js';
-import { inert } from '../model/forge-text.js';
 import type { Policy, Spec, SpecTest } from '../model/formats.js';
-import { oneLine, printable } from '../model/text.js';
 import { pathRules, testsOf } from './paths.js';
 import { undo } from './restore.js';
 
@@ -23,8 +21,14 @@ export async function startingCommit(repository: Repository, request: Request & 
   return commitTree(repository, { tree, parents: [base], message: `Start ${spec.id}` });
 }
 
-/** One commit on the base: the worker's tree without debris, and with the spec's visible tests as the owner wrote them. */
+/** A candidate that is only graded, and never delivered. */
 export async function makeCandidate(repository: Repository, request: Request & { tree: string }): Promise<string> {
+  const tree = await candidateTree(repository, request);
+  return commitTree(repository, { tree, parents: [request.base], message: request.spec.id });
+}
+
+/** The worker's tree without debris, and with the spec's visible tests as the owner wrote them. */
+export async function candidateTree(repository: Repository, request: Request & { tree: string }): Promise<string> {
   const { base, spec, policy } = request;
   const rules = pathRules(policy, spec);
   const changes = await changesBetween(repository, base, request.tree);
@@ -34,8 +38,7 @@ export async function makeCandidate(repository: Repository, request: Request & {
     rules.mayChange(path) || (rules.inScope(path) && !rules.isLocked(path));
   const debris = changes.filter(({ path }) => excluded.has(path) || (rules.isGenerated(path) && !deliverable(path)));
   const clean = debris.length > 0 ? await editTree(repository, request.tree, debris.map(undo)) : request.tree;
-  const tree = await withTests(repository, base, clean, testsOf(policy, spec, 'visible'));
-  return commitTree(repository, { tree, parents: [base], message: messageFor(spec) });
+  return withTests(repository, base, clean, testsOf(policy, spec, 'visible'));
 }
 
 /** A test that replaces an executable file of the base stays executable. */
@@ -52,12 +55,4 @@ export async function withTests(
     return { path, content, mode: existing.get(path)?.mode === '100755' ? '100755' : undefined };
   });
   return editTree(repository, treeish, edits);
-}
-
-function messageFor({ id, goal, done }: Spec): string {
-  const subject = inert(oneLine(goal, 72));
-  const whole = inert(oneLine(goal, 2000));
-  const criteria = done.slice(0, 50).map((line) => `- ${inert(oneLine(line, 500))}`);
-  const parts = [subject, whole !== subject && `Goal: ${whole}`, `Done when:\n${criteria.join('\n')}`];
-  return [...parts.filter(Boolean), `Relay-Spec: ${printable(id)}`].join('\n\n');
 }

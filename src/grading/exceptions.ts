@@ -29,7 +29,10 @@ export function pathsOf(exceptions: Exception[], wanted: Exception['kind']): str
 }
 
 /** Judges as if the spec's `may_change` named these files too. */
-export function allowing(judging: JudgeContext, paths: string[]): JudgeContext {
+export function allowing<Judging extends Pick<JudgeContext, 'spec' | 'policy'>>(
+  judging: Judging,
+  paths: string[],
+): Judging {
   if (paths.length === 0) return judging;
   const { spec, policy } = judging;
   const may_change = [...(spec.may_change ?? []), ...paths.map((path) => escapeGlob(ownerPath(policy, path)))];

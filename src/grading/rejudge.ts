@@ -13,7 +13,7 @@ import { suitesOf } from './suite-command.js';
 
 /** Works the verdict out again from git objects and raw reports, running nothing, and says where the record differs. */
 export async function rejudge(
-  record: Omit<JudgeContext, 'obtain'> & { baseline: Baseline; grade: Grade },
+  record: Omit<JudgeContext, 'obtain'> & { baseline: Baseline; grade: Grade; parent?: string },
 ): Promise<string[]> {
   const { repository, base, spec, policy, baseline, grade } = record;
   // Copies, so that reports are read afresh.
@@ -35,7 +35,7 @@ export async function rejudge(
   };
 
   const { parents, tree } = await readCommit(repository, grade.candidate);
-  compare("The candidate's parent", [base], parents);
+  compare("The candidate's parent", [record.parent ?? base], parents);
   if (tree !== (await withTests(repository, base, tree, testsOf(policy, spec, 'visible')))) {
     problems.push("The candidate does not hold the spec's tests as the owner wrote them.");
   }

@@ -76,7 +76,7 @@ async function runCommands(
 }
 
 /** A build seldom removes what it no longer makes, and tests must not find the base's. */
-function cleanBuild(policy: Policy, { outputs }: Prepared): string {
+export function cleanBuild(policy: Policy, { outputs }: Prepared): string {
   const stale = outputs.map((path) => path.replace(/\/$/, '')).filter(within(policy, policy.build_outputs ?? []));
   const paths = stale.map((path) => shellQuote(`${INSIDE.repo}/${path}`)).join(' ');
   return `${paths && `rm -rf ${paths} || exit\n`}${policy.build}`;

@@ -18,6 +18,8 @@ export interface JobState extends RunState {
   limits: Limits;
   /** The owner no longer wants it, and that has yet to take effect. */
   cancelled?: boolean;
+  /** Changes when the owner gives feedback that the step under way does not know of. */
+  steering?: number;
   /** Running time that counts toward the next run's deadline. */
   elapsedMs?: number;
   /** When it was suspended, where mended settings or `relay resume` should end the wait. */

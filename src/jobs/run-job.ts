@@ -14,6 +14,7 @@ const POLL_MS = 200;
 const CANCELLED: Stop = { cause: 'cancelled', reason: 'Cancelled by the owner.' };
 const INTERRUPTED: Stop = { cause: 'interrupted', reason: 'Relay was interrupted.' };
 const SHUTDOWN: Stop = { cause: 'shutdown', reason: 'Relay was stopped. The work goes on when it runs again.' };
+const STEERED: Stop = { cause: 'steered', reason: 'The owner has given feedback, and the work goes on with it.' };
 const PAUSED: Stop = { cause: 'paused', reason: 'Relay is paused. `relay resume` goes on.' };
 
 export interface RunOptions {
@@ -75,7 +76,11 @@ async function runWatched(
   let seen: number | undefined;
   const check = (): void => {
     const seq = store.last({ subject: job.subject })?.seq;
-    if (seq !== seen && isUnwanted(job.state())) abort(CANCELLED);
+    if (seq !== seen) {
+      const now = job.state();
+      if (isUnwanted(now)) abort(CANCELLED);
+      else if (now?.steering && now.steering !== state.steering) abort(STEERED);
+    }
     seen = seq;
     if (shutdowns.some(({ aborted }) => aborted)) abort(SHUTDOWN);
     if (context.elapsedMs() >= timeoutMs)

@@ -1,22 +1,25 @@
+import type { Patchset } from '../attempt/latest-work.js';
 import { baseAt, type Tips } from '../delivery/base.js';
-import { foreignCommit } from '../delivery/branch.js';
+import { addedByHand, replaceable } from '../delivery/branch.js';
 import type { Ci, Pull } from '../delivery/forge.js';
 import { holdsChange } from '../delivery/history.js';
 import { acceptedTips, HistoryRewritten } from '../delivery/known-tips.js';
-import { treeOf } from '../git/objects.js';
 import { withLease } from '../jobs/lease.js';
 import type { Config } from '../model/config.js';
 import { explain, Refusal } from '../model/errors.js';
 import { specSubject } from '../model/journal.js';
 import type { SpecRecord } from '../model/spec-record.js';
 import { shellQuote } from '../model/text.js';
+import { sendBack, standingBlame } from './blame.js';
 import { BRANCHES_LEASE, type By, demandUnpaused, InProgress, type Landing, notGreen } from './context.js';
+import { demandCovered } from './covered.js';
 import { land } from './land.js';
 import { note, noteTrouble } from './merge-status.js';
-import { recordFound, recordMerged, recordMergedPull } from './merged.js';
+import { crossedNote, recordFound, recordMerged, recordMergedPull } from './merged.js';
 import { loadPassed, mergeGrant, type Passed, staleGates, Unreviewed } from './passed.js';
 import { knownPull } from './propose.js';
 import { isOutdated, mergeSeries, OUTDATED, publish } from './publish.js';
+import type { Granted } from './records.js';
 import { describeClearance, sealClearance, subjectOf } from './records.js';
 import { askedBy, reseed, reviseIfAsked } from './revise.js';
 
@@ -25,32 +28,48 @@ export interface Intent {
   by?: By;
   /** Another spec's rebuild is under way, and one of the two would be wasted. */
   behind?: string;
+  /** The work that the owner asked to merge. */
+  covers?: Patchset;
+  /** Stop short of merging, since other work may go with it. */
+  gather?: boolean;
 }
 
 export type Progress =
   | { kind: 'merged' | 'rebuilding' | 'published' }
+  | { kind: 'ready'; passed: Passed; grant?: Granted }
   /** `ended`: nothing more can happen to it without the owner. `ungranted`: nor without a new grant. */
   | { kind: 'refused' | 'ended' | 'ungranted'; why: Refusal };
 
 /** Takes a spec's passed work as far toward being merged as it can go now. Each step is harmless to repeat. */
 export async function advance(landing: Landing, id: string, intent: Intent): Promise<Progress> {
   const { store } = landing;
-  const current = (): SpecRecord => store.spec(id) as SpecRecord;
   const unlessRunning = (): void => {
-    if (current().open) throw notPassed(current());
+    const record = store.spec(id) as SpecRecord;
+    if (record.open) throw notPassed(record);
   };
-  try {
-    return await withLease(landing, specSubject(id), () => step(landing, current(), intent), unlessRunning);
-  } catch (error) {
+  return noting(
+    landing,
+    id,
+    withLease(landing, specSubject(id), () => step(landing, id, intent), unlessRunning),
+  );
+}
+
+/** The same, for a caller that holds the spec's lease. */
+export function advanceHeld(landing: Landing, id: string, intent: Intent): Promise<Progress> {
+  return noting(landing, id, step(landing, id, intent));
+}
+
+function noting(landing: Landing, id: string, progress: Promise<Progress>): Promise<Progress> {
+  return progress.catch((error: unknown) => {
     if (!(error instanceof Refusal) || error instanceof HistoryRewritten) throw error;
     noteTrouble(landing, id, error);
     return { kind: 'refused', why: error };
-  }
+  });
 }
 
-async function step(landing: Landing, record: SpecRecord, { by, behind }: Intent): Promise<Progress> {
+async function step(landing: Landing, id: string, { by, behind, covers, gather }: Intent): Promise<Progress> {
   const { config, forge, store } = landing;
-  const { id } = record;
+  const record = store.spec(id) as SpecRecord;
   if (record.state === 'merged') return { kind: 'merged' };
   if (record.open) throw notPassed(record);
   if (record.state !== 'passed') {
@@ -66,7 +85,7 @@ async function step(landing: Landing, record: SpecRecord, { by, behind }: Intent
   const outdated = forge.hosted && (await isOutdated(landing, passed));
   const pull = outdated
     ? await knownPull(landing, subjectOf(mergeSeries(id)))
-    : await publish(landing, passed, record.delivered);
+    : await publish(landing, passed, replaceable(record));
   if (!pull) return rebuildInTurn(landing, passed, OUTDATED, behind);
   if (pull.url && pull.url !== record.pull_request) {
     store.apply(id, { type: 'delivery_noted', reason: null, pull_request: pull.url });
@@ -78,9 +97,14 @@ async function step(landing: Landing, record: SpecRecord, { by, behind }: Intent
   const ours = outdated && record.delivered.includes(pull.commit as string) ? { ...pull, commit: passed.commit } : pull;
   const tampered = tidied ? undefined : tampering(ours, passed, config);
   if (tampered && (await foundMerged(landing, passed, await acceptedTips(landing, forge)))) return { kind: 'merged' };
-  if (tampered && forge.hosted) store.apply(id, { type: 'escalated', reason: explain(tampered) });
+  if (tampered && forge.hosted)
+    store.apply(id, { type: 'escalated', reason: explain(tampered), commands: tampered.commands });
   if (tampered) throw tampered;
   if (outdated) return rebuildInTurn(landing, passed, OUTDATED, behind);
+
+  if (covers) await demandCovered(landing, covers, passed);
+  const blame = standingBlame(landing, passed);
+  if (blame) throw sendBack(landing, passed, blame);
 
   const ci = await forge.ci(passed.commit, config.integration);
   const requests = await forge.changeRequests(pull);
@@ -98,6 +122,13 @@ async function step(landing: Landing, record: SpecRecord, { by, behind }: Intent
   }
   // The daemon spends a rebuild only on work that is otherwise ready.
   if (ci.state === 'waiting' && by === 'grant') throw notGreen(ci);
+  if (gather && !(await staleGates(landing, passed, by))) {
+    const tips = await acceptedTips(landing, forge);
+    const moved = (await baseAt(landing, tips)).commit !== passed.base;
+    return moved && (await foundMerged(landing, passed, tips))
+      ? { kind: 'merged' }
+      : { kind: 'ready', passed, grant: refusal };
+  }
   return withLease(landing, BRANCHES_LEASE, () => mergeOrRebuild(landing, passed, pull, ci, { by, behind }));
 }
 
@@ -108,7 +139,7 @@ async function mergeOrRebuild(
   ci: Ci,
   { by, behind }: Intent & { by: By },
 ): Promise<Progress> {
-  const { config, forge, store, repository } = landing;
+  const { config, forge, store } = landing;
   const { id, commit, result } = passed;
   demandUnpaused(landing);
   const record = store.spec(id) as SpecRecord;
@@ -142,10 +173,7 @@ async function mergeOrRebuild(
     title,
     keepHistory: false,
   });
-  const exact = (await treeOf(repository, merged)) === (await treeOf(repository, commit));
-  const crossed = exact
-    ? ''
-    : ` Someone moved ${target} at that instant, so the result is not the tree that was graded.`;
+  const crossed = await crossedNote(landing, merged, commit);
   recordMerged(landing, record, merged, `Merged into ${target} ${describeClearance(cleared.details)}${crossed}`);
   return { kind: 'merged' };
 }
@@ -178,10 +206,10 @@ function tampering(pull: Pull, { id, commit, branch }: Passed, { repo, integrati
     });
   }
   if (pull.target !== integration) return new Refusal(`${pull.url} is no longer against ${integration}.`);
-  return pull.commit === commit ? undefined : foreignCommit(branch, pull.commit);
+  return pull.commit === commit ? undefined : addedByHand(id, pull.commit);
 }
 
-function notPassed({ id, state, reason }: SpecRecord): Refusal {
+export function notPassed({ id, state, reason }: SpecRecord): Refusal {
   return new Refusal(`${id} is ${state}, and only passed work is merged.`, {
     fix: reason ?? `\`relay show ${id}\` tells where it stands.`,
   });

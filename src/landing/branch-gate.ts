@@ -9,7 +9,8 @@ import { askedBy } from './revise.js';
 export async function demandForgeConsent(landing: Landing, pull: Pull, commit: string, target: string): Promise<Ci> {
   const { forge } = landing;
   if (forge.hosted) {
-    if (pull.state !== 'open') throw new Refusal(`${pull.url} was ${pull.state}.`, { fix: '`relay promote` goes on.' });
+    if (pull.state !== 'open')
+      throw new Refusal(`${pull.url} was ${pull.state}.`, { fix: 'Run the command again to go on.' });
     if (pull.target !== target) throw new Refusal(`${pull.url} is no longer against ${target}.`, { fix: 'Close it.' });
     if (pull.commit !== commit) throw new NotYet(`${pull.head} has moved from ${commit}.`);
   }
@@ -22,11 +23,11 @@ export async function demandForgeConsent(landing: Landing, pull: Pull, commit: s
   return ci;
 }
 
-export async function demandUnmoved(landing: Landing, before: Tips): Promise<void> {
+export async function demandUnmoved(landing: Landing, before: Tips, command = 'relay promote'): Promise<void> {
   const now = await acceptedTips(landing, landing.forge);
   const moved = (['main', 'integration'] as const).find((branch) => now[branch] !== before[branch]);
   if (!moved) return;
   throw new NotYet(`${landing.config[moved]} has moved meanwhile, so the tests and the review are void.`, {
-    fix: 'Run `relay promote` again.',
+    fix: `Run \`${command}\` again.`,
   });
 }

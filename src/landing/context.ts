@@ -9,7 +9,7 @@ import type { ExaminationKind } from './examination-state.js';
 /** Held from the last look at the branches until one has moved, so that no two of Relay's merges cross. */
 export const BRANCHES_LEASE = 'branches';
 
-/** Held through the examination of a promotion, or of bringing main in. Merges go on meanwhile. */
+/** Held through the examination of a promotion, a train, a revert or upkeep. Single merges go on meanwhile. */
 export const PROMOTION_LEASE = 'promotion';
 
 /** Who asks for a merge or a promotion. */

@@ -1,6 +1,12 @@
 import type { EvidenceFolder } from '../evidence/folder.js';
 import { maskTestNames } from '../evidence/masked-policy.js';
 import { diffText } from '../git/diff.js';
+import { takeBaseline } from '../grading/baseline.js';
+import type { Combination, PassedAttempt } from '../grading/combination.js';
+import { combinationFailure, combinationPolicy, combinedInputs } from '../grading/combination.js';
+import type { RunContext } from '../grading/context.js';
+import { readerOf } from '../grading/context.js';
+import { gradeCandidate } from '../grading/grade.js';
 import { testCommit } from '../grading/tip.js';
 import type { Job, JobContext } from '../jobs/job.js';
 import { benchOf, type Runtime } from '../jobs/runtime.js';
@@ -8,20 +14,26 @@ import { prepare, review, type Session } from '../jobs/session.js';
 import type { Config } from '../model/config.js';
 import { sha256 } from '../model/digest.js';
 import type { ExaminationRequest } from '../model/events.js';
-import type { Examination, Review } from '../model/formats.js';
+import type { AttemptRef, Examination, Review } from '../model/formats.js';
 import { listed, oneLine } from '../model/text.js';
 import { totalUsage } from '../model/usage.js';
 import { type PendingExamination, pendingExamination, pendingExaminations } from './examination-state.js';
+import { loadCombination } from './passed.js';
 import { addRecord } from './records.js';
 
-type Findings = Pick<Examination, 'verdict' | 'reason' | 'runs' | 'review'>;
+type Findings = Pick<
+  Examination,
+  'verdict' | 'reason' | 'runs' | 'review' | 'baseline' | 'grade' | 'grade_failure' | 'train'
+>;
 
 /** A verdict holds for these alone. */
 export function keyOf(
   { policy, reviewer }: Config,
-  { base, commit, test, brief }: Omit<ExaminationRequest, 'key' | 'by'>,
+  { base, commit, test, brief, train }: Omit<ExaminationRequest, 'key' | 'by'>,
 ): string {
-  return sha256(JSON.stringify([base, commit, test, policy, brief === undefined || reviewer]));
+  return sha256(
+    JSON.stringify([base, commit, test, policy, brief === undefined || reviewer, ...(train ? [train] : [])]),
+  );
 }
 
 export function examinationJobs(runtime: Runtime): Job[] {
@@ -38,13 +50,14 @@ export function examinationJob(
 ): Job {
   const { store, config } = runtime;
   const { kind, subject, seq, request } = pending;
-  const { key, base, commit } = request;
+  const { key, base, commit, train } = request;
   const series = { kind, name: 'checks' };
   const sealed = (found: Findings): Examination => ({
     version: 1,
     key,
     base,
     commit,
+    train,
     reviewed: found.review?.answer !== undefined,
     ...found,
   });
@@ -99,24 +112,26 @@ function sessionFor(
 
 async function inspect(
   session: Session,
-  { base, commit, test, brief }: ExaminationRequest,
+  { base, commit, test, brief, train }: ExaminationRequest,
   tell: (news: string) => void,
 ): Promise<Findings> {
   const { runtime, context, evidence, id } = session;
-  const { reviewer: agent, policy } = runtime.config;
+  const { reviewer: agent } = runtime.config;
   const unreviewed = brief === undefined || agent === 'none';
   const found: Findings = { verdict: 'passed', reason: 'Nothing was reviewed.', runs: [] };
   if (!test && unreviewed) return found;
 
+  const policy = train ? combinationPolicy(runtime.config.policy) : runtime.config.policy;
   await evidence.write('policy.json', JSON.stringify(policy, null, 2));
-  const prepared = await prepare(session, commit);
+  const combination = train && (await loadCombination(runtime, train));
+  const prepared = await prepare(session, train ? base : commit);
   if (test) {
     tell(`Running the tests on ${commit.slice(0, 12)}.`);
-    const place = { evidence: evidence.within('tests'), id: `${id}-tests`, signal: context.signal };
     const bench = { ...benchOf(runtime), policy: maskTestNames(policy, (text) => evidence.redact(text)) };
-    const { passed, reason, runs } = await testCommit({ bench, prepared, ...place });
-    if (!passed) return { verdict: 'tests_failed', reason: `The tests fail on ${commit}: ${reason}`, runs };
-    found.runs = runs;
+    const place = { bench, prepared, evidence: evidence.within('tests'), id: `${id}-tests`, signal: context.signal };
+    const { failure, ...tested } = await (combination ? gradeTrain(place, combination, commit) : testTip(place));
+    Object.assign(found, tested);
+    if (failure) return { ...found, verdict: 'tests_failed', reason: `The tests fail on ${commit}: ${failure}` };
   }
   if (unreviewed) return found;
 
@@ -124,12 +139,48 @@ async function inspect(
   tell(`Reviewing ${base.slice(0, 12)}..${commit.slice(0, 12)}.`);
   const diff = await diffText(runtime.repository, base, commit);
   await evidence.write('candidate.diff', diff);
-  const subject = { brief, sha256: sha256(brief), criteria: 1, base, candidate: commit, diff, earlier: [], waived: [] };
+  const waived = combination?.members.flatMap(({ launch }) => launch.waivers.map(({ finding }) => finding)) ?? [];
+  const subject = { brief, sha256: sha256(brief), criteria: 1, base, candidate: commit, diff, earlier: [], waived };
   const result = await review(
     { ...session, id: `${id}-review`, evidence: evidence.within('review') },
-    { agent, prepared, subject },
+    { agent, prepared: await prepare(session, prepared, commit), subject },
   );
   return { ...found, ...verdictOf(result), review: result };
+}
+
+type Tested = Partial<Findings> & { failure?: string };
+
+async function testTip(place: RunContext): Promise<Tested> {
+  const { passed, reason, runs } = await testCommit(place);
+  return { runs, ...(!passed && { failure: reason }) };
+}
+
+/** A notice or a forge may get the reason, so it names nothing hidden. The grade does. */
+async function gradeTrain(place: RunContext, asked: Combination, commit: string): Promise<Tested> {
+  const { repository, policy } = place.bench;
+  const combination = { ...asked, witnesses: await stillPassing(place, asked.witnesses) };
+  const context = { ...place, ...combinedInputs(combination, policy) };
+  const baseline = await takeBaseline({ ...context, evidence: place.evidence.within('baseline') });
+  const grade = await gradeCandidate(context, baseline, commit);
+  const failure = await combinationFailure(
+    { repository, policy, spec: context.spec, read: readerOf(place) },
+    combination,
+    grade,
+  );
+  const refs = (all: PassedAttempt[]): AttemptRef[] => all.map(({ launch: { spec, attempt } }) => ({ spec, attempt }));
+  const train = { members: refs(combination.members), witnesses: refs(combination.witnesses) };
+  return { train, baseline, grade, grade_failure: failure, failure: failure && oneLine(failure, 1000) };
+}
+
+/** Later work may have made a witness's checks false on the base, which is no fault of the train. */
+async function stillPassing(place: RunContext, witnesses: PassedAttempt[]): Promise<PassedAttempt[]> {
+  const passing: PassedAttempt[] = [];
+  for (const [index, witness] of witnesses.entries()) {
+    const inputs = combinedInputs({ members: [], witnesses: [witness] }, place.bench.policy);
+    const evidence = place.evidence.within(`witness-${index + 1}`);
+    if ((await takeBaseline({ ...place, ...inputs, evidence })).proves !== 'red') passing.push(witness);
+  }
+  return passing;
 }
 
 function verdictOf({ verdict, open, problems, answer }: Review): Pick<Examination, 'verdict' | 'reason'> {

@@ -2,8 +2,8 @@ import type { ExaminationRequest } from '../model/events.js';
 import { afterStart, afterSuspension, NOT_STARTED, type RunState } from '../model/setback.js';
 import type { Store } from '../store/store.js';
 
-/** Of the integration branch before it goes to main, and of main before it comes into the integration branch. */
-const KINDS = ['promotion', 'upkeep'] as const;
+/** Of the integration branch before it goes to main; and of main, a train or a revert before it comes into that branch. */
+const KINDS = ['promotion', 'upkeep', 'train', 'revert'] as const;
 export type ExaminationKind = (typeof KINDS)[number];
 
 export const EXAMINATION_SUBJECTS = KINDS.map(examinationSubject);

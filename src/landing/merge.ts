@@ -1,49 +1,80 @@
 import { attemptJob } from '../attempt/job.js';
+import { HistoryRewritten } from '../delivery/known-tips.js';
+import { observeMain } from '../delivery/on-main.js';
 import { followJob } from '../jobs/follow.js';
+import { ifLeaseFree, withLease } from '../jobs/lease.js';
 import type { Runtime } from '../jobs/runtime.js';
 import { errorFor } from '../jobs/stop.js';
-import { InputError, Refusal } from '../model/errors.js';
+import { Refusal } from '../model/errors.js';
 import type { SpecRecord } from '../model/spec-record.js';
-import { advance } from './advance.js';
-import { type By, type Landing, type LandingOptions, openLanding } from './context.js';
-import { loadPassed } from './passed.js';
+import type { Progress } from './advance.js';
+import { advance, notPassed } from './advance.js';
+import type { Asked } from './asked.js';
+import { witnessesOf } from './blame.js';
+import type { Landing, LandingOptions } from './context.js';
+import { openLanding, PROMOTION_LEASE } from './context.js';
+import { settleTrain } from './land-train.js';
+import type { Ready } from './stack.js';
+import { mergeTogether } from './train.js';
 
 /**
- * Merges a spec's passed work into the integration branch, rebuilding it first if its base has moved. Gives the merged
- * spec, or throws a Refusal: a `NotYet` where CI has still to finish. The spec's cap on rebuilds ends the loop.
+ * The owner's merge into the integration branch: together where that can be, or else one by one, with a rebuild where the
+ * base has moved. Gives the Refusal for each spec that is not merged: a `NotYet` where CI has still to finish. Each spec's
+ * cap on rebuilds ends the loop.
  */
-export async function mergeSpec(
+export async function mergeSpecs(
   runtime: Runtime,
-  id: string,
-  options: LandingOptions & { by: By },
-): Promise<SpecRecord> {
-  const { store } = runtime;
+  asked: Asked,
+  options: LandingOptions,
+): Promise<Map<string, Refusal>> {
   const landing = await openLanding(runtime, options);
-  for (;;) {
-    const record = store.spec(id);
-    if (!record) throw new InputError(`There is no spec ${id}.`, { fix: '`relay status` lists them.' });
-    const job = attemptJob(runtime, id);
-    if (record.seed?.kind === 'rebuild' && job.state()) {
-      const why = store.last({ subject: job.subject, type: 'reseeded' })?.data.reason;
-      landing.tell(`${why} ${id} goes through the gates again.`);
-      const setback = await followJob(runtime, job, landing);
-      if (setback?.cause === 'launch') throw errorFor(setback);
-      await refuseIfUnseen(landing, store.spec(id));
+  const refused = new Map<string, Refusal>();
+  const left = new Map(asked);
+  const take = (id: string, progress: Progress): void => {
+    if ('why' in progress) refused.set(id, progress.why);
+    if ('why' in progress || progress.kind === 'merged') left.delete(id);
+  };
+  await ifLeaseFree(landing, PROMOTION_LEASE, () => settleTrain(landing));
+  while (left.size > 0) {
+    const ready: Ready[] = [];
+    for (const [id, covers] of left) {
+      await finishRebuild(landing, id);
+      const intent = { by: 'owner', covers } as const;
+      // Work that had not passed when the owner asked is none that they could have read.
+      const progress: Progress = covers
+        ? await advance(landing, id, { ...intent, gather: true })
+        : { kind: 'refused', why: notPassed(landing.store.spec(id) as SpecRecord) };
+      if (progress.kind === 'ready') ready.push({ passed: progress.passed, intent });
+      take(id, progress);
     }
-    const progress = await advance(landing, id, { by: options.by });
-    if ('why' in progress) throw progress.why;
-    if (progress.kind === 'merged') return store.spec(id) as SpecRecord;
+    for (const outcome of await mergeReady(landing, ready)) take(...outcome);
+  }
+  await ifLeaseFree(landing, PROMOTION_LEASE, () => settleTrain(landing));
+  await observeMain(landing, landing.forge);
+  return refused;
+}
+
+async function mergeReady(landing: Landing, ready: Ready[]): Promise<Iterable<[string, Progress]>> {
+  const [first, second] = ready;
+  if (!first) return [];
+  const { id } = first.passed;
+  if (!second && witnessesOf(landing, id).length === 0) return [[id, await advance(landing, id, first.intent)]];
+  try {
+    return await withLease(landing, PROMOTION_LEASE, () => mergeTogether(landing, ready));
+  } catch (why) {
+    if (!(why instanceof Refusal) || why instanceof HistoryRewritten) throw why;
+    return ready.map(({ passed }) => [passed.id, { kind: 'refused', why }]);
   }
 }
 
-/** The owner asked to merge work that they could read. What a worker has made of it since, nobody has. */
-async function refuseIfUnseen(landing: Landing, record: SpecRecord | undefined): Promise<void> {
-  if (record?.state !== 'passed') return;
-  const { id, branch, result } = await loadPassed(landing, record);
-  if (result.reviewed || !result.rounds.some(({ worker }) => worker)) return;
-  throw new Refusal(`A worker had to redo ${id} on the new base, and nothing has reviewed that.`, {
-    fix: `Read ${branch}, then run \`relay merge ${id}\` again.`,
-  });
+/** A rebuild that fails its tests goes on with a worker, so this may take several attempts. */
+async function finishRebuild(landing: Landing, id: string): Promise<void> {
+  const job = attemptJob(landing, id);
+  if (landing.store.spec(id)?.seed?.kind !== 'rebuild' || !job.state()) return;
+  const why = landing.store.last({ subject: job.subject, type: 'reseeded' })?.data.reason;
+  landing.tell(`${why} ${id} goes through the gates again.`);
+  const setback = await followJob(landing, job, landing);
+  if (setback?.cause === 'launch') throw errorFor(setback);
 }
 
 /** Opens or updates the pull request for passed work, where there is a forge and no daemon to do it. */

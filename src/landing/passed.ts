@@ -7,11 +7,13 @@ import { parseLaunchedSpec } from '../config/spec.js';
 import { attemptDir } from '../evidence/folder.js';
 import { maskPolicy } from '../evidence/masked-policy.js';
 import { entriesAt } from '../git/objects.js';
+import type { Combination } from '../grading/combination.js';
+import type { Runtime } from '../jobs/runtime.js';
 import { redactorFor } from '../jobs/session.js';
 import { sha256 } from '../model/digest.js';
 import { Refusal } from '../model/errors.js';
 import { acceptedAt, makesHighRisk } from '../model/exceptions.js';
-import type { Launch, Policy, Result, Spec } from '../model/formats.js';
+import type { AttemptRef, Launch, Policy, Result, Spec, TrainParts } from '../model/formats.js';
 import { specSubject } from '../model/journal.js';
 import type { SpecRecord } from '../model/spec-record.js';
 import type { By, Landing } from './context.js';
@@ -30,7 +32,16 @@ export interface Passed {
   result: Result;
 }
 
-export async function loadPassed({ home, store }: Landing, { id, passed_attempt }: SpecRecord): Promise<Passed> {
+export async function loadCombination(runtime: Runtime, { members, witnesses }: TrainParts): Promise<Combination> {
+  const load = (refs: AttemptRef[]): Promise<Passed[]> =>
+    Promise.all(refs.map(({ spec, attempt }) => loadPassed(runtime, { id: spec, passed_attempt: attempt })));
+  return { members: await load(members), witnesses: await load(witnesses) };
+}
+
+export async function loadPassed(
+  { home, store }: Runtime,
+  { id, passed_attempt }: Pick<SpecRecord, 'id' | 'passed_attempt'>,
+): Promise<Passed> {
   const finished = store
     .entries({ subject: specSubject(id), type: 'attempt_finished' })
     .find(({ data }) => data.attempt === passed_attempt);

@@ -9,7 +9,9 @@ import { parseStep } from '../model/steps.js';
 import { fingerprint } from '../store/fingerprints.js';
 import { advance, type Progress } from './advance.js';
 import { type Landing, NotYet } from './context.js';
+import { dispatch, trainUnderWay } from './dispatch.js';
 import { noteTrouble } from './merge-status.js';
+import type { Ready } from './stack.js';
 import { readWatchlist, saveWatchlist, type Watchlist } from './watchlist.js';
 
 /** Waiting specs that one round looks at again. It keeps a long list within a forge's rate limit. */
@@ -22,7 +24,7 @@ let nextBranchCheck = 0;
 
 /**
  * Publishes, revises and merges what it can. Rebuilds take turns: each merge moves the base, so N at once would cost
- * N² gradings. True while a rebuild is on its way to being merged.
+ * N² gradings. True while a rebuild or a train is on its way to being merged.
  */
 export async function pollSpecs(landing: Landing, mayMerge: boolean): Promise<boolean> {
   const { store, forge, signal, log } = landing;
@@ -31,32 +33,54 @@ export async function pollSpecs(landing: Landing, mayMerge: boolean): Promise<bo
   if (!forge.hosted && !mayMerge) list.fresh = [];
   if (!forge.hosted) list.fresh.push(...(await changedBranches(landing, list)));
   if (list.turn && !keepsTurn(store.spec(list.turn.id), list.turn.since)) list.turn = undefined;
-  const due = new Set([...(list.turn ? [list.turn.id] : []), ...list.fresh, ...list.watched.slice(0, LOOKS_PER_ROUND)]);
+  const due = new Set([
+    ...(list.turn ? [list.turn.id] : []),
+    ...trainUnderWay(landing),
+    ...list.fresh,
+    ...list.watched.slice(0, LOOKS_PER_ROUND),
+  ]);
   const [fresh, watched] = [new Set(list.fresh), new Set(list.watched)];
+  const take = (id: string, progress: Progress | undefined): void => {
+    fresh.delete(id);
+    watched.delete(id);
+    if (!progress || needsWatching(progress, forge.hosted)) watched.add(id);
+    if (progress?.kind === 'rebuilding') list.turn = { id, since: list.turn?.since ?? Date.now() };
+    else if (list.turn?.id === id && !stillOnItsWay(store.spec(id), progress)) list.turn = undefined;
+  };
+  // One spec's trouble, such as damaged evidence, must not hold up the rest.
+  const troubleOf =
+    (ids: string[]) =>
+    (error: unknown): undefined => {
+      signal.throwIfAborted();
+      if (error instanceof HistoryRewritten) throw error;
+      for (const id of ids) noteTrouble(landing, id, error);
+      log.warn({ spec: ids.join(', '), err: error }, explain(error));
+    };
+  let ready: Ready[] = [];
   try {
     for (const id of due) {
       signal.throwIfAborted();
       if (await mustWaitForTurn(landing, list, id)) continue;
       const behind = list.turn?.id === id ? undefined : list.turn?.id;
-      const progress = await advance(landing, id, { by: 'grant', behind }).catch((error: unknown): undefined => {
-        signal.throwIfAborted();
-        // One spec's trouble, such as damaged evidence, must not hold up the rest.
-        if (error instanceof HistoryRewritten) throw error;
-        noteTrouble(landing, id, error);
-        log.warn({ spec: id, err: error }, explain(error));
-      });
-      fresh.delete(id);
-      watched.delete(id);
-      if (!progress || needsWatching(progress, forge.hosted)) watched.add(id);
-      if (progress?.kind === 'rebuilding') list.turn = { id, since: list.turn?.since ?? Date.now() };
-      else if (list.turn?.id === id && !stillOnItsWay(store.spec(id), progress)) list.turn = undefined;
+      const progress = await advance(landing, id, { by: 'grant', behind, gather: true }).catch(troubleOf([id]));
+      take(id, progress);
+      if (progress?.kind === 'ready') ready.push({ passed: progress.passed, intent: { by: 'grant' } });
       // With a forge out of reach, each further spec would wait out the same timeouts.
       if (!progress && forge.hosted) break;
+    }
+    ready.sort((a, b) => a.passed.result.finished_at.localeCompare(b.passed.result.finished_at));
+    while (!list.turn) {
+      const outcomes =
+        (await dispatch(landing, ready).catch(troubleOf(ready.map(({ passed }) => passed.id)))) ??
+        new Map<string, Progress>();
+      for (const outcome of outcomes) take(...outcome);
+      ready = ready.filter(({ passed }) => !outcomes.has(passed.id));
+      if (outcomes.size === 0 || ready.length === 0 || trainUnderWay(landing).length > 0) break;
     }
   } finally {
     saveWatchlist(landing, { ...list, fresh: [...fresh], watched: [...watched] });
   }
-  return list.turn !== undefined;
+  return list.turn !== undefined || trainUnderWay(landing).length > 0;
 }
 
 /** Passed work whose branch was deleted or moved. Each delivery changes the branches, so they are read only so often. */

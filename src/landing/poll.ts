@@ -6,10 +6,12 @@ import { commandsOf, explain, Refusal } from '../model/errors.js';
 import type { NeedBody } from '../model/need.js';
 import { type Landing, NotYet, openLanding, PROMOTION_LEASE } from './context.js';
 import { type ExaminationKind, type PendingExamination, pendingExaminations } from './examination-state.js';
+import { settleTrain } from './land-train.js';
 import { isOverdue } from './merge-status.js';
 import { recogniseMerges } from './merged.js';
 import { pollSpecs } from './poll-specs.js';
 import { promote } from './promote.js';
+import { settleRevert } from './revert.js';
 import { bringInMain, hasDiverged } from './upkeep.js';
 
 export const PROMOTION = 'promotion';
@@ -51,6 +53,7 @@ async function poll(landing: Landing): Promise<NeedBody | undefined> {
   const upkeep = (): Promise<undefined> => bringInMain(landing, tips, false).then(() => undefined);
   const stuck = (await hasDiverged(landing, tips)) ? await unattended(landing, upkeep) : undefined;
 
+  await ifLeaseFree(landing, PROMOTION_LEASE, () => settleTrain(landing).then(() => settleRevert(landing)));
   const rebuilding = await pollSpecs(landing, gates.has('merge'));
   const now = await acceptedTips(landing, forge);
   await recogniseMerges(landing, now);

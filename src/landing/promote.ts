@@ -2,6 +2,7 @@ import type { Tips } from '../delivery/base.js';
 import type { Pull } from '../delivery/forge.js';
 import { contains } from '../delivery/history.js';
 import { acceptedTips } from '../delivery/known-tips.js';
+import { observeMain } from '../delivery/on-main.js';
 import { checkpointToken } from '../evidence/checkpoint.js';
 import { isCheckedOut, worktreeOf } from '../git/branches.js';
 import { withLease } from '../jobs/lease.js';
@@ -11,11 +12,13 @@ import { demandForgeConsent, demandUnmoved } from './branch-gate.js';
 import { BRANCHES_LEASE, type By, demandUnpaused, type Landing, NotYet } from './context.js';
 import { examine } from './examine.js';
 import { land } from './land.js';
+import { settleTrain } from './land-train.js';
 import { recogniseMerges } from './merged.js';
 import { contentsOf, type PromotionContents, promotionGrant } from './promotion-contents.js';
 import { promotionBody, promotionBrief } from './promotion-text.js';
 import { propose } from './propose.js';
 import { describeClearance, type Sealed, type Series, sealClearance, subjectOf } from './records.js';
+import { updateCheckout } from './update-checkout.js';
 import { bringInMain, hasDiverged } from './upkeep.js';
 
 const SERIES: Series = { kind: 'promotion', name: 'merge' };
@@ -32,8 +35,21 @@ export interface Promotion {
   pull_request?: string;
 }
 
-/** Takes the integration branch to main, or throws a Refusal. The caller holds PROMOTION_LEASE. */
-export async function promote(landing: Landing, by: By): Promise<Promotion> {
+/** Takes the integration branch to main, or throws a Refusal. With `checkout`, a checked-out main follows. The caller holds PROMOTION_LEASE. */
+export async function promote(landing: Landing, by: By, { checkout = false } = {}): Promise<Promotion> {
+  const { config, forge, repository } = landing;
+  await settleTrain(landing);
+  const promotion = await promoteTips(landing, by, checkout);
+  await observeMain(landing, forge);
+  if (!checkout || !forge.hosted || !(await isCheckedOut(repository, config.main))) return promotion;
+  const worktree = await updateCheckout(landing, (await acceptedTips(landing, forge)).main).catch((error: unknown) => {
+    landing.tell(promotion.message);
+    throw error;
+  });
+  return { ...promotion, message: `${promotion.message} ${worktree} is up to date.` };
+}
+
+async function promoteTips(landing: Landing, by: By, checkout: boolean): Promise<Promotion> {
   const { config, forge, repository } = landing;
   let tips = await acceptedTips(landing, forge);
   await recogniseMerges(landing, tips);
@@ -45,10 +61,15 @@ export async function promote(landing: Landing, by: By): Promise<Promotion> {
     tips = await acceptedTips(landing, forge);
     if (await hasDiverged(landing, tips)) throw new NotYet(`${config.main} has moved again.`, { fix: 'Try again.' });
   }
-  return promoteAt(landing, tips as Record<keyof Tips, string>, by);
+  return promoteAt(landing, tips as Record<keyof Tips, string>, by, checkout);
 }
 
-async function promoteAt(landing: Landing, tips: Record<keyof Tips, string>, by: By): Promise<Promotion> {
+async function promoteAt(
+  landing: Landing,
+  tips: Record<keyof Tips, string>,
+  by: By,
+  checkout: boolean,
+): Promise<Promotion> {
   const { home, config, forge, store } = landing;
   const { main: base, integration: commit } = tips;
   const target = config.main;
@@ -93,10 +114,13 @@ async function promoteAt(landing: Landing, tips: Record<keyof Tips, string>, by:
     const outcome = { commit, reviewed, record: cleared.path, pull_request: pull.url };
     const how = describeClearance(cleared.details);
 
-    if (!forge.hosted && (await isCheckedOut(landing.repository, target))) {
-      const message = `${commit} is cleared for ${target} ${how} ${target} is checked out, so moving it is left to you:`;
+    const inUse = !forge.hosted && (await isCheckedOut(landing.repository, target));
+    if (inUse && !checkout) {
+      const message = `${commit} is cleared for ${target} ${how} ${target} is checked out, so moving it is left to you, or to --update-checkout:`;
       return { state: 'cleared', message, command: await fastForwardCommand(landing, commit), ...outcome };
     }
+    // Once the checkout has moved, the branch is where it is to go.
+    if (inUse) await updateCheckout(landing, commit);
     const merged = await land(landing, 'main', { pull, commit, from: base, title, keepHistory: false });
     const message = `${commit} is promoted to ${target} ${how}`;
     const notice = by === 'grant' ? ({ event: 'passed', about: 'promotion', message } as const) : undefined;

@@ -60,7 +60,7 @@ async function moveOntoMain(landing: Landing, oldMain: string, main: string, fro
     const landed = landedAt(store, id);
     for (const { spec } of landed) specs.add(spec);
     if (parents > 1 || (await isOnlyWorkOf(landing, id, landed))) continue;
-    const replayed = await replayCommit(repository, id, to);
+    const replayed = await replayCommit(repository, config.commits, id, to);
     if ('commit' in replayed) {
       to = replayed.commit;
       continue;

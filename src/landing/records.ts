@@ -8,11 +8,13 @@ import { readIfPresent } from '../host/files.js';
 import type { Runtime } from '../jobs/runtime.js';
 import { sha256 } from '../model/digest.js';
 import { EnvironmentError } from '../model/errors.js';
+import type { Entry } from '../model/events.js';
 import type { Authority, Clearance } from '../model/formats.js';
+import type { ExaminationKind } from './examination-state.js';
 
 /** A numbered run of sealed records, under `records/<kind>/<name>/`. */
 export interface Series {
-  kind: 'merge' | 'promotion' | 'upkeep';
+  kind: 'merge' | ExaminationKind;
   name: string;
 }
 
@@ -33,13 +35,16 @@ export function subjectOf({ kind, name }: Series): string {
   return `${kind}:${name}`;
 }
 
+export async function lastRecord<Details>(runtime: Runtime, series: Series): Promise<Sealed<Details> | undefined> {
+  const entry = runtime.store.last({ subject: subjectOf(series), type: RECORD_SEALED });
+  return entry && readRecord(runtime, entry);
+}
+
 /** Read from the attestation that the journal names, so an edited record decides nothing. */
-export async function lastRecord<Details>(
-  { home, store }: Runtime,
-  series: Series,
+export async function readRecord<Details>(
+  { home }: Runtime,
+  entry: Entry<'record_sealed'>,
 ): Promise<Sealed<Details> | undefined> {
-  const entry = store.last({ subject: subjectOf(series), type: RECORD_SEALED });
-  if (!entry) return undefined;
   const file = join(recordsDir(home), entry.data.path, ATTESTATION_FILE);
   const attestation = (await readIfPresent(file))?.toString();
   // A lost record, as after a restore, clears nothing. The work is done again, and `verify` still reports the loss.

@@ -1,9 +1,11 @@
+import { join } from 'node:path';
 import type { ChangeRequest, Ci } from '../delivery/forge.js';
+import { attemptDir } from '../evidence/folder.js';
 import { Refusal } from '../model/errors.js';
 import { keptProof, workerOf } from '../model/facts.js';
-import type { Seed } from '../model/formats.js';
+import type { Finding, Seed } from '../model/formats.js';
 import type { SpecRecord } from '../model/spec-record.js';
-import { fenced, listed, oneLine, printable } from '../model/text.js';
+import { fenced, listed, oneLine, printable, shellQuote } from '../model/text.js';
 import type { Landing } from './context.js';
 import type { Passed } from './passed.js';
 import { mergeSeries } from './publish.js';
@@ -13,12 +15,20 @@ const MAX_ITEM = 8000;
 const MAX_ITEMS = 10;
 
 /** Sends passed work through the gates again. Past its cap on rebuilds or revisions, the spec is blocked instead. */
-export function reseed({ store }: Landing, passed: Passed, reason: string, feedback?: string): void {
+export function reseed(
+  { store, home }: Landing,
+  passed: Passed,
+  reason: string,
+  feedback?: string,
+  findings?: Finding[],
+): void {
   const { id, base, commit, launch, result } = passed;
   const { inbox } = store.spec(id) as SpecRecord;
   if (inbox.status !== 'admitted') {
+    const approve = `relay approve ${shellQuote(join(attemptDir(home, id, launch.attempt), 'spec'))}`;
     throw new Refusal(`${reason} The work must go through the gates again, but may not run.`, {
-      fix: inbox.reason ?? `Put ${inbox.file} and its approval back in the inbox.`,
+      fix: inbox.reason ?? `Put ${inbox.file} and its approval back in the inbox, or run \`${approve}\`.`,
+      ...(inbox.status === 'removed' && { commands: [approve, `relay dismiss ${id}`] }),
     });
   }
   const seed: Seed = {
@@ -26,6 +36,7 @@ export function reseed({ store }: Landing, passed: Passed, reason: string, feedb
     base,
     commit,
     feedback,
+    findings,
     worker: workerOf(launch, result.rounds),
     proof: keptProof(result.rounds.at(-1)?.grade, launch.attempt),
   };
@@ -46,14 +57,17 @@ export function reviseIfAsked(landing: Landing, passed: Passed, ci: Ci, requests
     ...fresh.map(({ text }) => ['A maintainer asks for changes:', text]),
     ...red.map(({ name, detail }) => ['A required CI check fails on this work:', `${name}\n${detail}`]),
   ];
-  const feedback = items
-    .slice(0, MAX_ITEMS)
-    .map(([heading, text = '']) => `${heading}\n${fenced(printable(text).slice(0, MAX_ITEM))}`);
+  const feedback = items.slice(0, MAX_ITEMS).map(([heading, text = '']) => `${heading}\n${excerpt(text)}`);
   store.transaction(() => {
     reseed(landing, passed, reason, feedback.join('\n\n'));
     store.append(subject, 'revising', { requests: requests.map(({ id }) => id) });
   });
   return reason;
+}
+
+/** Someone else's words, for a worker's prompt. */
+export function excerpt(text: string): string {
+  return fenced(printable(text).slice(0, MAX_ITEM));
 }
 
 export function askedBy(requests: ChangeRequest[]): string {

@@ -1,9 +1,7 @@
 import { baseAt, type Tips } from '../delivery/base.js';
-import type { Pull } from '../delivery/forge.js';
 import { combine } from '../delivery/history.js';
-import { checkpointToken } from '../evidence/checkpoint.js';
 import { isAncestor } from '../git/base.js';
-import { commitTree } from '../git/objects.js';
+import { commitOnce } from '../git/commit.js';
 import { withLease } from '../jobs/lease.js';
 import { Refusal } from '../model/errors.js';
 import { listed, oneLine } from '../model/text.js';
@@ -11,11 +9,9 @@ import { demandForgeConsent, demandUnmoved } from './branch-gate.js';
 import { BRANCHES_LEASE, type Landing, NotYet } from './context.js';
 import { examine } from './examine.js';
 import { land } from './land.js';
-import { propose } from './propose.js';
+import { offerCommit } from './offer.js';
 import { type Series, sealClearance, subjectOf } from './records.js';
 
-/** No spec's id starts with an underscore. */
-const UPKEEP_BRANCH = 'relay/_main';
 const SERIES: Series = { kind: 'upkeep', name: 'merge' };
 
 /** Whether each branch has something that the other lacks. Otherwise the next base already holds all of main. */
@@ -37,7 +33,7 @@ export async function bringInMain(landing: Landing, tips: Tips, insist: boolean)
       commands: [],
     });
   }
-  const commit = await commitTree(repository, { tree, parents: [integration, main], message: title });
+  const commit = await commitOnce(repository, config.commits, { tree, parents: [integration, main], message: title });
   const checks = await examine(landing, { kind: 'upkeep', base: integration, commit, test: true, insist }).catch(
     (error: unknown) => {
       if (!(error instanceof Refusal) || error instanceof NotYet) throw error;
@@ -47,9 +43,19 @@ export async function bringInMain(landing: Landing, tips: Tips, insist: boolean)
       });
     },
   );
-  const pull: Pull = forge.hosted
-    ? await offer(landing, commit, title, checks.path, insist)
-    : { number: 0, head: config.main, target, state: 'open' };
+  const account = [
+    `\`${config.main}\` has moved on its own. Relay's own run of the tests passed on ${commit}.`,
+    'Merge this with a merge commit or a fast-forward: a squash or a rebase would leave the branches apart.',
+  ];
+  const pull = await offerCommit(landing, {
+    series: SERIES,
+    head: 'relay/_main',
+    commit,
+    title,
+    account,
+    checks,
+    insist,
+  });
   const ci = await demandForgeConsent(landing, pull, commit, target);
   await withLease(landing, BRANCHES_LEASE, async () => {
     await demandUnmoved(landing, tips);
@@ -59,27 +65,4 @@ export async function bringInMain(landing: Landing, tips: Tips, insist: boolean)
     store.append(subjectOf(SERIES), 'brought_in', { main, commit: merged });
   });
   landing.tell(`${config.main} had moved, and is now merged into ${target}.`);
-}
-
-function offer(landing: Landing, commit: string, title: string, record: string, insist: boolean): Promise<Pull> {
-  const { home, store, config, forge } = landing;
-  const subject = subjectOf(SERIES);
-  const body = (): string =>
-    [
-      `\`${config.main}\` has moved on its own. Relay's own run of the tests passed on ${commit}.`,
-      'Merge this with a merge commit or a fast-forward: a squash or a rebase would leave the branches apart.',
-      `- Record: \`${record}\`\n- Journal checkpoint: \`${checkpointToken(home, store)}\`\n- To verify: \`relay verify\``,
-    ].join('\n\n');
-  return propose(landing, {
-    subject,
-    version: commit,
-    proposal: () => ({ head: UPKEEP_BRANCH, target: config.integration, title, body: body() }),
-    settles: (_ended, sameVersion) => sameVersion && !insist,
-    prepare: async (): Promise<void> => {
-      const ours = store.entries({ subject, type: 'pushing' }).map(({ data }) => data.commit);
-      if (!ours.includes(commit)) store.append(subject, 'pushing', { commit });
-      await forge.push(UPKEEP_BRANCH, commit, ours);
-      await forge.markPassed(commit, 'relay', `The tests pass with ${config.main} merged in`);
-    },
-  });
 }

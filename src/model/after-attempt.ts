@@ -62,8 +62,9 @@ export function afterAttempt(before: SpecRecord, ending: Finished): SpecRecord {
   const { budget } = record;
   const last_failure = { feedback: ending.feedback ?? ending.reason, signature: ending.signature ?? null };
   const failures = [...budget.failures, { attempt: ending.attempt, outcome: ending.outcome }];
-  // What CI or a maintainer asked for is still to be done.
-  const seed = record.seed ?? (before.seed?.kind === 'feedback' ? before.seed : null);
+  // Work that fails the same way twice is a dead end. What CI, a maintainer or the owner asked for is still to be done.
+  const kept = record.seed?.failure && repeats(before, ending) ? null : record.seed;
+  const seed = kept ?? (before.seed?.kind === 'feedback' ? before.seed : null);
   const failed: SpecRecord = { ...record, seed, budget: { ...budget, failures, last_failure } };
   const stop = whyStop(before, ending);
   if (!stop) return failed;
@@ -101,18 +102,28 @@ function awaitingAcceptance(id: string, { attempt, exceptions }: Acceptable): Ve
   return { state: 'blocked', reason, detail, notice: detail };
 }
 
-function whyStop({ budget, seed }: SpecRecord, ending: Finished): string | undefined {
+function repeats({ budget }: SpecRecord, { signature }: Finished): boolean {
+  return signature !== undefined && signature === budget.last_failure?.signature;
+}
+
+function whyStop(record: SpecRecord, ending: Finished): string | undefined {
+  const { budget, seed } = record;
   if (seed?.kind === 'submitted') return 'Submitted work is not retried.';
-  if (ending.signature && ending.signature === budget.last_failure?.signature) return 'The same failure came twice.';
+  if (repeats(record, ending)) return 'The same failure came twice.';
   if (budget.failures.length + 1 >= ending.max_attempts) return 'No attempts are left.';
   return undefined;
 }
 
-function decision({ id, question, contested, obstructed }: SpecRecord): string {
+/** Outcomes that leave a candidate. */
+const WITH_WORK: (Outcome | undefined)[] = ['tests_failed', 'scope', 'unproven', 'review_failed'];
+
+function decision({ id, question, contested, obstructed, budget }: SpecRecord): string {
   const answer = `\`relay answer ${id} TEXT\``;
   if (contested.length > 0) return `Waive it with \`relay waive ${id} FINDING\`, or decide with ${answer}.`;
   if (question) return `Reply with ${answer}.`;
-  if (!obstructed?.paths.length) return `Edit the spec and approve it again, or run \`relay retry ${id}\`.`;
+  const hasWork = WITH_WORK.includes(budget.failures.at(-1)?.outcome);
+  const byHand = hasWork ? ` \`relay take ${id}\` gives you its work, to finish by hand.` : '';
+  if (!obstructed?.paths.length) return `Edit the spec and approve it again, or run \`relay retry ${id}\`.${byHand}`;
   return (
     `Attempt ${obstructed.attempt} passes as it stands, but changed what it may not: \`relay show ${id}/${obstructed.attempt}\` has the diff. ` +
     `If that change is right, add \`may_change: ${JSON.stringify(obstructed.paths)}\` to the spec and approve it; the same work is then graded again.`

@@ -1,4 +1,4 @@
-import type { Author, Exception, Finding, Outcome, SecretFinding, Seed } from './formats.js';
+import type { AgentFacts, Author, Exception, Finding, Outcome, SecretFinding, Seed } from './formats.js';
 
 /** Work that passes as it stands, with these restored or locked files in its way; or with none, the lack of proof. */
 export interface Obstructed {
@@ -6,6 +6,7 @@ export interface Obstructed {
   base: string;
   commit: string;
   paths: string[];
+  worker?: AgentFacts;
 }
 
 /** Work that passes as it stands, and goes on once the owner has accepted these exceptions. */

@@ -19,6 +19,15 @@ export interface Config {
   prices: Record<string, Price>;
   notify: NotifyConfig;
   forge: ForgeConfig;
+  commits: Committer;
+}
+
+/** Whom Relay's commits are by. */
+export interface Committer {
+  name: string;
+  email: string;
+  /** Relay's own SSH key, where they are signed. */
+  key?: string;
 }
 
 export interface SandboxConfig {
@@ -92,3 +101,5 @@ export type ForgeConfig =
       repo: string;
       tokenEnv: string;
     };
+
+export const IDENTITY: Committer = { name: 'Relay', email: 'relay@localhost' };

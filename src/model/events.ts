@@ -1,4 +1,4 @@
-import type { Usage } from './formats.js';
+import type { AttemptRef, Finding, TrainParts, Usage } from './formats.js';
 import type { JournalRow } from './journal.js';
 import type { NeedCode } from './need.js';
 import type { PlanEvent } from './plan.js';
@@ -23,6 +23,8 @@ export interface ExaminationRequest {
   test: boolean;
   /** What the reviewer is told, with one criterion. Absent: there is no review. */
   brief?: string;
+  /** The specs whose combination it is, and by whose rules it is graded. */
+  train?: TrainParts;
   /** The daemon runs only its own. */
   by: 'owner' | 'daemon';
 }
@@ -39,6 +41,24 @@ type LandingEvent =
   | { type: 'proposal_voided' }
   | { type: 'pushing'; commit: string }
   | { type: 'revising'; requests: number[] }
+  /**
+   * The train up to `commit` failed for this attempt, `beside` the specs before it. While the spec's text is `sha256`, it
+   * must pass with the checks and hidden tests of `witnesses`.
+   */
+  | {
+      type: 'blamed';
+      attempt: number;
+      sha256: string;
+      commit: string;
+      beside: string[];
+      witnesses: AttemptRef[];
+      reason: string;
+      detail: string;
+      findings?: Finding[];
+    }
+  /** `commit` may be merged from now on. Each member has its own commit within it. */
+  | { type: 'train_offered'; commit: string; members: (AttemptRef & { commit: string })[] }
+  | { type: 'train_ended' }
   /** The subject is the commit that stands for this attempt on a branch. */
   | { type: 'landed'; spec: string; attempt: number }
   | { type: 'brought_in'; main: string; commit: string }

@@ -1,6 +1,6 @@
 import type { AgentConfig, Limits } from './config.js';
 import { acceptedAt } from './exceptions.js';
-import type { AgentFacts, Exception, Grade, Launch, LaunchLimits, Proof, Round } from './formats.js';
+import type { AgentFacts, Exception, Grade, Launch, LaunchLimits, OwnerFeedback, Proof, Round } from './formats.js';
 
 /** An agent as evidence names it. */
 export function factsOf(agent: AgentConfig): AgentFacts {
@@ -41,4 +41,9 @@ export function proofInputsOf(
     mutantsToRun: grade?.proof?.mutation?.run ?? 0,
     signed: acceptedAt(launch),
   };
+}
+
+/** All the owner's feedback that an attempt's agents have been shown. */
+export function feedbackIn({ feedback = [] }: Launch, rounds: Round[]): OwnerFeedback[] {
+  return [...feedback, ...(rounds.findLast((round) => round.feedback)?.feedback ?? [])];
 }

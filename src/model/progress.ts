@@ -15,6 +15,8 @@ export class AttemptProgress {
   readonly cost: Record<string, Usage> = {};
   /** The size of each file that a finished step left in the evidence. */
   readonly files: Record<string, number> = {};
+  /** The latest that it has of the change: a worker's tree, or the candidate that was made of one. */
+  work: { type: 'tree' | 'commit'; id: string } | undefined;
   readonly #times = new Map<StepName, StepTimes>();
   readonly #results = new Map<StepName, unknown>();
 
@@ -23,11 +25,15 @@ export class AttemptProgress {
     for (const { type, at, data } of entries) {
       if (type === 'spent') this.cost[data.role] = totalUsage([this.cost[data.role] ?? NO_USAGE, data.usage]);
       if (type === 'step_started') this.#times.set(data.step, { name: data.step, started_at: at, finished_at: null });
+      if (type === 'work_saved') this.work = { type: 'tree', id: data.tree };
       if (type !== 'step_finished') continue;
       const started_at = this.#times.get(data.step)?.started_at ?? at;
       this.#times.set(data.step, { name: data.step, started_at, finished_at: at });
       this.#results.set(data.step, data.result);
       Object.assign(this.files, data.files);
+      const { imported, candidate } = (data.result ?? {}) as Partial<StepResult<'import-1'> & StepResult<'grade-1'>>;
+      if (imported && 'tree' in imported) this.work = { type: 'tree', id: imported.tree };
+      if (candidate) this.work = { type: 'commit', id: candidate };
     }
   }
 
@@ -49,7 +55,15 @@ export class AttemptProgress {
     for (let round = 1; this.hasBegun(`work-${round}`) || this.hasBegun(`grade-${round}`); round += 1) {
       const worked = this.resultOf(`import-${round}`)?.worked ?? this.resultOf(`work-${round}`);
       const [grade, review] = [this.resultOf(`grade-${round}`), this.resultOf(`review-${round}`)];
-      rounds.push({ round, worker: worked?.run, answer: worked?.answer, candidate: grade?.candidate, grade, review });
+      rounds.push({
+        round,
+        worker: worked?.run,
+        feedback: worked?.feedback,
+        answer: worked?.answer,
+        candidate: grade?.candidate,
+        grade,
+        review,
+      });
     }
     return rounds;
   }

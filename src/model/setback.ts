@@ -3,7 +3,16 @@ import { counted } from './text.js';
 
 /** Why a job was put aside unfinished. None of these is the fault of its work. */
 export type SuspendCause =
-  'interrupted' | 'shutdown' | 'paused' | 'infra' | 'launch' | 'rate_limit' | 'daily_cap' | 'bad_key' | 'unfit';
+  | 'interrupted'
+  | 'steered'
+  | 'shutdown'
+  | 'paused'
+  | 'infra'
+  | 'launch'
+  | 'rate_limit'
+  | 'daily_cap'
+  | 'bad_key'
+  | 'unfit';
 
 /** Why a run of a job stopped before its end. */
 export interface Stop {
@@ -50,6 +59,7 @@ const LONGEST_BACKOFF_MS = 10 * 60_000;
 
 const RULES: Record<Stop['cause'], Rule | 'give_up'> = {
   interrupted: { kind: 'wait', cap: 'interruptions' },
+  steered: { kind: 'wait' },
   shutdown: { kind: 'wait' },
   paused: { kind: 'wait' },
   infra: { kind: 'wait', backoff: true, cap: 'infraRetries' },

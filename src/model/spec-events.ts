@@ -1,5 +1,5 @@
 import type { AttemptEnding } from './attempt-ending.js';
-import type { Seed, Usage } from './formats.js';
+import type { OwnerFeedback, Seed, Usage } from './formats.js';
 import type { Suspension } from './setback.js';
 import type { StepName } from './steps.js';
 
@@ -19,6 +19,8 @@ export interface InboxEntry {
 export interface MergeStatus {
   status: 'pending' | 'ungranted' | 'stuck';
   commands?: string[];
+  /** The owner's commit on the spec's branch, where that was found with no daemon running. */
+  added?: string;
 }
 
 /** An event within an attempt. `elapsed_ms` is its running time so far, which the journal's clock cannot tell. */
@@ -36,6 +38,8 @@ export type SpecEvent =
   | ({ type: 'step_started'; step: StepName } & InAttempt)
   /** `files` has the size of each file that the step wrote. */
   | ({ type: 'step_finished'; step: StepName; result: unknown; files?: Record<string, number> } & InAttempt)
+  /** What a worker that did not finish had made. */
+  | ({ type: 'work_saved'; tree: string } & InAttempt)
   | ({ type: 'spent'; role: string; usage: Usage } & InAttempt)
   | ({ type: 'suspended' } & Suspension & InAttempt)
   | { type: 'resumed'; attempt: number }
@@ -52,7 +56,10 @@ export type SpecEvent =
   | { type: 'attempt_lost'; attempt: number; reason: string }
   | { type: 'cancel_requested' }
   | { type: 'dismissed' }
-  | { type: 'retried' }
+  /** `fresh`: from the base, whatever work was kept. */
+  | { type: 'retried'; fresh?: boolean }
+  /** The owner's feedback. `seed` is the work that it is about, unless an attempt is open. */
+  | ({ type: 'revised'; seed?: Seed } & Omit<OwnerFeedback, 'at'>)
   | { type: 'answered'; answer: string }
   | { type: 'waived'; finding: string }
   | { type: 'accepted'; attempt: number }
@@ -61,8 +68,10 @@ export type SpecEvent =
   /** News of passed work: its pull request, or what merging waits for. */
   | { type: 'delivery_noted'; reason: string | null; pull_request?: string; merge?: MergeStatus }
   /** Passed work that cannot go on without the owner. */
-  | { type: 'escalated'; reason: string }
+  | { type: 'escalated'; reason: string; commands?: string[] }
   | { type: 'merged'; commit: string; reason?: string }
+  /** `commit` backs its change out. */
+  | { type: 'reverted'; commit: string; reason: string }
   /** The branches no longer hold its merge. With `again`, the work is still wanted. */
   | { type: 'unmerged'; reason: string; again: boolean };
 

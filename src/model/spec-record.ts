@@ -1,5 +1,5 @@
 import type { Acceptable, Obstructed } from './attempt-ending.js';
-import type { Author, Finding, Outcome, OwnerAnswer, Seed, Usage } from './formats.js';
+import type { Author, Finding, Outcome, OwnerAnswer, OwnerFeedback, Seed, Usage } from './formats.js';
 import type { RunState, Suspension, SuspensionCounts } from './setback.js';
 import type { InboxEntry, MergeStatus } from './spec-events.js';
 import type { StepName } from './steps.js';
@@ -44,6 +44,8 @@ export interface SpecRecord {
   broken_base?: string;
   question: string | null;
   answers: OwnerAnswer[];
+  /** On the approved text that `budget` is for. */
+  feedback?: OwnerFeedback[];
   contested: Finding[];
   /** The latest passed work. */
   passed_attempt: number | null;
@@ -59,6 +61,10 @@ export interface SpecRecord {
   author: Author | null;
   /** Every commit that Relay has put on the branch, or was about to. */
   delivered: string[];
+  /** The owner's commit that the latest work was made from. If it is on the branch, that work may take its place. */
+  submitted?: string;
+  /** The commit that last backed its change out. */
+  reverted?: string;
   cost: Record<string, Usage>;
 }
 
@@ -67,6 +73,8 @@ export interface OpenAttempt {
   sha256: string;
   step: StepName | null;
   cancelling: boolean;
+  /** The owner has given feedback, and no worker has yet been `told` it, or none that was has finished. */
+  feedback?: 'given' | 'told';
   suspension: Suspension | null;
   /** Running time up to its last journal entry. Time spent suspended or asleep does not count toward the deadline. */
   elapsed_ms: number;
@@ -77,6 +85,8 @@ export interface Verdict {
   reason: string | null;
   /** The reason without its advice, where a command says the same. */
   detail?: string;
+  /** The owner's ways on, beside those that every such spec has. */
+  commands?: string[];
   /** The reason without hidden results. */
   notice: string | null;
 }
@@ -136,6 +146,8 @@ export interface SpecStatus
   file: string;
   step: string | null;
   depends_on: string[];
+  /** In a listing: whether `main` has a merged spec yet, or still has a reverted one. */
+  on_main?: boolean;
 }
 
 export function statusOf(record: SpecRecord): SpecStatus {

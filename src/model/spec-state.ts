@@ -10,6 +10,7 @@ import {
   unseenSpec,
   type Verdict,
 } from './spec-record.js';
+import { parseStep } from './steps.js';
 import { NO_USAGE, totalUsage } from './usage.js';
 
 /** How often passed work may be rebuilt on a moved base, and revised for CI or a maintainer, within one budget. */
@@ -51,10 +52,16 @@ function applied(record: SpecRecord, event: SpecEvent, at: string): SpecRecord {
       const launch = { ...afterSuspension(record.launch ?? NOT_STARTED, event.delay), at };
       return withHold({ ...record, launch }, LAUNCH_HOLD, `It could not be launched. ${event.delay.reason}`);
     }
-    case 'step_started':
-      return progressed(record, event, { step: event.step });
-    case 'step_finished':
-      return { ...progressed(record, event), budget: { ...record.budget, suspensions: {} } };
+    case 'step_started': {
+      const tells = record.open?.feedback && parseStep(event.step).phase === 'work';
+      return progressed(record, event, { step: event.step, ...(tells && { feedback: 'told' }) });
+    }
+    case 'step_finished': {
+      const heeded = record.open?.feedback === 'told' && { feedback: undefined };
+      return { ...progressed(record, event, { ...heeded }), budget: { ...record.budget, suspensions: {} } };
+    }
+    case 'work_saved':
+      return progressed(record, event);
     case 'spent':
       return spent(progressed(record, event), event);
     case 'suspended': {
@@ -70,7 +77,7 @@ function applied(record: SpecRecord, event: SpecEvent, at: string): SpecRecord {
     case 'attempt_finished':
       demand(record, (event.outcome === 'passed') === (event.passed !== undefined), 'finished');
       demand(record, !event.passed || record.delivered.includes(event.passed.commit), 'passed undelivered');
-      return afterAttempt(progressed(record, event), event);
+      return finished(progressed(record, event), event);
     case 'attempt_lost':
       demand(record, record.open?.attempt === event.attempt, 'lost');
       return afterLoss(record, event.reason);
@@ -85,13 +92,23 @@ function applied(record: SpecRecord, event: SpecEvent, at: string): SpecRecord {
       demandState(record, 'retried', 'blocked', 'failed', 'cancelled');
       demand(record, record.inbox.status !== 'removed', 'retried while its file is gone from the inbox');
       if (record.acceptable) return reopened(declined(record));
-      // Work that was kept through a fault of the reviewer or the machine is not paid for again.
-      return { ...reopened(record), seed: record.state === 'blocked' && !record.question ? record.seed : null };
+      // Work that was kept is not paid for again.
+      return {
+        ...reopened(record),
+        seed: event.fresh || record.question || record.state === 'cancelled' ? null : record.seed,
+      };
+    case 'revised': {
+      demandRevisable(record);
+      const feedback = [...(record.feedback ?? []), { text: event.text, signed: event.signed, at }];
+      if (record.open) return { ...record, feedback, open: { ...record.open, feedback: 'given' } };
+      return { ...reopened(record), feedback, seed: event.seed ?? null, obstructed: null };
+    }
     case 'answered': {
       demandState(record, 'answered', 'blocked', 'failed');
       const answer = { question: record.question ?? record.verdict?.notice ?? '', answer: event.answer, at };
       const afresh = record.state === 'failed' || record.acceptable;
-      const unparked = afresh ? reopened(declined(record)) : { ...record, verdict: null, question: null };
+      const seed = record.acceptable ? null : record.seed;
+      const unparked = afresh ? { ...reopened(declined(record)), seed } : { ...record, verdict: null, question: null };
       return { ...unparked, contested: [], answers: [...record.answers, answer] };
     }
     case 'waived': {
@@ -108,6 +125,14 @@ function applied(record: SpecRecord, event: SpecEvent, at: string): SpecRecord {
     case 'escalated':
     case 'merged':
       return afterDelivery(record, event);
+    case 'reverted': {
+      demandState(record, 'reverted', 'merged');
+      const reason = `${event.reason} \`relay retry ${record.id}\` does it again.`;
+      return closed(
+        { ...record, pull_request: null, reverted: event.commit },
+        { state: 'cancelled', reason, notice: reason },
+      );
+    }
     case 'unmerged': {
       demandState(record, 'unmerged', 'merged');
       const { reason, again } = event;
@@ -136,7 +161,9 @@ function standing({ inbox, open, verdict, holds, budget }: SpecRecord): [SpecSta
 function withCurrentBudget(record: SpecRecord): SpecRecord {
   const { inbox, budget, open, verdict } = record;
   if (open || inbox.status !== 'admitted' || inbox.sha256 === budget.sha256) return record;
-  return verdict?.state === 'merged' ? record : { ...reopened(record), budget: freshBudget(inbox.sha256) };
+  return verdict?.state === 'merged'
+    ? record
+    : { ...reopened(record), feedback: undefined, budget: freshBudget(inbox.sha256) };
 }
 
 function reopened(record: SpecRecord): SpecRecord {
@@ -183,7 +210,19 @@ function withHold(record: SpecRecord, by: string, reason: string | null): SpecRe
 function started(record: SpecRecord, { attempt, sha256 }: EventOf<'attempt_started'>): SpecRecord {
   demand(record, isLaunchable(record) && attempt === record.attempts + 1 && sha256 === record.inbox.sha256, 'launched');
   const open = { attempt, sha256, step: null, cancelling: false, suspension: null, elapsed_ms: 0 };
-  return { ...withoutLaunchDelay(record), attempts: attempt, open, merge: undefined };
+  const submitted = record.seed ? record.submitted : undefined;
+  return { ...withoutLaunchDelay(record), attempts: attempt, open, merge: undefined, submitted };
+}
+
+/** Feedback that no worker has dealt with calls for another attempt, however this one ended. */
+function finished(record: SpecRecord, event: EventOf<'attempt_finished'>): SpecRecord {
+  const after = afterAttempt(record, event);
+  const goesOn = record.open?.feedback && !record.open.cancelling;
+  return goesOn ? { ...reopened(after), seed: event.resume ?? null, obstructed: null } : after;
+}
+
+export function demandRevisable(record: SpecRecord): void {
+  demand(record, !['invalid', 'unapproved', 'merged'].includes(record.state) && !record.open?.cancelling, 'revised');
 }
 
 function progressed(
@@ -208,7 +247,7 @@ function reseeded(record: SpecRecord, { seed, reason }: EventOf<'reseeded'>): Sp
   if (seed.kind === 'submitted') {
     demand(record, !record.open, 'given other work');
     demandState(record, 'given other work', 'queued', 'blocked', 'failed', 'cancelled', 'passed');
-    return { ...reopened(record), seed };
+    return { ...reopened(record), seed, submitted: seed.commit };
   }
   demandState(record, 'rebuilt', 'passed');
   const [counter, cap] =
@@ -230,15 +269,15 @@ function afterDelivery(record: SpecRecord, event: EventOf<'delivery_noted' | 'es
     };
   }
   demandState(record, 'delivered', 'passed');
-  if (event.type === 'escalated') return blockedOn(record, event.reason);
+  if (event.type === 'escalated') return blockedOn(record, event.reason, event.commands);
   const pull_request = event.pull_request ?? record.pull_request;
   const merge = event.merge ?? record.merge;
   return { ...record, pull_request, merge, verdict: { state: 'passed', reason: event.reason, notice: event.reason } };
 }
 
-function blockedOn(record: SpecRecord, finding: string): SpecRecord {
+function blockedOn(record: SpecRecord, finding: string, commands?: string[]): SpecRecord {
   const reason = `${finding} \`relay retry ${record.id}\` starts it afresh.`;
-  return { ...record, verdict: { state: 'blocked', reason, notice: reason } };
+  return { ...record, verdict: { state: 'blocked', reason, notice: reason, commands } };
 }
 
 function demandState(record: SpecRecord, action: string, ...states: SpecState[]): void {

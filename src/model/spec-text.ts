@@ -1,4 +1,4 @@
-import type { Finding, OwnerAnswer, Reproduction, Spec } from './formats.js';
+import type { Finding, OwnerAnswer, OwnerFeedback, Reproduction, Seed, Spec } from './formats.js';
 import { visibleSpec } from './redact-spec.js';
 import { fenced } from './text.js';
 
@@ -26,6 +26,20 @@ export function answersSection(answers: OwnerAnswer[]): string | undefined {
     "## The owner's answers",
     'These are decisions. They outrank any finding and your own preference.',
     ...answers.map(({ question, answer }) => `Asked:\n${fenced(question)}\nThe owner answered:\n${fenced(answer)}`),
+  );
+}
+
+/** Marks a seed as work that the owner has given feedback on. What CI, a maintainer or a train asked for stays. */
+export function forFeedback(seed: Seed | null | undefined): Pick<Seed, 'kind' | 'feedback'> {
+  return { kind: 'feedback', feedback: seed?.feedback ?? 'The owner has given feedback on it.' };
+}
+
+export function feedbackSection(feedback: OwnerFeedback[]): string | undefined {
+  if (feedback.length === 0) return undefined;
+  return paragraphs(
+    "## The owner's feedback",
+    'The owner has asked for this, the latest last. The change must do it, as well as what the spec asks. It does not widen the scope.',
+    ...feedback.map(({ text }) => fenced(text)),
   );
 }
 

@@ -1,5 +1,14 @@
 import type { AttemptEnding } from './attempt-ending.js';
-import type { AgentRun, Authority, Baseline, Grade, HostContact, Review, WorkerAnswer } from './formats.js';
+import type {
+  AgentRun,
+  Authority,
+  Baseline,
+  Grade,
+  HostContact,
+  OwnerFeedback,
+  Review,
+  WorkerAnswer,
+} from './formats.js';
 
 /** What a round starts from. With a tree and no need of a worker, it goes straight to grading. */
 export interface RoundStart {
@@ -10,6 +19,8 @@ export interface RoundStart {
 
 export interface Worked {
   run: AgentRun;
+  /** What the owner had said since the launch, as the worker was told it. */
+  feedback?: OwnerFeedback[];
   answer?: WorkerAnswer;
   /** Why the answer that it gave could not be read. */
   answerProblem?: string;

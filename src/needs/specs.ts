@@ -67,7 +67,12 @@ function wantedBy(view: SpecView, record: SpecRecord): NeedBody | undefined {
     case 'failed': {
       const code = record.question ? 'question' : record.acceptable ? 'awaits_acceptance' : state;
       const notice = verdict?.notice ?? undefined;
-      return { code, detail: verdict?.detail ?? detail, notice, commands: [...waysOn(record), dismiss] };
+      return {
+        code,
+        detail: verdict?.detail ?? detail,
+        notice,
+        commands: [...new Set([...(verdict?.commands ?? []), ...waysOn(record), dismiss])],
+      };
     }
     case 'passed':
       if (merge?.status === 'stuck') return { code: 'cannot_merge', detail, commands: merge.commands ?? [dismiss] };
@@ -94,9 +99,11 @@ function wantedBy(view: SpecView, record: SpecRecord): NeedBody | undefined {
   }
 }
 
-function waysOn({ id, question, contested, acceptable, inbox }: SpecRecord): string[] {
+function waysOn({ id, state, question, contested, acceptable, inbox }: SpecRecord): string[] {
+  if (!question && inbox.status === 'removed') return [];
+  const [retry, revise] = [`relay retry ${id}`, `relay revise ${id} 'WHAT TO CHANGE'`];
   if (!question)
-    return inbox.status === 'removed' ? [] : [...(acceptable ? [`relay accept ${id}`] : []), `relay retry ${id}`];
+    return acceptable ? [`relay accept ${id}`, retry, revise] : state === 'failed' ? [retry, revise] : [retry];
   const waivers = contested.map((finding) => `relay waive ${id} --reason 'WHY' -- ${shellQuote(finding.id)}`);
   return [`relay answer ${id} 'YOUR ANSWER'`, ...(waivers.length > 0 ? [waivers.join(' && ')] : [])];
 }

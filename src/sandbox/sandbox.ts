@@ -109,8 +109,8 @@ export interface SandboxDriver {
   adopt(request: OpenRequest): Promise<Sandbox | undefined>;
   /** Applies a verdict to each of this home's sandboxes. `stop` ends its processes and keeps its workspace. */
   reap(verdict: (label: SandboxLabel) => 'leave' | 'stop' | 'destroy'): Promise<SandboxLabel[]>;
-  /** Removes unused layers, least recently used first, until the rest fit. */
-  collectLayers(maxBytes: number): Promise<void>;
+  /** Removes unused layers, least recently used first, until the rest fit. Gives the size of those. */
+  collectLayers(maxBytes: number): Promise<number>;
   /** Waits for clean-up. */
   close(): Promise<void>;
 }

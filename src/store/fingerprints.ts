@@ -50,3 +50,11 @@ export function inboxLooksChanged(home: Home, store: Store): boolean {
     return indexed !== undefined && indexed.fingerprint !== specFingerprint(home, file);
   });
 }
+
+/** Likewise, whether merged work may have reached `main` since Relay last looked. */
+export function branchesLookChanged(store: Store): boolean {
+  const { files = [], seen } = store.unpromoted() ?? {};
+  return seen
+    ? files.some((file, index) => fingerprint(file) !== seen[index])
+    : store.last({ type: 'delivering' }) !== undefined;
+}

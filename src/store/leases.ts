@@ -34,6 +34,13 @@ export class Leases {
     return holder && this.holders.livenessOf(holder) !== 'dead' ? holder : undefined;
   }
 
+  /** The subjects that a living process holds. */
+  held(): string[] {
+    return this.database
+      .all<{ subject: string }>('SELECT subject FROM leases')
+      .flatMap(({ subject }) => (this.holder(subject) ? subject : []));
+  }
+
   /** Whoever took the lease and has not released it, alive or not. */
   lastHolder(subject: string): string | undefined {
     const holder = this.database.first<{ holder: string }>(

@@ -10,6 +10,7 @@ import { Holders } from './holders.js';
 import { InboxIndex } from './inbox-index.js';
 import { Leases } from './leases.js';
 import { type Notice, Outbox } from './outbox.js';
+import type { Unpromoted } from './queue.js';
 import { Queue } from './queue.js';
 import { Tallies } from './tallies.js';
 
@@ -131,9 +132,13 @@ export class Store extends Queue {
       .map(({ subject }) => subject);
   }
 
-  /** How far a spec's latest attempt has come. */
-  progress(id: string): AttemptProgress {
+  /** How far an attempt has come; by default the spec's latest. */
+  progress(id: string, attempt?: number): AttemptProgress {
     const subject = specSubject(id);
+    if (attempt)
+      return new AttemptProgress(
+        this.entries({ subject }).filter(({ data }) => 'attempt' in data && data.attempt === attempt),
+      );
     return new AttemptProgress(this.entries({ subject, after: this.last({ subject, type: 'attempt_started' })?.seq }));
   }
 
@@ -144,6 +149,14 @@ export class Store extends Queue {
 
   setMark(name: string, value: string): void {
     if (this.mark(name) !== value) this.database.run('INSERT OR REPLACE INTO marks VALUES (?, ?)', name, value);
+  }
+
+  unpromoted(): Unpromoted | undefined {
+    return JSON.parse(this.mark('unpromoted') ?? 'null') ?? undefined;
+  }
+
+  setUnpromoted(unpromoted: Unpromoted): void {
+    this.setMark('unpromoted', JSON.stringify(unpromoted));
   }
 
   /** Needs that take git or a forge to find out, as last found. Others are derived from the journal. */

@@ -16,7 +16,7 @@ export interface Workspace extends Runner {
   /** The project's folder inside the sandbox, where a run starts unless it says otherwise. */
   folder: string;
   /** The tree as it now stands, in Relay's repository. A Refusal if it is too large or fails its check. */
-  capture(): Promise<Captured>;
+  capture(signal?: AbortSignal): Promise<Captured>;
   /** The commit's files that have changed or gone, by their path in the repository. */
   drift(): Promise<string[]>;
   /** Keeps the workspace for `adoptWorkspace`. */
@@ -111,7 +111,8 @@ function workspaceIn(
       return result;
     },
     cpuMs: () => sandbox.cpuMs(),
-    capture: () => captureTree(checkout, setupOutputs(prepared)).finally(checkLayer),
+    capture: (signal = request.signal) =>
+      captureTree({ ...checkout, signal }, setupOutputs(prepared)).finally(checkLayer),
     drift: async () => (await findDrift(checkout).finally(checkLayer)).map(textPath),
     release: () => sandbox.release(),
     destroy: () => sandbox.destroy(),

@@ -1,16 +1,16 @@
 import { expect, test } from 'vitest';
 import { commandAgent, makeOwner, NODE_POLICY } from '../support/owner.js';
-import { FIX_ADD, WEAKEN_TEST } from '../support/repo.js';
+import { WEAKEN_TEST } from '../support/repo.js';
 import { scriptedAgent } from '../support/scripted.js';
 import { journalOf } from '../support/watch.js';
 
-test('a retry starts from the base, and is told what failed, with the failing output', async () => {
-  const run = `if [ "$RELAY_ATTEMPT" = 1 ]; then sed -i 's/a - b/31337/' src/add.js; touch src/left-over; else ${FIX_ADD}; fi`;
+test('a retry is told what failed, with the failing output', async () => {
+  const run = `sed -i 's/31337/a + b/; s/a - b/31337/' src/add.js`;
   const owner = await makeOwner({ worker: commandAgent(run) });
   await owner.approve();
   await owner.runUntilIdle();
   expect(owner.evidence('fix-add/1/round-1/prompt.md')).toMatch(/add\(2, 2\) is 4.*"status": "blocked"/s);
-  expect(owner.evidence('fix-add/2/round-1/prompt.md')).toMatch(/An earlier attempt failed.*adds.*31337/s);
+  expect(owner.evidence('fix-add/2/round-1/prompt.md')).toMatch(/already holds work.*adds.*31337/s);
   expect(owner.repo.git('diff', '--name-only', 'main', 'relay/fix-add')).toBe('src/add.js');
 });
 

@@ -7,6 +7,7 @@ import { tempDir } from '../support/temp.js';
 
 /** In the place of a vendor's CLI: it calls the model until the gateway says no. */
 const LOOPING_CLI = `#!/usr/bin/env node
+require('node:fs').writeFileSync('src/begun', 'half');
 const body = JSON.stringify({ model: 'm', messages: [], tools: [{ name: 'Bash' }] });
 const call = () => fetch(process.env.ANTHROPIC_BASE_URL + '/v1/messages', { method: 'POST', body });
 (async () => { for (let reply; (reply = await call()).ok; ) await reply.text(); process.exit(1); })();
@@ -29,6 +30,14 @@ test('a model with no known price is capped by tokens, and status says so', asyn
   await owner.runUntilIdle();
   expect([calls.length, owner.result().outcome]).toEqual([3, 'over_budget']);
   expect(await owner.relay('status')).toMatch(/limits\.tokens.*worker 3,300 tokens at an unknown/s);
+  // What it had made is kept for the next budget.
+  await owner.relay('retry', 'fix-add');
+  await owner.runUntilIdle();
+  const { seed } = JSON.parse(owner.evidence('fix-add/2/launch.json'));
+  expect([seed.failure, await owner.relay('diff', 'fix-add/1')]).toEqual([
+    expect.stringContaining('cut off'),
+    expect.stringContaining('+half'),
+  ]);
 });
 
 test('the daily cap holds for all specs together, and burns no attempt', async () => {

@@ -16,7 +16,7 @@ test('submitted work is graded and reviewed, and recorded as built without isola
   const owner = await withWork(FIXED);
   await owner.relay('submit', 'fix-add', '--commit', 'mine', '--author-vendor', 'openai', '--author-model', 'gpt-5.5');
   expect(owner.result()).toMatchObject({ outcome: 'passed', isolation: 'none', reviewed: true });
-  expect(JSON.parse(owner.evidence('fix-add/1/launch.json')).seed.author).toEqual({
+  expect(JSON.parse(owner.evidence('fix-add/1/launch.json')).seed.author).toMatchObject({
     vendor: 'openai',
     model: 'gpt-5.5',
   });

@@ -76,6 +76,11 @@ test('an export gets no host and no mount that the auditor did not allow', async
   expect(unmounted.tests).toContainEqual(
     expect.objectContaining({ test: 'outdoors', recorded: 'passed', replayed: ['failed'] }),
   );
+  const [, cause, remedy] = (await owner.try('replay', file, '--allow-host', host)).stdout.split('\n');
+  expect([cause, remedy]).toEqual([
+    expect.stringContaining('likely cause'),
+    expect.stringMatching(/Add: --mount \S+$/),
+  ]);
   expect(await replay(file, '--allow-host', host, '--mount', join(weather, '..'))).toMatchObject({ result: 'same' });
 });
 

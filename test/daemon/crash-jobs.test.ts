@@ -23,6 +23,7 @@ const INTENTS = [
   'record_sealed',
   'rebuilding',
   'examining',
+  'train_offered',
   'plan_running',
   'thread_driving',
 ];
@@ -45,6 +46,35 @@ const STORIES = {
       specOf(owner, 'a').state,
     ],
     expected: [['a', 'later', 'stock'], '3', 'merged'],
+  },
+  'a train with a culprit': {
+    async begin() {
+      const owner = await makeShop({ concurrency: 1 });
+      const specs = [
+        // No test of the repository would find the culprit again.
+        job('a', undefined, { checks: [{ run: 'test -f src/a && ! grep -qr RIVAL src', hidden: true }] }),
+        job('b'),
+        job('c', 'test -f src/c && echo c >src/c || echo RIVAL >src/c'),
+      ];
+      await owner.relay('approve', ...specs.map((spec) => owner.drop(spec)), '--key', owner.key);
+      await owner.runUntilIdle();
+      await grant(owner, 'merge');
+      return owner;
+    },
+    reaches: ['examining', 'train_offered', 'merged', 'blamed', 'train_ended'],
+    // From there on it is an attempt like any other.
+    upTo: 'attempt_started',
+    // The others repeat a kill at the same point for another member, or within an examination.
+    only: FULL
+      ? undefined
+      : ['before 1 blamed', 'after 1 train_offered', 'before 1 merged', 'before 2 merged', 'before 1 train_ended'],
+    ending: (owner) => [
+      stockOn(owner, 'ready-for-main'),
+      owner.repo.git('rev-list', '--count', 'ready-for-main'),
+      ['a', 'b', 'c'].map((id) => specOf(owner, id).state),
+      owner.repo.git('show', 'ready-for-main:src/c'),
+    ],
+    expected: [['a', 'b', 'c', 'stock'], '4', ['merged', 'merged', 'merged'], 'c'],
   },
   'relay rebuild': {
     async begin() {
@@ -144,6 +174,7 @@ test.each(Object.entries(STORIES))(
       if (data.step && data.step !== 'rebuild') continue;
       for (const when of FULL || INTENTS.includes(type) ? ['before', 'after'] : ['before']) {
         const where = `${when} ${types.slice(0, index + 1).filter((other) => other === type).length} ${type}`;
+        if (story.only?.includes(where) === false) continue;
         restore();
         expect((await owner.killedAt(where, ...command)).signal, where).toBe('SIGKILL');
         expect((await stalled(owner)).silent, where).toEqual([]);

@@ -47,8 +47,10 @@ test('under a merge grant one daemon run carries a chain through, and merges onl
   const merged = ['a', 'b', 'c', 'beside', 'claim-1', 'claim-2']
     .map((id) => specOf(owner, id))
     .filter(({ state }) => state === 'merged');
-  const graded = merged.map(({ id, passed_attempt }) => owner.result(`${id}/${passed_attempt}`).candidate);
-  expect(owner.repo.git('rev-list', 'main..ready-for-main').split('\n').sort()).toEqual(graded.sort());
+  const landed = owner.repo.git('rev-list', 'main..ready-for-main').split('\n');
+  const cleared = merged.map(({ id }) => recordAt(owner, `merge/${id}/1`).commit);
+  expect([landed, cleared]).toEqual([expect.arrayContaining(cleared), expect.arrayContaining([landed[0]])]);
+  expect(landed).toHaveLength(merged.length);
   expect(recordAt(owner, 'merge/c/1')).toMatchObject({ by: 'grant', authority: { grant: 'launch-merge' } });
   expect(readFileSync(join(owner.home, 'records/merge/c/1/grant'))).toEqual(readFileSync(file));
   await owner.relay('verify');
@@ -138,12 +140,18 @@ test('high-risk work that was squashed by hand is not promoted under a grant, an
   expect(await owner.relay('status')).not.toContain('Promotion:');
 });
 
-test('with reviewer: none, work that a worker had to redo is not merged until the owner asks again', async () => {
+test('work that a worker had to redo is not merged until the owner has been shown it, also after an interrupted merge', async () => {
   const owner = await makeShop({ reviewer: 'none' });
   for (const id of ['a', 'b']) await owner.approve(job(id, `echo ${id} >src/stock`));
   await owner.runUntilIdle();
   await owner.relay('merge', 'a');
-  expect(await owner.try('merge', 'b')).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('Read relay/b') });
+  // The owner asks, and is gone before the worker starts.
+  expect((await owner.killedAt('after 1 reseeded', 'merge', 'b')).signal).toBe('SIGKILL');
+  await owner.runUntilIdle();
+  expect(await owner.try('merge', 'b')).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining('has altered b'),
+  });
   await owner.relay('merge', 'b');
   expect(owner.repo.git('show', 'ready-for-main:src/stock')).toBe('b');
 });

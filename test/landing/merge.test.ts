@@ -1,7 +1,7 @@
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { mergeSpec } from '../../src/landing/merge.js';
+import { mergeSpecs } from '../../src/landing/merge.js';
 import type { Owner } from '../support/owner.js';
 import { grant, inRuntime, job, makeShop, recordAt, specOf } from './shop.js';
 
@@ -9,7 +9,12 @@ describe('relay merge, with no forge', () => {
   let owner: Owner;
   const tip = (branch = 'ready-for-main') => owner.repo.git('rev-parse', branch);
   const merge = (id: string) =>
-    inRuntime(owner, (runtime) => mergeSpec(runtime, id, { by: 'owner', signal: new AbortController().signal }));
+    inRuntime(owner, async (runtime) => {
+      const asked = new Map([[id, runtime.store.spec(id)]]);
+      for (const why of (await mergeSpecs(runtime, asked, { signal: new AbortController().signal })).values())
+        throw why;
+      return runtime.store.spec(id);
+    });
 
   beforeAll(async () => {
     owner = await makeShop({ limits: { attempts: 2 } });
@@ -19,7 +24,7 @@ describe('relay merge, with no forge', () => {
     owner.drop(
       job(
         'conflicts',
-        `if grep -q '^<<<<<<<' src/stock; then echo both; else echo half; fi >/tmp/s; cp /tmp/s src/stock`,
+        `if grep -q '^<<<<<<<' src/stock; then echo unasked >src/extra; echo both; else echo half; fi >/tmp/s; cp /tmp/s src/stock`,
       ),
     );
     for (const id of ['later', 'pushed-to', 'picked', 'crashes', 'edited']) owner.drop(job(id));
@@ -60,9 +65,16 @@ describe('relay merge, with no forge', () => {
     expect(tip()).toBe(before);
   });
 
-  test('a conflict goes back to a worker', async () => {
-    await merge('conflicts');
+  test('a conflict goes back to a worker, and what it makes is merged only once the owner has been shown it', async () => {
+    const before = tip();
+    const { exitCode, stderr } = await owner.try('merge', 'conflicts');
     expect(owner.evidence('conflicts/2/round-1/prompt.md')).toContain('conflicts with it in src/stock');
+    expect([exitCode, tip(), specOf(owner, 'conflicts').state]).toEqual([1, before, 'passed']);
+    expect(stderr).toMatch(
+      /\+\+\+ b\/src\/extra.*-<<<<<<<.*\+both.*has altered conflicts .* in src\/stock, src\/extra/s,
+    );
+    expect(await owner.relay('diff', 'conflicts/1', '2')).toMatch(/\+unasked.*-<<<<<<<.*\+both/s);
+    await merge('conflicts');
     expect(owner.repo.git('show', 'ready-for-main:src/stock')).toBe('both');
   });
 
@@ -72,6 +84,7 @@ describe('relay merge, with no forge', () => {
     owner.repo.git('branch', '-f', 'relay/pushed-to', foreign);
     await expect(merge('pushed-to')).rejects.toThrow('a commit that Relay did not put there');
     expect([tip(), tip('relay/pushed-to')]).toEqual([before, foreign]);
+    expect(specOf(owner, 'pushed-to').reason).toContain(`relay submit pushed-to --commit ${foreign}`);
   });
 
   test('a checked-out integration branch is not moved, and work picked by hand is recognised', async () => {

@@ -11,30 +11,33 @@ import { CHECKOUT, codeBlocks, page } from '../support/manual.js';
 
 /** The standing documents, and the most lines that each may have. */
 const CAPS = {
-  'README.md': 70,
+  'README.md': 75,
   'BOOTSTRAP.md': 110,
-  'CHANGELOG.md': 80,
-  'SECURITY.md': 108,
+  'CHANGELOG.md': 90,
+  'SECURITY.md': 115,
   'AGENTS.md': 45,
   'skill/SKILL.md': 40,
   'docs/agents.md': 70,
-  'docs/architecture.md': 135,
+  'docs/architecture.md': 137,
   'docs/backtest.md': 90,
   'docs/backup.md': 45,
   'docs/configuration.md': 60,
   'docs/dashboard.md': 45,
-  'docs/delivery.md': 90,
+  'docs/delivery.md': 123,
   'docs/evidence.md': 50,
-  'docs/formats.md': 90,
+  'docs/formats.md': 92,
   'docs/gateway.md': 45,
   'docs/grading.md': 80,
+  'docs/guide.md': 100,
+  'docs/housekeeping.md': 45,
   'docs/kubernetes.md': 60,
   'docs/needs.md': 55,
   'docs/performance.md': 175,
   'docs/planning.md': 45,
   'docs/proof.md': 75,
   'docs/repositories.md': 45,
-  'docs/review.md': 82,
+  'docs/results.md': 75,
+  'docs/review.md': 75,
   'docs/runners.md': 80,
   'docs/sandboxes.md': 105,
   'docs/specs.md': 80,
@@ -96,7 +99,12 @@ test('every command and flag in an example exists', () => {
       (parent, word) => parent.commands.find((one) => one.name() === word) ?? parent,
       buildProgram(),
     );
-    const unknown = words.filter((word) => word.startsWith('--') && !command.options.some(({ long }) => long === word));
+    const unknown = words.filter(
+      (word) =>
+        word.startsWith('--') &&
+        word !== '--' &&
+        ![...command.options, ...(command.parent?.options ?? [])].some(({ long }) => long === word),
+    );
     expect([command.commands.length === 0 || words[0] === '--version', unknown], line).toEqual([true, []]);
   }
 });

@@ -21,11 +21,13 @@ export function short(id: string): string {
   return id.slice(0, 12);
 }
 
-/** An escape is shown, since printing would drop it along with the text that it encloses. */
+/** Printing would drop an escape, along with the text that it encloses. */
+export function showEscapes(text: string): string {
+  return text.replaceAll(/[\u009b\u009d]/g, '\ufffd').replaceAll('\x1b', '\ufffd');
+}
+
 export function diffLines(diff: string): Line[] {
-  return diff
-    .replaceAll(/[\u009b\u009d]/g, '\ufffd')
-    .replaceAll('\x1b', '\ufffd')
+  return showEscapes(diff)
     .trimEnd()
     .split('\n')
     .map((line) => ['    ', /^[+-]/.test(line) ? styled(line.startsWith('+') ? 'green' : 'red', line) : line]);

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import ms from 'ms';
+import type { EnvironmentDifference } from '../../audit/compare.js';
 import type { Replay, ReplayOptions } from '../../audit/replay.js';
 import { type Allowance, replayExport, replayInHome } from '../../audit/replay-places.js';
 import { carriedKey } from '../../audit/unpack.js';
@@ -8,7 +9,7 @@ import { findHome } from '../../config/home.js';
 import { defaultSandbox } from '../../config/sections.js';
 import { keyId, readPublicKey } from '../../evidence/keys.js';
 import { InputError, RelayError } from '../../model/errors.js';
-import { counted, oneLine } from '../../model/text.js';
+import { counted, oneLine, shellQuote } from '../../model/text.js';
 import type { CommonOptions } from '../command.js';
 import { note, print, printJson, styled } from '../output.js';
 import { onSignals } from '../signals.js';
@@ -32,6 +33,12 @@ const MAX_TIMES = 1000;
 const MAX_TIMEOUT_MS = 7 * 24 * 3_600_000;
 const MAX_PRINTED = 50;
 
+const FLAGS: Record<string, (lacking: string) => string> = {
+  'sandbox.env': (name) => `--env ${shellQuote(name)}=VALUE`,
+  mounts: (path) => `--mount ${shellQuote(path)}`,
+  allow_hosts: (host) => `--allow-host ${shellQuote(host)}`,
+};
+
 export async function replay(target: string, flags: Flags): Promise<void> {
   const bar = new ProgressBar('Replaying');
   const options = { ...limitsOf(flags), signal: onSignals().first, progress: bar.update };
@@ -40,7 +47,7 @@ export async function replay(target: string, flags: Flags): Promise<void> {
     const replayed = await replaying(target, flags, options).finally(bar.end);
     if (replayed.result === 'different') process.exitCode = 1;
     if (flags.json) printJson(replayed);
-    else tell(replayed);
+    else tell(replayed, replaying === ofExport);
   } catch (error) {
     if (!(error instanceof RelayError) || error instanceof InputError) throw error;
     if (flags.json) printJson({ result: 'cannot_replay', reason: error.message, fix: error.fix ?? null });
@@ -105,7 +112,13 @@ function allowanceOf({
   };
 }
 
-function tell({ result, attempt, commit, recorded, replayed, compared, tests, environment }: Replay): void {
+function tell(
+  { result, attempt, commit, recorded, replayed, compared, tests, environment }: Replay,
+  isExport: boolean,
+): void {
+  const causes = environment.map(
+    (one) => `  ${oneLine(`${one.what}: was ${one.recorded}, now ${one.now}${adviceOn(one, isExport)}`, 800)}`,
+  );
   const what = `${attempt} at ${commit.slice(0, 12)}`;
   if (result === 'same') {
     const times = replayed.length > 1 ? ` in all ${replayed.length} replays` : '';
@@ -116,6 +129,11 @@ function tell({ result, attempt, commit, recorded, replayed, compared, tests, en
   } else {
     const outcomes = tally(replayed.map(({ outcome }) => outcome));
     print(styled('red', 'Different result: '), `${what} was graded ${recorded}, and now ${outcomes}.`);
+    if (causes.length > 0) print(['The environment differs, which is the likely cause:', ...causes].join('\n'));
+    else if (tests.some(({ flaky }) => flaky))
+      print('The replays disagree among themselves, so the cause is a flaky test.');
+    else
+      print('The sandbox and its toolchain are as recorded, so the tests may depend on time or chance. --times tells.');
     const reason = replayed.find(({ outcome }) => outcome !== recorded)?.reason;
     if (reason) print(`  ${oneLine(reason, 1000)}`);
   }
@@ -126,10 +144,17 @@ function tell({ result, attempt, commit, recorded, replayed, compared, tests, en
     );
   }
   if (tests.length > MAX_PRINTED) print(`  ${tests.length - MAX_PRINTED} more differ; --json has them all.`);
-  if (environment.length > 0) print('The environment differs:');
-  else if (result === 'different') print('The sandbox and its toolchain are as recorded.');
-  for (const one of environment) print(`  ${oneLine(`${one.what}: was ${one.recorded}, now ${one.now}`, 500)}`);
+  if (result === 'same' && causes.length > 0) print(['The environment differs:', ...causes].join('\n'));
   print(styled('dim', "Replay reproduces the grade, not the agent's run. No model was called."));
+}
+
+/** How to give the replay what it lacks. */
+function adviceOn({ what, lacking = [] }: EnvironmentDifference, isExport: boolean): string {
+  const flag = FLAGS[what];
+  if (!flag || lacking.length === 0) return '';
+  return isExport
+    ? `. Add: ${lacking.map(flag).join(' ')}`
+    : `. Put ${lacking.join(', ')} back under \`sandbox\` in relay.yaml.`;
 }
 
 function tally(values: string[]): string {

@@ -78,7 +78,7 @@ function proofLines({ rounds }: Story): Line[] {
   ];
 }
 
-function authorityLines({ authority, asked, answers, waivers, accepted }: Story): Line[] {
+function authorityLines({ authority, asked, answers, feedback, waivers, accepted }: Story): Line[] {
   const { signer, key, risk, grant, expires_at } = authority;
   return [
     ...field(
@@ -87,6 +87,7 @@ function authorityLines({ authority, asked, answers, waivers, accepted }: Story)
       `${asked.file} (SHA-256 ${short(asked.sha256)}), with the key ${key}`,
     ),
     ...answers.flatMap(({ question, answer }) => [...field('Question', question), ...field('Answer', answer)]),
+    ...feedback.flatMap(({ text }) => field('Feedback', text)),
     ...field('Accepted', describeExceptions(accepted)),
     ...field('Waived', ...waivers.map(({ finding }) => describeFinding(finding))),
   ];

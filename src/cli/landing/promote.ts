@@ -9,7 +9,7 @@ import { note, print, printJson } from '../output.js';
 import { onSignals } from '../signals.js';
 import { deadlineOf, patiently, type WaitOptions } from './waiting.js';
 
-export async function promoteCommand(options: WaitOptions): Promise<void> {
+export async function promoteCommand(options: WaitOptions & { updateCheckout?: boolean }): Promise<void> {
   const deadline = deadlineOf(options);
   await withRuntime(findHome(options.home), async (runtime) => {
     const { first: signal } = onSignals();
@@ -17,7 +17,7 @@ export async function promoteCommand(options: WaitOptions): Promise<void> {
     const landing = await openLanding(runtime, { signal, tell: note, askedAt: runtime.store.head().seq });
     if (runtime.store.leases.holder(PROMOTION_LEASE)) note('Another Relay process is at work on this; waiting for it.');
     const promotion = await patiently(deadline, signal, () =>
-      withLease(landing, PROMOTION_LEASE, () => promote(landing, 'owner')),
+      withLease(landing, PROMOTION_LEASE, () => promote(landing, 'owner', { checkout: options.updateCheckout })),
     );
     if (!promotion.command) runtime.store.setFoundNeed(PROMOTION, undefined);
     if (options.json) return printJson(promotion);

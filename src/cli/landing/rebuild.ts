@@ -2,10 +2,11 @@ import { findHome } from '../../config/home.js';
 import { refreshInbox } from '../../daemon/inbox.js';
 import { settle } from '../../daemon/settle.js';
 import { withRuntime } from '../../jobs/runtime.js';
+import { askedFor, closeAsked } from '../../landing/asked.js';
 import { NotYet, openLanding } from '../../landing/context.js';
-import { mergeSpec } from '../../landing/merge.js';
+import { mergeSpecs } from '../../landing/merge.js';
 import { rebuild } from '../../landing/rebuild.js';
-import { explain, Refusal } from '../../model/errors.js';
+import { explain } from '../../model/errors.js';
 import { statusOf } from '../../model/spec-record.js';
 import type { CommonOptions } from '../command.js';
 import { note, print, printJson } from '../output.js';
@@ -22,11 +23,13 @@ export async function rebuildCommand({ home, json }: CommonOptions): Promise<voi
     for (const id of rebuilt?.again ?? []) {
       // It may depend on the one that was just merged.
       settle(store);
-      await mergeSpec(runtime, id, { ...options, by: 'owner' }).catch((error: unknown) => {
-        if (!(error instanceof Refusal)) throw error;
-        note(`${id} is not merged again yet. ${explain(error)}`);
-        if (!(error instanceof NotYet)) process.exitCode = 1;
-      });
+      const records = [knownSpec(store, id)];
+      const refused = await mergeSpecs(runtime, askedFor(store, records), options);
+      closeAsked(store, records);
+      for (const why of refused.values()) {
+        note(`${id} is not merged again yet. ${explain(why)}`);
+        if (!(why instanceof NotYet)) process.exitCode = 1;
+      }
     }
     settle(store);
     const specs = [...(rebuilt?.again ?? []), ...(rebuilt?.dropped ?? [])].map((id) => statusOf(knownSpec(store, id)));

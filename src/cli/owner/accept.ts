@@ -10,6 +10,7 @@ import { Refusal } from '../../model/errors.js';
 import { describeExceptions, makesHighRisk } from '../../model/exceptions.js';
 import { statusOf } from '../../model/spec-record.js';
 import { oneLine } from '../../model/text.js';
+import type { Store } from '../../store/store.js';
 import { openStore } from '../../store/store.js';
 import { diffLines, type Line } from '../audit/lines.js';
 import type { CommonOptions } from '../command.js';
@@ -19,14 +20,20 @@ import { confirmSigning } from './approve.js';
 import { lifetimeOf, type SigningOptions, signStatement } from './sign.js';
 import { keepWaiver } from './waive.js';
 
-export async function accept(
-  id: string,
-  options: CommonOptions & SigningOptions & { reason: string; yes?: boolean },
-): Promise<void> {
+type AcceptOptions = CommonOptions & SigningOptions & { reason: string; yes?: boolean };
+
+export async function accept(ids: string[], options: AcceptOptions): Promise<void> {
   lifetimeOf(options);
   const home = findHome(options.home);
   const store = openStore(home.database);
   await catchUp(home, store);
+  for (const id of new Set(ids)) await acceptOne(home, store, id, options);
+  const specs = ids.map((id) => statusOf(knownSpec(store, id)));
+  if (options.json) printJson(ids.length === 1 ? specs[0] : { specs });
+  if (!daemonStatus(home, store).running) note('No daemon is running. `relay daemon` starts one.');
+}
+
+async function acceptOne(home: Home, store: Store, id: string, options: AcceptOptions): Promise<void> {
   const { acceptable, state, inbox } = knownSpec(store, id);
   if (state !== 'blocked' || !acceptable) {
     throw new Refusal(`${id} is ${state}, and has nothing to accept.`, {
@@ -46,10 +53,8 @@ export async function accept(
   settle(store);
 
   const record = knownSpec(store, id);
-  if (options.json) printJson(statusOf(record));
-  else print(`Accepted ${describeExceptions(exceptions)} as ${signer}. ${id} is ${record.state}.`);
+  if (!options.json) print(`Accepted ${describeExceptions(exceptions)} as ${signer}. ${id} is ${record.state}.`);
   if (makesHighRisk(exceptions)) note(`No grant merges such work: once it has passed, run \`relay merge ${id}\`.`);
-  if (!daemonStatus(home, store).running) note('No daemon is running. `relay daemon` starts one.');
 }
 
 /** From git's objects, and whole: the diff in the evidence is cut short, and all of this is about to be signed. */

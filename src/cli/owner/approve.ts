@@ -13,6 +13,7 @@ import { atTerminal, confirm } from '../confirm.js';
 import { note, print, printJson } from '../output.js';
 import { describeSpec, type Inspected, inspectSpec } from './inspect.js';
 import { lifetimeOf, type SigningOptions, signStatement } from './sign.js';
+import { specPath } from './spec-path.js';
 
 export interface Approved {
   id: string;
@@ -35,8 +36,9 @@ export async function approve(
   paths: string[],
   options: CommonOptions & SigningOptions & { yes?: boolean },
 ): Promise<void> {
-  const files = (await Promise.all(paths.map(specsAt))).flat();
-  const approved = await approveAll(findHome(options.home), files, options);
+  const home = findHome(options.home);
+  const files = (await Promise.all(paths.map(async (path) => specsAt(await specPath(home, path))))).flat();
+  const approved = await approveAll(home, files, options);
   if (options.json) printJson({ approved });
 }
 
@@ -58,7 +60,7 @@ export async function approveAll(
 
 /** Shows one spec on standard error, signs it, and leaves it in the inbox with its approval. */
 export async function approveFile(home: Home, file: string, options: SigningOptions): Promise<Approved> {
-  const [pending] = await prepare(home, [file], options);
+  const [pending] = await prepare(home, [await specPath(home, file)], options);
   return signInto(home, pending as Pending, options);
 }
 

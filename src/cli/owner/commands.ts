@@ -10,17 +10,14 @@ export function addOwnerCommands(program: Command): void {
   program
     .command('approve')
     .description('show specs, sign them and put them in the inbox')
-    .argument('<file...>', 'specs, or folders of them')
+    .argument('<file...>', 'specs, by their paths or their ids, or folders of them')
     .option('--key <key>', KEY_HELP)
     .option('--expires <duration>', 'how long the approval lasts', '7d')
     .option('-y, --yes', 'do not ask first on a terminal')
     .option('--json', 'print what was approved as JSON')
     .addHelpText(
       'after',
-      examples(
-        'relay approve .relay/inbox/fix-slugs.yaml',
-        'relay approve drafts/ --key ~/.ssh/id_ed25519 --expires 2d',
-      ),
+      examples('relay approve fix-slugs', 'relay approve drafts/ --key ~/.ssh/id_ed25519 --expires 2d'),
     )
     .action(lazily(async () => (await import('./approve.js')).approve));
   program
@@ -49,7 +46,7 @@ export function addOwnerCommands(program: Command): void {
   program
     .command('accept')
     .description('show what is in the way of work that otherwise passes, sign for that exact content, and send it on')
-    .argument('<spec>', "the spec's id")
+    .argument('<spec...>', "each spec's id")
     .option('--reason <text>', 'why, for the record', '')
     .option('--key <key>', KEY_HELP)
     .option('--expires <duration>', 'how long the acceptance lasts', '30d')

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { readSpecFile, type SpecFile } from '../../admission/inbox.js';
+import { isSpecFile, readSpecFile, type SpecFile } from '../../admission/inbox.js';
 import { type Assessment, assessRisk } from '../../admission/risk.js';
 import { whyUnpassable } from '../../admission/unpassable.js';
 import type { Home } from '../../config/home.js';
@@ -16,7 +16,11 @@ export interface Inspected extends SpecFile, Assessment {
 /** Reads a spec and, given a project, finds the risk that its gates will see. */
 export async function inspectSpec(path: string, project?: { home: Home; config: Config }): Promise<Inspected> {
   const file = await readSpecFile(path, path);
-  if (!file) throw new InputError(`There is no file ${path}.`, { fix: '`relay new ID` starts a spec.' });
+  if (!file)
+    throw new InputError(
+      `There is no file ${path}${path.includes('/') || isSpecFile(path) ? '' : ', nor a spec with that id in the inbox'}.`,
+      { fix: '`relay new ID` starts a spec.' },
+    );
   const { spec } = file;
   if (!project) return { ...file, path, risk: spec.risk };
 

@@ -14,7 +14,7 @@ import { note, print, printJson } from '../output.js';
 import { type Approved, approveAll, confirmSigning } from '../owner/approve.js';
 import { writeGrant } from '../owner/grant.js';
 import { type SigningOptions, signStatement } from '../owner/sign.js';
-import { readInbox } from '../work/read-inbox.js';
+import { readChanges } from '../work/read-changes.js';
 
 type Options = CommonOptions & SigningOptions & { merge: boolean; yes?: boolean };
 
@@ -36,11 +36,11 @@ export async function approve(id: string, options: Options): Promise<void> {
   if (files.length === 0 && plan.phase === 'drafted')
     approveWithoutDrafts(store, plan, await signBrief(home, plan, options));
   if (isCancelled(store, id)) {
-    await readInbox(home, store);
+    await readChanges(home, store, { inbox: true, branches: false });
     refuseLateApproval(store, id);
   }
   const grant = options.merge ? await grantMerges(home, grantNameOf(plan), approved, options) : undefined;
-  await readInbox(home, store);
+  await readChanges(home, store, { inbox: true, branches: false });
 
   const summary = summaryOf(store, knownPlan(store, id));
   if (options.json) return printJson({ ...summary, approved, grant: grant ?? null });

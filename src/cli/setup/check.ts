@@ -5,12 +5,13 @@ import { loadConfig } from '../../config/load.js';
 import type { CommonOptions } from '../command.js';
 import { note, print, printJson } from '../output.js';
 import { describeSpec, inspectSpec } from '../owner/inspect.js';
+import { specPath } from '../owner/spec-path.js';
 
 export async function check(file: string, options: CommonOptions): Promise<void> {
   if (basename(file) === 'relay.yaml') return checkConfig(file, options);
   const dir = locateHome(options.home);
   const home = dir ? openHome(dir) : undefined;
-  const inspected = await inspectSpec(file, home && { home, config: await loadConfig(home) });
+  const inspected = await inspectSpec(await specPath(home, file), home && { home, config: await loadConfig(home) });
   const { spec, sha256, risk, raisedBy } = inspected;
   if (options.json) return printJson({ spec, sha256, risk, raised_by: raisedBy ?? null });
   for (const line of describeSpec(inspected)) print(...line);

@@ -32,8 +32,17 @@ export function addSetupCommands(program: Command): void {
   program
     .command('check')
     .description('validate a spec, or relay.yaml, and show how Relay reads it')
-    .argument('<file>', 'a spec, or a file named relay.yaml')
+    .argument('<file>', 'a spec, by its path or its id, or a file named relay.yaml')
     .option('--json', 'print the clean form as JSON')
     .addHelpText('after', examples('relay check .relay/inbox/fix-slugs.yaml', 'relay check .relay/relay.yaml --json'))
     .action(lazily(async () => (await import('./check.js')).check));
+  program
+    .command('clean')
+    .description('remove merged branches, finished inbox files and caches; evidence stays')
+    .option('--whole-home', 'remove the whole home, evidence too, after asking; so does --home with no folder')
+    .option('-n, --dry-run', 'only say what would go')
+    .option('-y, --yes', 'do not ask first')
+    .option('--json', 'print what goes as JSON')
+    .addHelpText('after', examples('relay clean', 'relay clean --dry-run', 'relay clean --home'))
+    .action(lazily(async () => (await import('./clean.js')).clean));
 }

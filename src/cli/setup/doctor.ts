@@ -11,6 +11,7 @@ import { diagnoseForge } from '../../delivery/diagnose.js';
 import { diagnoseBase } from '../../doctor/base.js';
 import { surveyBase } from '../../doctor/survey.js';
 import { wrongToolchains } from '../../doctor/toolchains.js';
+import { createCommitKey } from '../../git/commit.js';
 import { diagnoseRepository } from '../../git/diagnose.js';
 import { benchOf, type Runtime, withRuntime } from '../../jobs/runtime.js';
 import type { Config } from '../../model/config.js';
@@ -96,6 +97,13 @@ async function examine(home: Home, visit: Visit): Promise<void> {
   if (!readable) return;
   const config = await loadConfig(home);
   await check('forge', () => diagnoseForge(config));
+  const { key, email } = config.commits;
+  if (key) {
+    const advice = `They are signed. To have a forge show that, add this as a signing key of the account of ${email}:`;
+    await check('commits', async () => [
+      { topic: 'commits', level: 'ok', message: `${advice}\n${await createCommitKey(key)}` },
+    ]);
+  }
   if (!(await check('repository', () => diagnoseRepository(config, home.mirror)))) return;
   if (!options.fix) await check('suites', () => diagnoseLinters(config));
   await check('sandbox', () => withRuntime(home, (runtime) => examineSandbox(runtime, visit).then(() => [])));

@@ -3,14 +3,17 @@ import { existsSync, lstatSync, readdirSync, realpathSync } from 'node:fs';
 import { appendFile, chmod, mkdir, rm, symlink } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
+import { execa } from 'execa';
 import which from 'which';
 import { detectPolicy } from '../../config/detect.js';
 import { type HomePaths, homePaths } from '../../config/home.js';
 import { loadConfig } from '../../config/load.js';
 import { isFolder } from '../../config/policy.js';
+import { identityProblem } from '../../config/sections.js';
 import { createEvidenceKey } from '../../evidence/keys.js';
 import { ownerRegistryHosts } from '../../gateway/registries.js';
 import { readIfPresent, writeDurably } from '../../host/files.js';
+import { IDENTITY } from '../../model/config.js';
 import { sha256 } from '../../model/digest.js';
 import { InputError } from '../../model/errors.js';
 import { counted } from '../../model/text.js';
@@ -110,7 +113,11 @@ async function gatherFacts({ repo, folder, contents, main }: Project): Promise<C
   const [worker = 'claude', reviewer = worker] = ['claude', 'codex', 'gemini'].filter((name) =>
     which.sync(name, { nothrow: true }),
   );
-  return { ...detected, repo, folder, main, allowHosts: [...new Set(hosts.flat())], worker, reviewer };
+  const setting = async (key: string): Promise<string> =>
+    (await execa('git', ['-C', repo, 'config', key], { reject: false })).stdout.trim();
+  const [name, email] = await Promise.all([setting('user.name'), setting('user.email')]);
+  const committer = identityProblem({ name, email }) ? IDENTITY : { name, email };
+  return { ...detected, committer, repo, folder, main, allowHosts: [...new Set(hosts.flat())], worker, reviewer };
 }
 
 async function linkHome(link: string, dir: string, excludeFile: string): Promise<void> {

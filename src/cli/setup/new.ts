@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { findHome } from '../../config/home.js';
 import { parseSpec } from '../../config/spec.js';
 import { hasCode, InputError, messageOf } from '../../model/errors.js';
-import { shellQuote } from '../../model/text.js';
 import type { CommonOptions } from '../command.js';
 import { note, print, printJson } from '../output.js';
 import { specTemplate } from './templates.js';
@@ -25,5 +24,5 @@ export async function newSpec(id: string, options: CommonOptions): Promise<void>
   });
   if (options.json) return printJson({ id, file });
   print(file);
-  note(`Fill it in, then: relay approve ${shellQuote(file)}`);
+  note(`Fill it in, then: relay approve ${id}`);
 }

@@ -2,6 +2,7 @@ import { pathToFileURL } from 'node:url';
 import { stringify } from 'yaml';
 import type { Detected } from '../../config/detect.js';
 import { packagePath } from '../../host/package.js';
+import type { Committer } from '../../model/config.js';
 
 export interface ConfigFacts extends Detected {
   repo: string;
@@ -10,6 +11,8 @@ export interface ConfigFacts extends Detected {
   allowHosts: string[];
   worker: string;
   reviewer: string;
+  /** The owner's own, from git. */
+  committer: Committer;
 }
 
 /** Any value, on one line. */
@@ -81,6 +84,7 @@ ${policy.flatMap((line) => (line ? `  ${line}` : [])).join('\n')}
 worker: { agent: ${facts.worker} } # claude | codex | gemini | command; also model, bin, base_url, api_key_env
 reviewer: { agent: ${facts.reviewer} } # or the word none, which the evidence records
 limits: { attempts: 3, review_rounds: 3, timeout: 2h, stall: 10m, usd: 10 }
+commits: ${inline({ ...facts.committer, sign: false })} # whom the commits are by; true signs them with a key of Relay's own
 
 # forge: { kind: github, repo: owner/name, token_env: GITHUB_TOKEN } # for pull requests
 # notify: { webhook_env: RELAY_WEBHOOK }

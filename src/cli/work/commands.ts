@@ -8,11 +8,11 @@ export function addWorkCommands(program: Command): void {
   program
     .command('run')
     .description('approve one spec, run it and follow it, with or without a daemon')
-    .argument('<file>', 'the spec')
+    .argument('<file>', 'the spec, by its path or its id')
     .option('--key <key>', 'the SSH key to sign with')
     .option('--expires <duration>', 'how long the approval lasts', '7d')
     .option('--json', 'print the final status as JSON')
-    .addHelpText('after', examples('relay run .relay/inbox/fix-slugs.yaml'))
+    .addHelpText('after', examples('relay run fix-slugs'))
     .action(lazily(async () => (await import('./run.js')).run));
   program
     .command('daemon')
@@ -32,11 +32,11 @@ export function addWorkCommands(program: Command): void {
     .command('submit')
     .description('put work built elsewhere through the same gates')
     .argument('<spec>', 'the id of an approved spec')
-    .requiredOption('--commit <rev>', 'the work, in your repository')
+    .option('--commit <rev>', 'the work (default: your commits on relay/ID, or else the branch that `relay take` made)')
     .option('--author-vendor <vendor>', "the vendor of the agent that wrote it, such as 'anthropic'")
     .option('--author-model <model>', 'the model that wrote it')
     .option('--json', 'print the final status as JSON')
-    .addHelpText('after', examples('relay submit fix-slugs --commit my-branch'))
+    .addHelpText('after', examples('relay submit fix-slugs', 'relay submit fix-slugs --commit my-branch'))
     .action(lazily(async () => (await import('./submit.js')).submit));
 
   program.commandsGroup('Watch and steer:');
@@ -57,7 +57,11 @@ export function addWorkCommands(program: Command): void {
       'close a spec that you have given up on, in any state; its evidence stays',
       'relay dismiss fix-slugs',
     ],
-    ['retry <spec>', 'open a new budget for a failed, blocked or cancelled spec', 'relay retry fix-slugs'],
+    [
+      'retry <spec>',
+      'open a new budget for a failed, blocked or cancelled spec, from any work that was kept',
+      'relay retry fix-slugs',
+    ],
     ['answer <spec> <text>', "answer a blocked spec's question", "relay answer fix-slugs 'Keep the old URLs.'"],
     ['pause', 'start and land nothing more; running attempts go on', 'relay pause'],
     ['resume', 'launch again, after a pause, a bad key or a quarantine', 'relay resume'],
@@ -65,6 +69,7 @@ export function addWorkCommands(program: Command): void {
   for (const [usage, description, example] of steering) {
     const command = program.command(usage);
     const name = command.name() as 'cancel' | 'dismiss' | 'retry' | 'answer' | 'pause' | 'resume';
+    if (name === 'retry') command.option('--fresh', 'start from the base, and not from the work');
     command
       .description(description)
       .option('--json', 'print JSON')

@@ -3,17 +3,18 @@ import type { Home } from '../../config/home.js';
 import { DAEMON_LEASE } from '../../daemon/heartbeat.js';
 import { explain, InputError } from '../../model/errors.js';
 import type { SpecRecord } from '../../model/spec-record.js';
-import { inboxLooksChanged } from '../../store/fingerprints.js';
+import { branchesLookChanged, inboxLooksChanged } from '../../store/fingerprints.js';
 import type { Store } from '../../store/store.js';
 import { note } from '../output.js';
 
-/** With no daemon to watch the inbox, reads what has changed in it. The code for that loads only if something has. */
+/** Reads what has changed in an inbox that no daemon watches, and whether branches have moved. The code for that loads only if so. */
 export async function catchUp(home: Home, store: Store): Promise<void> {
-  if (store.leases.holder(DAEMON_LEASE) || !existsSync(home.inbox) || !inboxLooksChanged(home, store)) return;
+  const inbox = !store.leases.holder(DAEMON_LEASE) && existsSync(home.inbox) && inboxLooksChanged(home, store);
+  const branches = branchesLookChanged(store);
   try {
-    await (await import('./read-inbox.js')).readInbox(home, store);
+    if (inbox || branches) await (await import('./read-changes.js')).readChanges(home, store, { inbox, branches });
   } catch (error) {
-    note(`The inbox could not be read, so this may be out of date. ${explain(error)}`);
+    note(`The ${inbox ? 'inbox' : 'repository'} could not be read, so this may be out of date. ${explain(error)}`);
   }
 }
 

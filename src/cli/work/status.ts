@@ -21,7 +21,7 @@ export async function status(options: StatusOptions): Promise<void> {
     await catchUp(home, store);
     const needs = needsOf(home, store, daemonView(home, store));
     const version = options.watch
-      ? JSON.stringify([store.head().seq, daemonStatus(home, store), needs, process.stdout.columns])
+      ? JSON.stringify([store.head().seq, daemonStatus(home, store), needs, store.unpromoted(), process.stdout.columns])
       : 'once';
     if (version !== shown) await show(home, store, needs, options);
     if (!options.watch) return;

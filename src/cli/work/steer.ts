@@ -19,8 +19,8 @@ export async function dismiss(id: string, options: CommonOptions): Promise<void>
   await steer(id, { type: 'dismissed' }, options);
 }
 
-export async function retry(id: string, options: CommonOptions): Promise<void> {
-  await steer(id, { type: 'retried' }, options);
+export async function retry(id: string, options: CommonOptions & { fresh?: boolean }): Promise<void> {
+  await steer(id, { type: 'retried', fresh: options.fresh }, options);
 }
 
 export async function answer(id: string, text: string, options: CommonOptions): Promise<void> {

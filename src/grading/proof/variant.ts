@@ -6,6 +6,7 @@ import { oneLine } from '../../model/text.js';
 import type { JudgeContext, RunPlan } from '../context.js';
 import { checkFaults } from '../faults.js';
 import { withInlineTests } from '../inline-tests.js';
+import type { Reader } from '../inventory.js';
 import { inventoryOf, type Tally } from '../inventory.js';
 import { undo } from '../restore.js';
 import { testResults } from '../results.js';
@@ -65,11 +66,11 @@ export function suiteId(name: string): string {
 }
 
 /** The suites that give only an exit status. A linter is no test, so it proves nothing. */
-export function bareSuites({ policy }: JudgeContext, run: TestRun): TestRun['suites'] {
+export function bareSuites({ policy }: Pick<JudgeContext, 'policy'>, run: TestRun): TestRun['suites'] {
   return run.suites.filter(({ format }, index) => format === 'exit-code' && !policy.suites[index]?.lint);
 }
 
-export async function verdictsOf(judging: JudgeContext, run: TestRun): Promise<Verdicts> {
+export async function verdictsOf(judging: Reader & Pick<JudgeContext, 'spec'>, run: TestRun): Promise<Verdicts> {
   const { ran, unloaded, bareFiles, cutShort, whole } = await inventoryOf(judging, run);
   const verdicts: Verdicts = { passed: new Set(), failed: new Set(), bare: new Set(), broken: new Set(), ran };
   const { passed, failed, bare, broken } = verdicts;

@@ -64,11 +64,10 @@ export async function openBwrapDriver(
       return reaped;
     },
 
-    async collectLayers(maxBytes): Promise<void> {
+    async collectLayers(maxBytes): Promise<number> {
       const inUse = async (): Promise<Set<string>> =>
         new Set((await labels()).flatMap(({ stack, copied }) => (copied ? [copied] : stack)));
-      await new Layers(state).collect(maxBytes, inUse);
-      await state.emptyTrash();
+      return new Layers(state).collect(maxBytes, inUse).finally(() => state.emptyTrash());
     },
 
     close: () => state.emptyTrash(),

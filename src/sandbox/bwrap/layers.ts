@@ -76,7 +76,7 @@ export class Layers {
   }
 
   /** `inUse` is asked before each removal, since measuring takes time. A layer goes only after those above it. */
-  async collect(maxBytes: number, inUse: () => Promise<Set<string>>): Promise<void> {
+  async collect(maxBytes: number, inUse: () => Promise<Set<string>>): Promise<number> {
     let kept: { key: string; below: string[]; bytes: number; usedAt: number }[] = [];
     for (const key of await namesIn(this.state.layers)) {
       const record = await this.#read(key);
@@ -88,13 +88,15 @@ export class Layers {
       }
     }
     kept.sort((a, b) => a.usedAt - b.usedAt);
-    while (kept.reduce((sum, { bytes }) => sum + bytes, 0) > maxBytes) {
+    const size = (): number => kept.reduce((sum, { bytes }) => sum + bytes, 0);
+    while (size() > maxBytes) {
       const needed = new Set([...(await inUse()), ...kept.flatMap(({ below }) => below)]);
       const oldest = kept.find(({ key }) => !needed.has(key));
       if (!oldest) break;
       await this.state.discard(join(this.state.layers, oldest.key));
       kept = kept.filter((layer) => layer !== oldest);
     }
+    return size();
   }
 
   async #flatten(folder: string, below: string[]): Promise<void> {

@@ -60,7 +60,7 @@ export class LayerStore {
   }
 
   /** A layer goes only after those that lie on it. */
-  async collect(maxBytes: number, inUse: string[]): Promise<void> {
+  async collect(maxBytes: number, inUse: string[]): Promise<number> {
     const keys = await readdir(this.dir).catch(() => []);
     const all = await Promise.all(
       keys.map(async (key) => ({
@@ -73,13 +73,15 @@ export class LayerStore {
     const useless = all.filter((layer) => !('version' in layer) && !inUse.includes(layer.key));
     for (const { key } of useless) await this.discard(this.folder(key));
     let kept = all.filter((layer) => !useless.includes(layer)).sort((a, b) => a.usedAt - b.usedAt);
-    while (kept.reduce((sum, { bytes }) => sum + bytes, 0) > maxBytes) {
+    const size = (): number => kept.reduce((sum, { bytes }) => sum + bytes, 0);
+    while (size() > maxBytes) {
       const needed = new Set([...inUse, ...kept.flatMap(({ below }) => below)]);
       const oldest = kept.find(({ key }) => !needed.has(key));
-      if (!oldest) return;
+      if (!oldest) break;
       await this.discard(this.folder(oldest.key));
       kept = kept.filter((layer) => layer !== oldest);
     }
+    return size();
   }
 
   /** The fingerprint of a layer's own content, unless that has changed. */

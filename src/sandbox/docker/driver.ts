@@ -99,10 +99,9 @@ class DockerDriver implements SandboxDriver {
     return reaped;
   }
 
-  async collectLayers(maxBytes: number): Promise<void> {
+  async collectLayers(maxBytes: number): Promise<number> {
     const inUse = (await this.#workspaces.list()).flatMap(({ below }) => below);
-    await this.#layers.collect(maxBytes, inUse);
-    await this.#storage.dropVolumes();
+    return this.#layers.collect(maxBytes, inUse).finally(() => this.#storage.dropVolumes());
   }
 
   async close(): Promise<void> {

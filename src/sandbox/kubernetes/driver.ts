@@ -89,9 +89,9 @@ class KubernetesDriver implements SandboxDriver {
     return reaped;
   }
 
-  async collectLayers(maxBytes: number): Promise<void> {
+  async collectLayers(maxBytes: number): Promise<number> {
     const inUse = (await this.#launcher.pods()).map((pod) => annotationOf(pod, 'layer'));
-    await this.#archives.layers.collect(maxBytes, inUse);
+    return this.#archives.layers.collect(maxBytes, inUse);
   }
 
   async close(): Promise<void> {

@@ -81,7 +81,7 @@ function timeline({ steps, rounds, launched_at, finished_at }: Story): Html {
   return html`<div class="card"><ol class="bars wide">${rows}</ol>${quiet(html`Launched ${moment(launched_at)}; ${duration(length)} in all.`)}</div>`;
 }
 
-function askedCard({ asked, authority, answers, waivers, accepted, baseline }: Story): Html {
+function askedCard({ asked, authority, answers, feedback, waivers, accepted, baseline }: Story): Html {
   const { signer, grant, risk } = authority;
   return html`<div class="card"><h3>Asked</h3>${facts(
     ['Done when', lines(asked.done)],
@@ -90,6 +90,7 @@ function askedCard({ asked, authority, answers, waivers, accepted, baseline }: S
     ['Approved', `by ${signer}${grant ? `, in the grant ${grant}` : ''}, at ${risk} risk`],
     ['Spec', [`${asked.file} `, hash(asked.sha256)]],
     ['Answers', lines(answers.map(({ question, answer }) => html`<span class="quiet">${question}</span> ${answer}`))],
+    ['Feedback', lines(feedback.map(({ text }) => text))],
     ['Accepted', describeExceptions(accepted)],
     ['Waived', lines(waivers.map(({ finding }) => describeFinding(finding)))],
     ...(baseline?.runs ?? []).map(runFact),

@@ -15,6 +15,24 @@ const suspensionsOf = (owner) => journalOf(owner).filter(({ type }) => type === 
 const ended = (owner) => inStore(owner, (store) => !['queued', 'running'].includes(store.spec('fix-add').state));
 
 describe.each(VENDOR_NAMES)('%s', (name) => {
+  test("the owner's feedback interrupts it, and reaches it in the same conversation", async () => {
+    const heard: string[] = [];
+    const server = await startModelServer(({ results, raw: seen }) => {
+      if (!seen.includes('USE-PLUS')) return { run: results.length === 0 ? 'echo REMEMBER-$((6*7))' : 'sleep 600' };
+      heard.push(seen);
+      return results.join().includes('FIXED') ? {} : { run: `${FIX_ADD}; echo FIXED` };
+    });
+    const owner = await makeOwner({ worker: vendorAgent(name, server), limits: { attempts: 1 } });
+    Object.assign(owner.env, VENDOR_ENV);
+    await owner.approve();
+    startDaemon(owner);
+    await until(() => owner.try('logs', 'fix-add').then(({ stdout }) => stdout.includes('sleep 600')));
+    await owner.relay('revise', 'fix-add', 'USE-PLUS', '--key', owner.key);
+    await until(() => ended(owner));
+    expect(await owner.status()).toMatchObject({ state: 'passed', attempts: 1 });
+    expect(heard[0]).toContain('REMEMBER-42');
+  });
+
   test('one conversation outlasts a kill, a 401, a 429, 500s and a cut stream, and burns no attempt', async () => {
     const told = join(tempDir(), 'told');
     let cut = false;

@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { openHome } from '../../../src/config/home.js';
@@ -32,6 +32,8 @@ test('a cheat fails, a fix passes and replays, the image is recorded by digest, 
   for (const folder of ['workspaces', 'trash']) {
     expect(readdirSync(join(openHome(owner.home).sandboxes, 'docker', folder))).toEqual([]);
   }
+  await owner.relay('clean', '--home', '--yes');
+  expect(existsSync(owner.home)).toBe(false);
 });
 
 test('a container is locked down and limited, ends with a killed daemon, and its workspace is resumed', async () => {

@@ -1,5 +1,7 @@
+import { FULL } from '../../support/sample.js';
 import { githubSite } from './github-site.js';
-import { forgeSuite, historySuite } from './suite.js';
+import { afterPassSuite, forgeSuite, historySuite } from './suite.js';
 
 forgeSuite(githubSite);
 historySuite(githubSite);
+if (FULL) afterPassSuite(githubSite);

@@ -77,7 +77,10 @@ export function forgeSuite(openSite: () => Promise<Site>): void {
     const { owner, runCi, pullFor } = await hostedShop(site);
     await grant(owner, 'merge');
     await owner.approve(
-      job('pears', '[ $RELAY_ATTEMPT = 2 ] && echo CLAIM | tee src/one >src/two || echo more >>src/pears'),
+      job(
+        'pears',
+        '[ $RELAY_ATTEMPT = 2 ] && echo CLAIM | tee src/one >src/two || { rm -f src/one src/two; echo more >>src/pears; }',
+      ),
     );
     await owner.runUntilIdle();
     const { number, commit } = await pullFor('relay/pears');
@@ -129,6 +132,49 @@ export function forgeSuite(openSite: () => Promise<Site>): void {
       foreign,
     ]);
     expect(await site.pulls()).toHaveLength(4);
+  });
+
+  test('a train lands once CI is green on exactly its commit, without what CI finds red, and no pull request is left open', async () => {
+    const site = await openSite();
+    const { owner, runCi, files, fetch, pullFor } = await hostedShop(site, { concurrency: 1 });
+    const ids = ['a', 'b', 'red', 'c'];
+    await owner.relay('approve', ...ids.map((id) => owner.drop(job(id))), '--key', owner.key);
+    await owner.runUntilIdle();
+    await runCi();
+    expect(await owner.try('merge', '--all')).toMatchObject(refused('CI has not finished'));
+    expect(await files('ready-for-main')).toEqual(['stock']);
+
+    const green: string[] = [];
+    for (let looks = 0; specOf(owner, 'a').state !== 'merged'; looks += 1) {
+      const [commit, isRed] = [await fetch('relay/_train'), (await files('relay/_train')).includes('red')];
+      await site.report(commit, isRed ? 'failure' : 'success', REQUIRED_CHECK, 'LINT-FAILED');
+      if (!isRed) green.push(commit);
+      expect(looks, (await owner.try('merge', '--all')).stderr).toBeLessThan(5);
+    }
+    const train = await pullFor('relay/_train');
+    expect([train.state, train.commit, await files('ready-for-main')]).toEqual([
+      'merged',
+      green.at(-1),
+      ['a', 'b', 'c', 'stock'],
+    ]);
+    expect(await site.statuses(green[0])).not.toContain('relay');
+    for (const id of ['b', 'c'])
+      expect(await pullFor(`relay/${id}`)).toMatchObject({
+        state: 'closed',
+        body: expect.stringMatching(new RegExp(`^Relay merged.*/${train.number} `)),
+      });
+    expect((await site.pulls()).filter(({ state }) => state === 'open')).toMatchObject([{ head: 'relay/red' }]);
+    expect(specOf(owner, 'red').seed.feedback).toMatch(/together with a, b.*LINT-FAILED/s);
+
+    expect(await owner.try('revert', 'b')).toMatchObject(refused('CI has not finished'));
+    const need = (await owner.needs()).find(({ subject }) => subject === 'spec:b');
+    await runCi();
+    await owner.paste(need.commands[0]);
+    expect((await owner.needs()).map(({ subject }) => subject)).not.toContain('spec:b');
+    expect(await files('ready-for-main')).toEqual(['a', 'c', 'stock']);
+    expect(JSON.parse(await owner.relay('clean', '--json')).forge_branches).toEqual(['relay/a', 'relay/c']);
+    await expect(fetch('relay/c')).rejects.toThrow();
+    expect(await auditProblems(owner)).toEqual([]);
   });
 
   test('a branch that requires no check is a need at once', async () => {
@@ -210,5 +256,26 @@ export function historySuite(openSite: () => Promise<Site>): void {
     await runCi();
     expect(await owner.relay('promote')).toContain('is promoted to main by the owner');
     expect(await files('main')).toEqual(['early', 'hotfix', 'late', 'pears', 'plums', 'stock']);
+  });
+}
+
+export function afterPassSuite(openSite: () => Promise<Site>): void {
+  test('revise updates the pull request, and a revert that a person squashes is recognised', async () => {
+    const site = await openSite();
+    const { owner, runCi, pullFor } = await hostedShop(site);
+    await owner.relay('run', owner.drop(job('a', 'echo more >>src/a')), '--key', owner.key);
+    await owner.relay('revise', 'a', 'Once more.', '--key', owner.key);
+    await owner.runUntilIdle();
+    expect([owner.repo.git('show', 'relay/a:src/a'), await site.pulls()]).toMatchObject([
+      'more\nmore',
+      [{ state: 'open', commit: specOf(owner, 'a').commit }],
+    ]);
+    await runCi();
+    await owner.relay('merge', 'a');
+    expect(await owner.try('revert', 'a')).toMatchObject(refused('CI has not finished'));
+    await runCi();
+    await site.merge((await pullFor('relay/_revert')).number, 'squash');
+    await owner.runUntilIdle();
+    expect([specOf(owner, 'a').reason, await owner.needs()]).toEqual([expect.stringContaining('It was reverted'), []]);
   });
 }

@@ -34,6 +34,9 @@ export async function tellMainStory(owner: Owner): Promise<void> {
   expect(owner.repo.git('status', '--porcelain')).toBe('');
   await owner.relay('verify');
   await owner.relay('replay', 'fix-add/2');
+  expect(await owner.relay('shell', 'fix-add', '--', 'cat', 'src/add.js')).toContain('a + b');
+  const typed = await owner.onTerminal(['shell', 'fix-add'], { input: 'test -t 0 && tty; exit 3\n', reject: false });
+  expect(typed).toMatchObject({ exitCode: 3, stdout: expect.stringMatching(/\/dev\/pts\/\d/) });
 }
 
 /** Approves the spec, and gives the daemon once the worker has printed WAITING. */
