@@ -1,4 +1,4 @@
-import { readFileSync, rmSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { advance } from '../../src/landing/advance.js';
@@ -181,6 +181,9 @@ test('a promotion that no grant covers is told of once, however much is merged m
     for (const id of ids) owner.drop(job(id));
     await owner.runUntilIdle();
   }
-  expect(['b', 'c'].map((id) => specOf(owner, id).attempts)).toContain(2);
+  // Which of the two it takes depends on whether b and c finish together.
+  const trains = existsSync(join(owner.home, 'records/train'));
+  const rebuilt = ['b', 'c'].some((id) => specOf(owner, id).attempts === 2);
+  expect([trains || rebuilt, stockOn(owner, 'ready-for-main')]).toEqual([true, ['a', 'b', 'c', 'mine', 'stock']]);
   expect(owner.notices().filter(({ about }) => about === 'promotion')).toHaveLength(1);
 });
