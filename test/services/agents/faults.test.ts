@@ -11,6 +11,8 @@ import { MADE_UP_KEY, MODELS, VENDOR_ENV, VENDOR_NAMES, vendorAgent } from '../s
 /** Only the sandbox's own processes are within sight. */
 const killCli = (name: string) =>
   `for p in /proc/[0-9]*; do grep -qas '/opt/relay/bi[n]/${name}' $p/cmdline && kill -KILL \${p#/proc/}; done; sleep 600`;
+/** A CLI writes its session a moment after each turn, and one that is stopped sooner has not kept that turn. */
+const UNTIL_SAVED = `until grep -rqs 'REMEMBER-4[2]' "$HOME"; do sleep 0.1; done`;
 const suspensionsOf = (owner) => journalOf(owner).filter(({ type }) => type === 'suspended');
 const ended = (owner) => inStore(owner, (store) => !['queued', 'running'].includes(store.spec('fix-add').state));
 
@@ -18,7 +20,8 @@ describe.each(VENDOR_NAMES)('%s', (name) => {
   test("the owner's feedback interrupts it, and reaches it in the same conversation", async () => {
     const heard: string[] = [];
     const server = await startModelServer(({ results, raw: seen }) => {
-      if (!seen.includes('USE-PLUS')) return { run: results.length === 0 ? 'echo REMEMBER-$((6*7))' : 'sleep 600' };
+      if (!seen.includes('USE-PLUS'))
+        return { run: ['echo REMEMBER-$((6*7))', UNTIL_SAVED][results.length] ?? 'sleep 600' };
       heard.push(seen);
       return results.join().includes('FIXED') ? {} : { run: `${FIX_ADD}; echo FIXED` };
     });
@@ -40,7 +43,8 @@ describe.each(VENDOR_NAMES)('%s', (name) => {
     // What the model does in each of the CLI's runs.
     const runs: ((call: Call) => Move)[] = [
       ({ results }) => ({
-        run: results.length === 0 ? 'echo early >src/early; echo REMEMBER-$((6*7))' : killCli(name),
+        run:
+          results.length === 0 ? 'echo early >src/early; echo REMEMBER-$((6*7))' : `${UNTIL_SAVED}; ${killCli(name)}`,
       }),
       () => failWith(401),
       // Relay stops a CLI at once for a wait of over ten seconds, which is shorter than Gemini's own retries.
