@@ -260,7 +260,7 @@ export function historySuite(openSite: () => Promise<Site>): void {
 }
 
 export function afterPassSuite(openSite: () => Promise<Site>): void {
-  test('revise updates the pull request, and a revert that a person squashes is recognised', async () => {
+  test('revise updates the pull request, a checkout follows the promotion, and a revert that a person squashes is recognised', async () => {
     const site = await openSite();
     const { owner, runCi, pullFor } = await hostedShop(site);
     await owner.relay('run', owner.drop(job('a', 'echo more >>src/a')), '--key', owner.key);
@@ -272,6 +272,11 @@ export function afterPassSuite(openSite: () => Promise<Site>): void {
     ]);
     await runCi();
     await owner.relay('merge', 'a');
+    // Where the forge made a merge commit, CI has still to run on that.
+    await owner.try('promote', '--update-checkout');
+    await runCi();
+    expect(await owner.relay('promote', '--update-checkout')).toContain('is up to date');
+    expect([owner.repo.git('show', 'HEAD:src/a'), owner.repo.git('status', '--porcelain')]).toEqual(['more\nmore', '']);
     expect(await owner.try('revert', 'a')).toMatchObject(refused('CI has not finished'));
     await runCi();
     await site.merge((await pullFor('relay/_revert')).number, 'squash');
