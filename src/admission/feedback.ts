@@ -28,7 +28,9 @@ export async function authorizedFeedback(given: OwnerFeedback[], gate: FeedbackG
   return given.filter((_, index) => !problems[index]);
 }
 
-export function feedbackGateOf(launch: Launch, allowedSigners: Uint8Array): FeedbackGate {
+type Launched = Pick<Launch, 'home' | 'spec' | 'spec_sha256' | 'authority' | 'launched_at'>;
+
+export function feedbackGateOf(launch: Launched, allowedSigners: Uint8Array): FeedbackGate {
   const { home: homeId, spec: specId, spec_sha256: sha256, authority, launched_at } = launch;
   return { allowedSigners, homeId, specId, sha256, authority: authority.kind, at: new Date(launched_at) };
 }

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { authorizedFeedback } from '../admission/feedback.js';
+import { authorizedFeedback, feedbackGateOf } from '../admission/feedback.js';
 import { readWaivers, type WaiverKind } from '../admission/waivers.js';
 import { knownSecrets, secretVariables } from '../agents/secrets.js';
 import { SPEC_RULES } from '../config/spec.js';
@@ -66,17 +66,7 @@ export async function launch(runtime: Runtime, record: SpecRecord): Promise<bool
   ]);
 
   const seed = record.seed ?? regradeSeed(record, admitted.spec);
-  const { allowedSigners, sha256: specHash, authority } = admitted;
-  const gate = {
-    allowedSigners,
-    homeId: home.id,
-    at: now,
-    specId: record.id,
-    sha256: specHash,
-    authority: authority.kind,
-  };
-  const feedback = await authorizedFeedback(record.feedback ?? [], gate);
-  const launched: Launch = {
+  const identity = {
     version: 1,
     home: home.id,
     spec: record.id,
@@ -87,6 +77,10 @@ export async function launch(runtime: Runtime, record: SpecRecord): Promise<bool
     spec_sha256: admitted.sha256,
     spec_rules: SPEC_RULES,
     authority: admitted.authority,
+  } as const;
+  const feedback = await authorizedFeedback(record.feedback ?? [], feedbackGateOf(identity, admitted.allowedSigners));
+  const launched: Launch = {
+    ...identity,
     base: base.commit,
     base_branch: base.branch,
     refs: await refsAt(benchOf(runtime), base.commit),

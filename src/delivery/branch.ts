@@ -15,18 +15,21 @@ export async function deliverBranch(request: {
   ours: readonly string[];
 }): Promise<string> {
   const { repository, specId, commit, ours } = request;
-  await demandReplaceable(repository, specId, [...ours, commit]);
-  await moveOwnBranch(repository, branchOf(specId), commit, ours);
-  return branchOf(specId);
+  const branch = branchOf(specId);
+  const from = await demandReplaceable(repository, specId, [...ours, commit]);
+  await moveOwnerBranch(repository, { branch, to: commit, from });
+  return branch;
 }
 
+/** Gives the tip of the spec's branch, unless that is someone else's commit. */
 export async function demandReplaceable(
   repository: Repository,
   specId: string,
   ours: readonly string[],
-): Promise<void> {
+): Promise<string | undefined> {
   const tip = await ownerTip(repository, branchOf(specId));
   if (tip && !ours.includes(tip)) throw addedByHand(specId, tip);
+  return tip;
 }
 
 export async function moveOwnBranch(

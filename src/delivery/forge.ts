@@ -55,7 +55,7 @@ export interface Merge {
   from: string | undefined;
   title: string;
   /** Squashing or rebasing would defeat the purpose. */
-  keepHistory: boolean;
+  keepHistory?: boolean;
 }
 
 /** Where branches live and changes land. A gate's "no" is a Refusal, and a forge out of reach an EnvironmentError. */

@@ -112,7 +112,7 @@ export function giteaApi(config: HostedConfig, token: string, transport: Transpo
       }
       return requests;
     },
-    async merge({ pull, commit, title, keepHistory }): Promise<void> {
+    async merge({ pull, commit, title, keepHistory = false }): Promise<void> {
       const [style] = styles(await ask<Gitea.Repository>('GET', ''), keepHistory);
       if (!style) throw new Refusal(`${config.repo} allows neither merge commits nor fast-forwards.`);
       // Gitea ignores GitHub's `sha` and merges anyway: only `head_commit_id` pins the head.

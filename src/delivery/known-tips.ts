@@ -24,6 +24,11 @@ export interface Rewrite {
 
 export class HistoryRewritten extends Refusal {}
 
+/** Whether an error stops only the work at hand. Rewritten history stops all landing. */
+export function isOrdinaryRefusal(error: unknown): error is Refusal {
+  return error instanceof Refusal && !(error instanceof HistoryRewritten);
+}
+
 export function awaitsRebuild(store: Store): boolean {
   return store.foundNeed(BRANCHES) !== undefined;
 }

@@ -14,18 +14,19 @@ export async function observeMain(project: WatchedProject, forge: Forge): Promis
   const files = refs.map((path) => join(ownerOf(repository).commonDir, path));
   const seen = files.map(fingerprint);
   const lastLanded = store.last({ type: 'landed' })?.seq;
-  if (!lastLanded)
-    return void store.transaction(
-      () => store.unpromoted()?.specs.length || store.setUnpromoted({ specs: [], files, seen }),
-    );
-  const { main, integration } = await currentTips(project, forge);
-  const promoted = !integration || (await contains(repository, main, integration));
-  const commits = promoted ? [] : await sinceShared(repository, main, integration);
-  const specs = [...new Set(commits.flatMap(({ id }) => landedAt(store, id).map(({ spec }) => spec)))];
-  const reverted = promoted ? [] : await specTrailers(repository, [integration, `^${main}`], 'Relay-Revert');
-  const reverts = reverted.map(({ spec }) => spec).filter((id) => !specs.includes(id));
+  const lacking = lastLanded ? await lackedByMain(project, forge) : { specs: [] };
   // Work that was merged meanwhile has put itself on the list, and whoever merged it looks again.
-  store.transaction(
-    () => store.last({ type: 'landed' })?.seq === lastLanded && store.setUnpromoted({ specs, reverts, files, seen }),
-  );
+  store.transaction(() => {
+    if (store.last({ type: 'landed' })?.seq === lastLanded) store.setUnpromoted({ ...lacking, files, seen });
+  });
+}
+
+async function lackedByMain(project: WatchedProject, forge: Forge): Promise<{ specs: string[]; reverts: string[] }> {
+  const { store, repository } = project;
+  const { main, integration } = await currentTips(project, forge);
+  if (!integration || (await contains(repository, main, integration))) return { specs: [], reverts: [] };
+  const commits = await sinceShared(repository, main, integration);
+  const specs = [...new Set(commits.flatMap(({ id }) => landedAt(store, id).map(({ spec }) => spec)))];
+  const reverted = await specTrailers(repository, [integration, `^${main}`], 'Relay-Revert');
+  return { specs, reverts: reverted.map(({ spec }) => spec).filter((id) => !specs.includes(id)) };
 }

@@ -3,7 +3,7 @@ import { baseAt, type Tips } from '../delivery/base.js';
 import { addedByHand, replaceable } from '../delivery/branch.js';
 import type { Ci, Pull } from '../delivery/forge.js';
 import { holdsChange } from '../delivery/history.js';
-import { acceptedTips, HistoryRewritten } from '../delivery/known-tips.js';
+import { acceptedTips, isOrdinaryRefusal } from '../delivery/known-tips.js';
 import { withLease } from '../jobs/lease.js';
 import type { Config } from '../model/config.js';
 import { explain, Refusal } from '../model/errors.js';
@@ -61,7 +61,7 @@ export function advanceHeld(landing: Landing, id: string, intent: Intent): Promi
 
 function noting(landing: Landing, id: string, progress: Promise<Progress>): Promise<Progress> {
   return progress.catch((error: unknown) => {
-    if (!(error instanceof Refusal) || error instanceof HistoryRewritten) throw error;
+    if (!isOrdinaryRefusal(error)) throw error;
     noteTrouble(landing, id, error);
     return { kind: 'refused', why: error };
   });
@@ -166,13 +166,7 @@ async function mergeOrRebuild(
   if (store.spec(id)?.state !== 'passed') throw notPassed(store.spec(id) as SpecRecord);
 
   const title = `Merge ${passed.branch} into ${target}`;
-  const merged = await land(landing, 'integration', {
-    pull,
-    commit,
-    from: tips.integration,
-    title,
-    keepHistory: false,
-  });
+  const merged = await land(landing, 'integration', { pull, commit, from: tips.integration, title });
   const crossed = await crossedNote(landing, merged, commit);
   recordMerged(landing, record, merged, `Merged into ${target} ${describeClearance(cleared.details)}${crossed}`);
   return { kind: 'merged' };

@@ -1,7 +1,7 @@
 import { baseAt } from '../delivery/base.js';
-import { acceptedTips, HistoryRewritten } from '../delivery/known-tips.js';
+import { acceptedTips, isOrdinaryRefusal } from '../delivery/known-tips.js';
 import { ifLeaseFree } from '../jobs/lease.js';
-import { Refusal } from '../model/errors.js';
+import type { Refusal } from '../model/errors.js';
 import type { Progress } from './advance.js';
 import { advance } from './advance.js';
 import { witnessesOf } from './blame.js';
@@ -49,7 +49,7 @@ export async function dispatch(landing: Landing, all: Ready[]): Promise<Map<stri
     setGoing([]);
     return outcomes ?? new Map();
   } catch (error) {
-    if (!(error instanceof Refusal) || error instanceof HistoryRewritten) throw error;
+    if (!isOrdinaryRefusal(error)) throw error;
     if (!(error instanceof NotYet)) setGoing([]);
     return refuseAll(landing, members, error);
   }

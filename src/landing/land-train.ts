@@ -96,13 +96,7 @@ export async function landTrain(
     }
     demandUnchanged();
     const title = titleFor(landing, train);
-    const merged = await land(landing, 'integration', {
-      pull,
-      commit,
-      from: tips.integration,
-      title,
-      keepHistory: false,
-    });
+    const merged = await land(landing, 'integration', { pull, commit, from: tips.integration, title });
     await recordTrain(landing, merged);
   };
   const leases = [...train.members.map(({ passed }) => specSubject(passed.id)), BRANCHES_LEASE];

@@ -1,11 +1,11 @@
 import { attemptJob } from '../attempt/job.js';
-import { HistoryRewritten } from '../delivery/known-tips.js';
+import { isOrdinaryRefusal } from '../delivery/known-tips.js';
 import { observeMain } from '../delivery/on-main.js';
 import { followJob } from '../jobs/follow.js';
 import { ifLeaseFree, withLease } from '../jobs/lease.js';
 import type { Runtime } from '../jobs/runtime.js';
 import { errorFor } from '../jobs/stop.js';
-import { Refusal } from '../model/errors.js';
+import type { Refusal } from '../model/errors.js';
 import type { SpecRecord } from '../model/spec-record.js';
 import type { Progress } from './advance.js';
 import { advance, notPassed } from './advance.js';
@@ -62,7 +62,7 @@ async function mergeReady(landing: Landing, ready: Ready[]): Promise<Iterable<[s
   try {
     return await withLease(landing, PROMOTION_LEASE, () => mergeTogether(landing, ready));
   } catch (why) {
-    if (!(why instanceof Refusal) || why instanceof HistoryRewritten) throw why;
+    if (!isOrdinaryRefusal(why)) throw why;
     return ready.map(({ passed }) => [passed.id, { kind: 'refused', why }]);
   }
 }

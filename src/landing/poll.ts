@@ -1,8 +1,8 @@
 import { openGates } from '../admission/grants.js';
-import { acceptedTips, HistoryRewritten, observeTips } from '../delivery/known-tips.js';
+import { acceptedTips, HistoryRewritten, isOrdinaryRefusal, observeTips } from '../delivery/known-tips.js';
 import { ifLeaseFree } from '../jobs/lease.js';
 import type { Runtime } from '../jobs/runtime.js';
-import { commandsOf, explain, Refusal } from '../model/errors.js';
+import { commandsOf, explain } from '../model/errors.js';
 import type { NeedBody } from '../model/need.js';
 import { type Landing, NotYet, openLanding, PROMOTION_LEASE } from './context.js';
 import { type ExaminationKind, type PendingExamination, pendingExaminations } from './examination-state.js';
@@ -72,7 +72,7 @@ async function unattended(landing: Landing, work: () => Promise<NeedBody | undef
     const looked = await ifLeaseFree(landing, PROMOTION_LEASE, async () => ({ need: await work() }));
     return looked ? looked.need : landing.store.foundNeed(PROMOTION);
   } catch (error) {
-    if (!(error instanceof Refusal) || error instanceof HistoryRewritten) throw error;
+    if (!isOrdinaryRefusal(error)) throw error;
     const detail = explain(error);
     if (!(error instanceof NotYet))
       return { code: 'cannot_land', detail, commands: commandsOf(error) ?? ['relay promote'] };

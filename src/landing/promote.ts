@@ -121,7 +121,7 @@ async function promoteAt(
     }
     // Once the checkout has moved, the branch is where it is to go.
     if (inUse) await updateCheckout(landing, commit);
-    const merged = await land(landing, 'main', { pull, commit, from: base, title, keepHistory: false });
+    const merged = await land(landing, 'main', { pull, commit, from: base, title });
     const message = `${commit} is promoted to ${target} ${how}`;
     const notice = by === 'grant' ? ({ event: 'passed', about: 'promotion', message } as const) : undefined;
     store.append(subjectOf(SERIES), 'promoted', { commit, merged }, notice);

@@ -85,7 +85,7 @@ export async function revert(landing: Landing, id: string): Promise<void> {
     await demandUnmoved(landing, { ...tips, integration: from }, `relay revert ${id}`);
     const facts = { commit, target, base, by: 'owner', reviewed: checks.details.reviewed, ci: ci.reason } as const;
     await sealClearance(landing, SERIES, { ...facts, evidence: checks.path, pull_request: pull.url }, undefined);
-    const merged = await land(landing, 'integration', { pull, commit, from, title, keepHistory: false });
+    const merged = await land(landing, 'integration', { pull, commit, from, title });
     recordReverted(landing, id, merged, `It was reverted on ${target}, by ${merged.slice(0, 12)}.`);
     setOffered(landing, '');
   });

@@ -125,21 +125,14 @@ function applied(record: SpecRecord, event: SpecEvent, at: string): SpecRecord {
     case 'escalated':
     case 'merged':
       return afterDelivery(record, event);
-    case 'reverted': {
+    case 'reverted':
       demandState(record, 'reverted', 'merged');
-      const reason = `${event.reason} \`relay retry ${record.id}\` does it again.`;
-      return closed(
-        { ...record, pull_request: null, reverted: event.commit },
-        { state: 'cancelled', reason, notice: reason },
-      );
-    }
+      return backedOut({ ...record, reverted: event.commit }, event.reason);
     case 'unmerged': {
       demandState(record, 'unmerged', 'merged');
       const { reason, again } = event;
-      const undone = { ...record, pull_request: null };
-      if (again) return { ...undone, remerge: true, verdict: { state: 'passed', reason, notice: reason } };
-      const gone = `${reason} \`relay retry ${record.id}\` does it again.`;
-      return closed(undone, { state: 'cancelled', reason: gone, notice: gone });
+      if (!again) return backedOut(record, reason);
+      return { ...record, pull_request: null, remerge: true, verdict: { state: 'passed', reason, notice: reason } };
     }
     default:
       return event satisfies never;
@@ -181,6 +174,12 @@ function closed(record: SpecRecord, verdict: Verdict): SpecRecord {
     remerge: undefined,
     budget: { ...record.budget, sha256: record.inbox.sha256 },
   };
+}
+
+/** Merged work that the branches no longer hold. */
+function backedOut(record: SpecRecord, how: string): SpecRecord {
+  const reason = `${how} \`relay retry ${record.id}\` does it again.`;
+  return closed({ ...record, pull_request: null }, { state: 'cancelled', reason, notice: reason });
 }
 
 function withoutLaunchDelay(record: SpecRecord): SpecRecord {

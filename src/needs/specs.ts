@@ -100,10 +100,12 @@ function wantedBy(view: SpecView, record: SpecRecord): NeedBody | undefined {
 }
 
 function waysOn({ id, state, question, contested, acceptable, inbox }: SpecRecord): string[] {
-  if (!question && inbox.status === 'removed') return [];
+  if (question) {
+    const waivers = contested.map((finding) => `relay waive ${id} --reason 'WHY' -- ${shellQuote(finding.id)}`);
+    return [`relay answer ${id} 'YOUR ANSWER'`, ...(waivers.length > 0 ? [waivers.join(' && ')] : [])];
+  }
+  if (inbox.status === 'removed') return [];
   const [retry, revise] = [`relay retry ${id}`, `relay revise ${id} 'WHAT TO CHANGE'`];
-  if (!question)
-    return acceptable ? [`relay accept ${id}`, retry, revise] : state === 'failed' ? [retry, revise] : [retry];
-  const waivers = contested.map((finding) => `relay waive ${id} --reason 'WHY' -- ${shellQuote(finding.id)}`);
-  return [`relay answer ${id} 'YOUR ANSWER'`, ...(waivers.length > 0 ? [waivers.join(' && ')] : [])];
+  if (acceptable) return [`relay accept ${id}`, retry, revise];
+  return state === 'failed' ? [retry, revise] : [retry];
 }

@@ -51,7 +51,7 @@ export function inboxLooksChanged(home: Home, store: Store): boolean {
   });
 }
 
-/** Likewise, whether merged work may have reached `main` since Relay last looked. */
+/** Whether `main` or a spec's branch may have moved since Relay last looked. */
 export function branchesLookChanged(store: Store): boolean {
   const { files = [], seen } = store.unpromoted() ?? {};
   return seen
