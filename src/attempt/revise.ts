@@ -52,8 +52,11 @@ export async function giveFeedback(
 async function seedOf(runtime: Runtime, record: SpecRecord): Promise<Seed | undefined> {
   const { state, seed, author } = record;
   // A spec that is queued already has its start, which is the base where the last work cheated.
-  const work = seed ?? (state === 'queued' || state === 'waiting' ? undefined : await latestWork(runtime, record));
+  const hasStart = state === 'queued' || state === 'waiting' || seed?.kind === 'submitted';
+  const work = (hasStart ? undefined : await latestWork(runtime, record)) ?? seed;
   if (!work) return undefined;
   const { base, commit } = work;
-  return { ...seed, ...forFeedback(seed), base, commit, author: seed?.author ?? author ?? undefined };
+  // The seed may be older than the work, and then its failure and its proof are not this work's.
+  const kept = seed?.commit === commit ? seed : { findings: seed?.findings };
+  return { ...kept, ...forFeedback(seed), base, commit, author: seed?.author ?? author ?? undefined };
 }

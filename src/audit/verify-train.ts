@@ -25,6 +25,8 @@ export async function trainProblems(
 ): Promise<string[]> {
   const examination = orThrow(checkFormat('examination', record.details), 'The examination');
   const { train, base, commit, baseline, grade, review, verdict, reviewed } = examination;
+  // The base is run alone only to learn whose fault a failure is. Nothing lands on that verdict.
+  if (!train && commit === base) return [];
   if (!train || !baseline || !grade) return verdict === 'unanswered' ? [] : ['It has a verdict, but no grade.'];
   const problems: string[] = [];
   const open = async ({ spec, attempt }: AttemptRef): Promise<PassedAttempt> => {

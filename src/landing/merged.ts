@@ -60,6 +60,20 @@ export function recordMergedPull(landing: Landing, record: SpecRecord, pull: Pul
   return recordFound(landing, record, commit, `Merged on the forge${who}.${other}`);
 }
 
+/** Whether the spec's revert follows this commit, as itself or as the copy that a rebase made. */
+async function isReverted(
+  { repository }: Landing,
+  { id, reverted }: SpecRecord,
+  commit: string,
+  tips: string[],
+): Promise<boolean> {
+  if (!reverted) return false;
+  const copies = await specTrailers(repository, [...tips, `^${commit}`], 'Relay-Revert');
+  for (const revert of [reverted, ...copies.flatMap((copy) => (copy.spec === id ? copy.commit : []))])
+    if (await isAncestor(repository, commit, revert)) return true;
+  return false;
+}
+
 /** Notices work that a person merged, squashed or cherry-picked with git, and reverts that landed unseen. It reads only commits that are new to it. */
 export async function recogniseMerges(landing: Landing, now: Tips): Promise<void> {
   const { store, repository } = landing;
@@ -72,7 +86,7 @@ export async function recogniseMerges(landing: Landing, now: Tips): Promise<void
   for (const { commit, spec: id } of await specTrailers(repository, [...range, ...tips])) {
     const record = store.spec(id);
     if (!record?.commit || record.state === 'merged') continue;
-    if (record.reverted && (await isAncestor(repository, commit, record.reverted))) continue;
+    if (await isReverted(landing, record, commit, tips)) continue;
     if (!(await holdsChange(repository, commit, { base: record.base as string, commit: record.commit }))) continue;
     const found = async (): Promise<boolean> => {
       if (store.spec(id)?.state !== 'merged') await recordFound(landing, record, commit, `Found merged as ${commit}.`);

@@ -1,5 +1,6 @@
-import { baseAt } from '../delivery/base.js';
+import { baseAt, listTips, type Tips } from '../delivery/base.js';
 import { acceptedTips } from '../delivery/known-tips.js';
+import { Refusal } from '../model/errors.js';
 import type { Examination, Finding } from '../model/formats.js';
 import { describeFinding } from '../model/spec-text.js';
 import { listed } from '../model/text.js';
@@ -42,7 +43,7 @@ interface Culprit {
  */
 export async function mergeTogether(landing: Landing, ready: Ready[]): Promise<Map<string, Progress>> {
   const tips = await acceptedTips(landing, landing.forge);
-  const { commit: base } = await baseAt(landing, tips);
+  const { commit: base, branch } = await baseAt(landing, tips);
   const outcomes = new Map<string, Progress>();
   const culprits: Ready[] = [];
   const alone = async ({ passed: { id }, intent }: Ready): Promise<void> =>
@@ -69,6 +70,12 @@ export async function mergeTogether(landing: Landing, ready: Ready[]): Promise<M
       break;
     }
     const found = await bisect(landing, { train, failure });
+    const baseFailure = found.train.members.length === 1 && (await failureOfBase(landing, base, tips, found.failure));
+    if (baseFailure)
+      throw new Refusal(`${branch} fails without any of this work. ${baseFailure}`, {
+        fix: `Mend ${branch}, or merge by itself a spec that does. Then merge again.`,
+        commands: ['relay merge --all'],
+      });
     const culprit = found.train.members.at(-1) as Ready;
     recordBlame(landing, culprit.passed.id, blameFor(found));
     culprits.push(culprit);
@@ -109,6 +116,26 @@ async function failureOf(landing: Landing, train: Train, stage: Stage, probing =
   const ci = await ciOn(landing, train, probing ? undefined : await examineTrain(landing, train, 'review'));
   const red = ci.checks.filter(({ state }) => state === 'red').map(({ name, detail }) => `${name}\n${detail}`);
   return ci.state === 'red' ? { stage, reason: ci.reason, detail: red.join('\n\n') } : undefined;
+}
+
+/** Bisection takes it that the base passes, so that is checked before a first member is blamed. */
+async function failureOfBase(
+  landing: Landing,
+  base: string,
+  tips: Tips,
+  { stage }: Failure,
+): Promise<string | undefined> {
+  if (stage === 'review') return undefined;
+  if (stage === 'ci') {
+    // A base that combines the two branches is on no forge.
+    const ci = listTips(tips).includes(base) ? await landing.forge.ci(base, landing.config.integration) : undefined;
+    return ci?.state === 'red' ? ci.reason : undefined;
+  }
+  const { details } = await verdictOn(landing, {
+    ...{ kind: 'train', base, commit: base, test: true },
+    again: landing.awaited ? [] : ['tests_failed', 'unanswered'],
+  });
+  return details.verdict === 'passed' ? undefined : details.reason;
 }
 
 async function examineTrain(landing: Landing, train: Train, stage: Stage): Promise<Sealed<Examination>> {

@@ -25,7 +25,9 @@ export async function updateCheckout({ repository, config }: Landing, commit: st
   const env = Object.fromEntries(
     Object.entries(process.env).filter(([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE)$/.test(name)),
   );
-  const settings = ['-c', 'core.hooksPath=/dev/null', '-c', `branch.${main}.mergeOptions=`];
+  const settings = ['core.hooksPath=/dev/null', 'core.fsmonitor=false', `branch.${main}.mergeOptions=`].flatMap(
+    (one) => ['-c', one],
+  );
   const { failed, stderr } = await execa('git', ['-C', worktree, ...settings, ...merge], {
     env,
     extendEnv: false,

@@ -60,6 +60,8 @@ export type SpecEvent =
   | { type: 'retried'; fresh?: boolean }
   /** The owner's feedback. `seed` is the work that it is about, unless an attempt is open. */
   | ({ type: 'revised'; seed?: Seed } & Omit<OwnerFeedback, 'at'>)
+  /** The owner has signed feedback that was given under a grant. */
+  | { type: 'feedback_signed'; text: string; signed: string }
   | { type: 'answered'; answer: string }
   | { type: 'waived'; finding: string }
   | { type: 'accepted'; attempt: number }

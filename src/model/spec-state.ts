@@ -103,6 +103,10 @@ function applied(record: SpecRecord, event: SpecEvent, at: string): SpecRecord {
       if (record.open) return { ...record, feedback, open: { ...record.open, feedback: 'given' } };
       return { ...reopened(record), feedback, seed: event.seed ?? null, obstructed: null };
     }
+    case 'feedback_signed': {
+      const { text, signed } = event;
+      return { ...record, feedback: record.feedback?.map((one) => (one.text === text ? { ...one, signed } : one)) };
+    }
     case 'answered': {
       demandState(record, 'answered', 'blocked', 'failed');
       const answer = { question: record.question ?? record.verdict?.notice ?? '', answer: event.answer, at };

@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { beforeAll, describe, expect, test } from 'vitest';
@@ -133,6 +133,14 @@ describe('after a night', () => {
     expect(await auditProblems(owner)).toEqual([]);
   });
 
+  test('revise goes on from the work that diff shows, also where that attempt began with older work', async () => {
+    expect(specOf(owner, 'goes-on')).toMatchObject({ state: 'failed', seed: { kind: 'feedback' } });
+    expect(await owner.relay('diff', 'goes-on')).toContain('+wider');
+    await revise('goes-on', 'NOW mv elsewhere src/moved');
+    await owner.runUntilIdle();
+    expect(fileIn(owner, 'goes-on', 'src/moved')).toBe('wider');
+  });
+
   test("take puts work on a branch, and submit keeps the owner's name and message", async () => {
     expect(await owner.relay('take', 'tampers/1')).toContain('is on tampers');
     for (const branch of ['main', 'relay/x', 'tampers'])
@@ -200,6 +208,17 @@ describe('feedback on a running spec', () => {
     expect([outcomesOf(owner, 'a'), fileIn(owner, 'a', 'src/a')]).toEqual([['interrupted', 'passed'], 'a\nsteered']);
     expect(await auditProblems(owner)).toEqual([]);
   });
+});
+
+test('an approval shows and signs the feedback that was given under a grant', async () => {
+  const owner = await makeShop({ worker: WORKER });
+  const granted = await grant(owner, 'launch');
+  owner.drop(job('a'));
+  await owner.runUntilIdle();
+  await owner.relay('revise', 'a', 'NOW echo more >>src/a');
+  rmSync(granted);
+  expect((await owner.try('run', 'a', '--key', owner.key)).stderr).toMatch(/feedback +NOW echo more/);
+  expect([fileIn(owner, 'a', 'src/a'), await auditProblems(owner)]).toEqual(['a\nmore', []]);
 });
 
 test('work that a timeout cuts off is kept for the next attempt, unless the owner asks for a fresh one', async () => {

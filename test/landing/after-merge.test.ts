@@ -1,8 +1,9 @@
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
+import { SEARCHED_MARK } from '../../src/delivery/unmerge.js';
 import type { Owner } from '../support/owner.js';
-import { startDaemon, until } from '../support/watch.js';
+import { inStore, startDaemon, until } from '../support/watch.js';
 import { auditProblems, commitOn, job, makeShop, specOf, stockOn } from './shop.js';
 
 let owner: Owner;
@@ -50,7 +51,9 @@ test('--update-checkout moves a checked-out main only where that overwrites noth
   expect([owner.repo.git('rev-parse', 'main'), readFileSync(inTree('src/a'), 'utf8')]).toEqual([before, 'mine\n']);
 
   rmSync(inTree('src/a'));
+  owner.repo.git('config', 'core.fsmonitor', '.git/hooks/post-merge');
   expect(await owner.relay('promote', '--update-checkout')).toContain('is promoted to main');
+  owner.repo.git('config', '--unset', 'core.fsmonitor');
   expect([owner.repo.git('status', '--porcelain'), readFileSync(inTree('src/a'), 'utf8')]).toEqual(['?? notes', 'a\n']);
   expect(await onMain('a', 'late')).toEqual([true, true]);
   rmSync(inTree('notes'));
@@ -109,6 +112,27 @@ test('status notices a promotion by hand, with no daemon', async () => {
   expect(await onMain('a', 'unmerged')).toEqual([true, false]);
   owner.repo.git('branch', '-f', 'main', 'ready-for-main');
   expect(await onMain('unmerged')).toEqual([true]);
+});
+
+test('clean --home spares a repository in the home, whatever relay.yaml says', async () => {
+  const other = await makeShop();
+  const inside = join(other.home, 'projects/shop');
+  cpSync(other.repo.dir, inside, { recursive: true });
+  other.saveSettings(`repo: ${inside}\nwroker: {}\n`);
+  expect((await other.try('clean', '--home', '--yes')).stderr).toContain(`holds a repository, ${inside}`);
+  expect(existsSync(join(inside, 'src/stock'))).toBe(true);
+});
+
+test('a reverted spec stays cancelled where main gets copies of both its commits', async () => {
+  const other = await makeShop();
+  await other.relay('run', other.drop(job('a')), '--key', other.key);
+  await other.relay('merge', 'a');
+  await other.relay('revert', 'a');
+  other.repo.commit({ 'src/later': '' });
+  other.repo.git('cherry-pick', 'ready-for-main~1', 'ready-for-main');
+  await other.runUntilIdle();
+  expect(inStore(other, (store) => store.mark(SEARCHED_MARK))).toContain(other.repo.git('rev-parse', 'main'));
+  expect(await other.status('a')).toMatchObject({ state: 'cancelled' });
 });
 
 test('clean --home removes the whole home, but only when idle and told yes', async () => {

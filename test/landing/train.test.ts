@@ -156,6 +156,25 @@ test('a train that gets no verdict is a need, and holds up no other work', async
   expect([stockOn(owner, 'ready-for-main'), await owner.needs()]).toMatchObject([['later', 'stock'], stuck]);
 });
 
+test('a base that fails its tests is a need, for which no spec is sent back', async () => {
+  const owner = await makeShop({ concurrency: 1 });
+  await passAll(owner, [job('a'), job('b')]);
+  commitOn(owner, 'main', { 'src/one': 'CLAIM\n', 'src/two': 'CLAIM\n' });
+  expect(await owner.try('merge', '--all')).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringMatching(/main fails without any of this work.*one claim/),
+  });
+  await grant(owner, 'merge');
+  await owner.runUntilIdle();
+  const detail = expect.stringContaining('fails without any of this work');
+  expect(await owner.needs()).toMatchObject([{ detail }, { detail }]);
+
+  commitOn(owner, 'main', { 'src/two': 'two\n' });
+  await owner.runUntilIdle();
+  expect(['a', 'b'].map((id) => specOf(owner, id))).toMatchObject(Array(2).fill({ state: 'merged', attempts: 1 }));
+  expect(await auditProblems(owner)).toEqual([]);
+});
+
 test("a train fails where one change keeps another's proving test from running", async () => {
   const policy = {
     test: 'n=0; for t in test/*.sh; do grep -qx "$t" src/off 2>/dev/null && continue; n=$((n+1)); sh $t && echo "ok $n - $t" || { echo "not ok $n - $t"; s=1; }; done >"$RELAY_REPORT"; echo 1..$n >>"$RELAY_REPORT"; exit ${s:-0}',

@@ -8,9 +8,11 @@ import { writeDurably } from '../../host/files.js';
 import { InputError, Refusal } from '../../model/errors.js';
 import type { Risk } from '../../model/formats.js';
 import { counted } from '../../model/text.js';
+import { withStore } from '../audit/target.js';
 import type { CommonOptions } from '../command.js';
 import { atTerminal, confirm } from '../confirm.js';
 import { note, print, printJson } from '../output.js';
+import { signFeedback, unsignedFeedback } from './feedback.js';
 import { describeSpec, type Inspected, inspectSpec } from './inspect.js';
 import { lifetimeOf, type SigningOptions, signStatement } from './sign.js';
 import { specPath } from './spec-path.js';
@@ -29,6 +31,8 @@ interface Pending extends Inspected {
   /** Its name in the inbox. */
   target: string;
   inPlace: boolean;
+  /** Feedback on this version that has no signature yet. */
+  feedback: string[];
 }
 
 /** Every spec is read and shown before the first is signed. */
@@ -83,14 +87,14 @@ async function prepare(home: Home, paths: string[], options: SigningOptions): Pr
       const shared = rival.spec.id === one.spec.id ? `id, ${one.spec.id}` : 'file name';
       throw new InputError(`${rival.path} and ${path} have the same ${shared}.`, { fix: 'Change one of them.' });
     }
-    pending.push(one);
+    pending.push({ ...one, feedback: await unsignedFeedback(home, { spec: one.spec.id, sha256: one.sha256 }) });
   }
-  for (const line of pending.flatMap(describeSpec)) note(...line);
+  for (const line of pending.flatMap((one) => describeSpec(one, one.feedback))) note(...line);
   return pending;
 }
 
 /** A spec from elsewhere may replace an earlier version of itself, and nothing else. */
-async function placed(home: Home, inspected: Inspected): Promise<Pending> {
+async function placed(home: Home, inspected: Inspected): Promise<Omit<Pending, 'feedback'>> {
   const { name, path, spec } = inspected;
   const inPlace = isSpecFile(name) && (await realpath(dirname(path))) === (await realpath(home.inbox));
   if (inPlace) return { ...inspected, target: name, inPlace };
@@ -106,6 +110,10 @@ async function placed(home: Home, inspected: Inspected): Promise<Pending> {
 async function signInto(home: Home, pending: Pending, options: SigningOptions): Promise<Approved> {
   const { spec, sha256, risk } = pending;
   const { signed, signer, statement } = await signStatement(home, 'approval', { spec: spec.id, sha256, risk }, options);
+  for (const text of pending.feedback) {
+    const feedback = { text, signed: await signFeedback(home, { spec: spec.id, sha256 }, text, options) };
+    await withStore(home, (store) => store.apply(spec.id, { type: 'feedback_signed', ...feedback }));
+  }
   const file = join(home.inbox, pending.target);
   // The approval goes first, so that a daemon never reports a new spec as unapproved.
   await writeDurably(`${file}.approval`, signed);

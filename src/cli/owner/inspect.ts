@@ -45,7 +45,7 @@ async function inBase(home: Home, config: Config, paths: string[]): Promise<stri
 }
 
 /** All that the signature will cover, a line at a time. Of a test, only its path and length. */
-export function describeSpec({ spec, risk, raisedBy, sha256 }: Inspected): Span[][] {
+export function describeSpec({ spec, risk, raisedBy, sha256 }: Inspected, feedback: string[] = []): Span[][] {
   const hiddenMark = (hidden?: boolean): string => (hidden ? ' (hidden)' : '');
   const rows: [string, string[] | undefined][] = [
     ['goal', [spec.goal]],
@@ -70,6 +70,7 @@ export function describeSpec({ spec, risk, raisedBy, sha256 }: Inspected): Span[
     ],
     ['depends on', spec.depends_on],
     ['context', spec.context ? [spec.context.trimEnd()] : []],
+    ['feedback', feedback],
     ['sha256', [sha256]],
   ];
   // Every line of a value is indented, so that none can pose as another row.

@@ -18,7 +18,7 @@ import { shellQuote } from '../../model/text.js';
 import type { CommonOptions } from '../command.js';
 import { atTerminal } from '../confirm.js';
 import { note, print, printJson } from '../output.js';
-import { signStatement } from '../owner/sign.js';
+import { signFeedback } from '../owner/feedback.js';
 import { gitProgram } from '../pager.js';
 import { readInput } from '../threads/input.js';
 import { knownSpec } from '../work/current.js';
@@ -29,8 +29,6 @@ interface ReviseOptions extends CommonOptions {
   key?: string;
 }
 
-/** The spec's own approval is what expires. */
-const LIFETIME = '100y';
 const SCISSORS = '# ------------------------ >8 ------------------------';
 
 export async function revise(id: string, given: string | undefined, options: ReviseOptions): Promise<void> {
@@ -51,9 +49,8 @@ export async function revise(id: string, given: string | undefined, options: Rev
       throw new InputError('The feedback holds a secret, and would put it in the evidence.', { fix: 'Take it out.' });
 
     const signs = authority.kind === 'approval' || options.key;
-    const statement =
-      signs && (await signStatement(home, 'feedback', { spec: id, sha256, text }, { ...options, expires: LIFETIME }));
-    await giveFeedback(runtime, id, sha256, { text, signed: statement ? String(statement.signed) : undefined });
+    const signed = signs ? await signFeedback(home, { spec: id, sha256 }, text, options) : undefined;
+    await giveFeedback(runtime, id, sha256, { text, signed });
     await rm(draft, { force: true });
     settle(store);
 

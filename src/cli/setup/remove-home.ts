@@ -22,10 +22,16 @@ export interface RemovalOptions extends CommonOptions {
 export async function removeHome(home: Home, options: RemovalOptions): Promise<void> {
   // A home with a broken relay.yaml, or whose repository is gone, is one that its owner may well want rid of.
   const config = await loadConfig(home).catch(() => undefined);
-  if (config && `${config.repo}/`.startsWith(`${home.dir}/`))
-    throw new Refusal(`${home.dir} holds your repository, ${config.repo}.`, {
-      fix: 'Move the repository out of it first.',
-    });
+  const repository = repositoryIn(home.dir, [
+    home.sandboxes,
+    home.cache,
+    home.evidence,
+    home.mirror,
+    home.run,
+    join(home.dir, 'lost+found'),
+  ]);
+  if (repository)
+    throw new Refusal(`${home.dir} holds a repository, ${repository}.`, { fix: 'Move it out of the home first.' });
   const demandIdle = (): Promise<void> =>
     withStore(home, ({ leases }) => {
       if (leases.held().length > 0)
@@ -89,4 +95,15 @@ export async function removeHome(home: Home, options: RemovalOptions): Promise<v
   await rmdir(home.dir).catch(() => undefined);
   if (options.json) printJson({ home: home.dir, removed: true });
   else print(`Removed ${home.dir}.`);
+}
+
+/** The first git working tree at or below `dir`, outside Relay's `own` folders. */
+function repositoryIn(dir: string, own: string[]): string | undefined {
+  if (existsSync(join(dir, '.git'))) return dir;
+  for (const entry of readdirSync(dir, { withFileTypes: true })) {
+    const path = join(dir, entry.name);
+    const found = entry.isDirectory() && !own.includes(path) && repositoryIn(path, own);
+    if (found) return found;
+  }
+  return undefined;
 }

@@ -134,6 +134,21 @@ export function forgeSuite(openSite: () => Promise<Site>): void {
     expect(await site.pulls()).toHaveLength(4);
   });
 
+  test('a train that is red because its base is sends no spec back', async () => {
+    const site = await openSite();
+    const { owner, runCi, fetch, pushTo } = await hostedShop(site, { concurrency: 1 });
+    await owner.relay('approve', ...['a', 'b'].map((id) => owner.drop(job(id))), '--key', owner.key);
+    await owner.runUntilIdle();
+    await runCi();
+    await site.report(await pushTo('ready-for-main', { 'src/broken': '' }), 'failure');
+    for (const size of [2, 1]) {
+      expect(await owner.try('merge', '--all'), `a train of ${size}`).toMatchObject(refused('CI has not finished'));
+      await site.report(await fetch('relay/_train'), 'failure');
+    }
+    expect(await owner.try('merge', '--all')).toMatchObject(refused('fails without any of this work'));
+    expect(['a', 'b'].map((id) => specOf(owner, id).state)).toEqual(['passed', 'passed']);
+  });
+
   test('a train lands once CI is green on exactly its commit, without what CI finds red, and no pull request is left open', async () => {
     const site = await openSite();
     const { owner, runCi, files, fetch, pullFor } = await hostedShop(site, { concurrency: 1 });
