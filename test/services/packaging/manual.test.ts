@@ -56,7 +56,8 @@ test('the commands of BOOTSTRAP.md and the README work, in their order', async (
   const scripted = `{ agent: claude, bin: ${home}/.local/bin/claude, base_url: '${model.url}' }`;
   const adapt = (block: string) =>
     block
-      .replace('@anthropic-ai/claude-code', '$&@2.1.358')
+      // npm can stall for good on a cached tarball of over 64 MB, so this one is downloaded.
+      .replace('@anthropic-ai/claude-code', '$&@2.1.358 --cache ~/.npm')
       .replace(/^relay init.*/m, `$&\nsed -i -E "s#^(worker|reviewer):.*#\\1: ${scripted}#" .relay/relay.yaml`)
       .replace(/^relay new slug-accents.*/m, '$&\ncp ~/spec.yaml .relay/inbox/slug-accents.yaml')
       .replace(/^scripts\/test/m, '$& test/project');
