@@ -4,7 +4,7 @@ import { beforeAll, expect, test } from 'vitest';
 import { SEARCHED_MARK } from '../../src/delivery/unmerge.js';
 import type { Owner } from '../support/owner.js';
 import { inStore, startDaemon, until } from '../support/watch.js';
-import { auditProblems, commitOn, job, makeShop, specOf, stockOn } from './shop.js';
+import { auditProblems, commitOn, configureShop, job, makeShop, specOf, stockOn } from './shop.js';
 
 let owner: Owner;
 const onMain = async (...ids: string[]) => Promise.all(ids.map(async (id) => (await owner.status(id)).on_main));
@@ -121,6 +121,18 @@ test('clean --home spares a repository in the home, whatever relay.yaml says', a
   other.saveSettings(`repo: ${inside}\nwroker: {}\n`);
   expect((await other.try('clean', '--home', '--yes')).stderr).toContain(`holds a repository, ${inside}`);
   expect(existsSync(join(inside, 'src/stock'))).toBe(true);
+});
+
+test.for([
+  ['shop.git', { wroker: {} }],
+  ['cache/shop.git', {}],
+] as const)('clean --home spares a bare repository at %s', async ([path, settings]) => {
+  const other = await makeShop();
+  const repo = join(other.home, path);
+  other.repo.git('clone', '-q', '--bare', '.', repo);
+  configureShop(other, { repo, ...settings });
+  expect((await other.try('clean', '--home', '--yes')).stderr).toContain(`holds a repository, ${repo}`);
+  expect(existsSync(join(repo, 'HEAD'))).toBe(true);
 });
 
 test('a reverted spec stays cancelled where main gets copies of both its commits', async () => {

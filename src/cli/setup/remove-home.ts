@@ -22,14 +22,8 @@ export interface RemovalOptions extends CommonOptions {
 export async function removeHome(home: Home, options: RemovalOptions): Promise<void> {
   // A home with a broken relay.yaml, or whose repository is gone, is one that its owner may well want rid of.
   const config = await loadConfig(home).catch(() => undefined);
-  const repository = repositoryIn(home.dir, [
-    home.sandboxes,
-    home.cache,
-    home.evidence,
-    home.mirror,
-    home.run,
-    join(home.dir, 'lost+found'),
-  ]);
+  const own = [home.sandboxes, home.cache, home.evidence, home.mirror, home.run, join(home.dir, 'lost+found')];
+  const repository = config && `${config.repo}/`.startsWith(`${home.dir}/`) ? config.repo : repositoryIn(home.dir, own);
   if (repository)
     throw new Refusal(`${home.dir} holds a repository, ${repository}.`, { fix: 'Move it out of the home first.' });
   const demandIdle = (): Promise<void> =>
@@ -97,9 +91,10 @@ export async function removeHome(home: Home, options: RemovalOptions): Promise<v
   else print(`Removed ${home.dir}.`);
 }
 
-/** The first git working tree at or below `dir`, outside Relay's `own` folders. */
+/** The first git repository, bare or not, at or below `dir`, outside Relay's `own` folders. */
 function repositoryIn(dir: string, own: string[]): string | undefined {
-  if (existsSync(join(dir, '.git'))) return dir;
+  const has = (name: string): boolean => existsSync(join(dir, name));
+  if (has('.git') || (has('HEAD') && has('objects'))) return dir;
   for (const entry of readdirSync(dir, { withFileTypes: true })) {
     const path = join(dir, entry.name);
     const found = entry.isDirectory() && !own.includes(path) && repositoryIn(path, own);
