@@ -27,10 +27,13 @@ export interface Approved {
   expires_at: string;
 }
 
-interface Pending extends Inspected {
+interface Placed extends Inspected {
   /** Its name in the inbox. */
   target: string;
   inPlace: boolean;
+}
+
+interface Pending extends Placed {
   /** Feedback on this version that has no signature yet. */
   feedback: string[];
 }
@@ -79,22 +82,25 @@ async function prepare(home: Home, paths: string[], options: SigningOptions): Pr
   lifetimeOf(options);
   const config = await loadConfig(home);
   await mkdir(home.inbox, { recursive: true });
-  const pending: Pending[] = [];
+  const specs: Placed[] = [];
   for (const path of new Set(paths)) {
     const one = await placed(home, await inspectSpec(path, { home, config }));
-    const rival = pending.find(({ spec, target }) => spec.id === one.spec.id || target === one.target);
+    const rival = specs.find(({ spec, target }) => spec.id === one.spec.id || target === one.target);
     if (rival) {
       const shared = rival.spec.id === one.spec.id ? `id, ${one.spec.id}` : 'file name';
       throw new InputError(`${rival.path} and ${path} have the same ${shared}.`, { fix: 'Change one of them.' });
     }
-    pending.push({ ...one, feedback: await unsignedFeedback(home, { spec: one.spec.id, sha256: one.sha256 }) });
+    specs.push(one);
   }
+  const named = specs.map(({ spec, sha256 }) => ({ spec: spec.id, sha256 }));
+  const unsigned = await unsignedFeedback(home, named);
+  const pending = specs.map((one, index) => ({ ...one, feedback: unsigned[index] as string[] }));
   for (const line of pending.flatMap((one) => describeSpec(one, one.feedback))) note(...line);
   return pending;
 }
 
 /** A spec from elsewhere may replace an earlier version of itself, and nothing else. */
-async function placed(home: Home, inspected: Inspected): Promise<Omit<Pending, 'feedback'>> {
+async function placed(home: Home, inspected: Inspected): Promise<Placed> {
   const { name, path, spec } = inspected;
   const inPlace = isSpecFile(name) && (await realpath(dirname(path))) === (await realpath(home.inbox));
   if (inPlace) return { ...inspected, target: name, inPlace };

@@ -21,9 +21,14 @@ export async function signFeedback(
   return String((await signStatement(home, 'feedback', { ...named, text }, { ...options, expires: LIFETIME })).signed);
 }
 
-/** Feedback that was given under a grant. Under an approval, no agent would be shown it without a signature. */
-export async function unsignedFeedback(home: Home, { spec, sha256 }: Named): Promise<string[]> {
-  const record = existsSync(home.database) ? await withStore(home, (store) => store.spec(spec)) : undefined;
-  const given = record?.budget.sha256 === sha256 ? (record.feedback ?? []) : [];
-  return given.flatMap(({ text, signed }) => (signed === undefined ? text : []));
+/** Each spec's feedback that was given under a grant. Under an approval, no agent would be shown it without a signature. */
+export async function unsignedFeedback(home: Home, specs: Named[]): Promise<string[][]> {
+  if (!existsSync(home.database)) return specs.map(() => []);
+  return withStore(home, (store) =>
+    specs.map(({ spec, sha256 }) => {
+      const record = store.spec(spec);
+      const given = record?.budget.sha256 === sha256 ? (record.feedback ?? []) : [];
+      return given.flatMap(({ text, signed }) => (signed === undefined ? text : []));
+    }),
+  );
 }
