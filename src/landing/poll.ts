@@ -1,5 +1,6 @@
 import { openGates } from '../admission/grants.js';
 import { acceptedTips, HistoryRewritten, isOrdinaryRefusal, observeTips } from '../delivery/known-tips.js';
+import { plainUnfitness } from '../jobs/fitness.js';
 import { ifLeaseFree } from '../jobs/lease.js';
 import type { Runtime } from '../jobs/runtime.js';
 import { commandsOf, explain } from '../model/errors.js';
@@ -28,8 +29,8 @@ export async function pollDeliveries(runtime: Runtime, signal: AbortSignal): Pro
   } catch (error) {
     signal.throwIfAborted();
     if (!(error instanceof HistoryRewritten)) {
-      // An outage may be worded anew each time, and is one need.
-      if (!store.foundNeed(PROMOTION))
+      // An outage may be worded anew each time, and is one need. So is an unfit machine, which pauses the daemon.
+      if (!store.foundNeed(PROMOTION) && !plainUnfitness(runtime))
         store.setFoundNeed(PROMOTION, { code: 'cannot_land', detail: explain(error), commands: [] });
       throw error;
     }

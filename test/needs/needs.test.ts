@@ -3,10 +3,11 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { openHome } from '../../src/config/home.js';
 import { readPulse } from '../../src/daemon/heartbeat.js';
+import { pollDeliveries } from '../../src/landing/poll.js';
 import { NOTICE_EVENTS, titleOf } from '../../src/model/need.js';
 import { SAVE_MS } from '../../src/store/fingerprints.js';
 import { modelAgent } from '../jobs/kinds.js';
-import { configureShop, job, makeShop } from '../landing/shop.js';
+import { configureShop, inRuntime, job, makeShop } from '../landing/shop.js';
 import { startDashboard } from '../support/dashboard.js';
 import { startModelServer } from '../support/model-server.js';
 import { snapshot } from '../support/snapshot.js';
@@ -103,4 +104,14 @@ test('status and the dashboard show the same needs as status --json', async () =
   const page = await (await fetch(dashboard.origin, { headers })).text();
   for (const shown of [await owner.relay('status'), page])
     for (const command of needs.flatMap(({ commands }) => commands)) expect(shown).toContain(command);
+});
+
+test('a repository that moves during a look at the deliveries is no need of its own, beside the pause', async () => {
+  const owner = await makeShop();
+  await owner.relay('run', owner.drop(job('a')), '--key', owner.key);
+  await inRuntime(owner, async (runtime) => {
+    renameSync(owner.repo.dir, join(tempDir(), 'moved'));
+    await expect(pollDeliveries(runtime, new AbortController().signal)).rejects.toThrow();
+    expect(runtime.store.foundNeeds()).toEqual([]);
+  });
 });
