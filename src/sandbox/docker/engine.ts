@@ -46,9 +46,15 @@ export class Engine {
     });
   }
 
+  /** The engine keeps its list apart from its containers, and the list can outlive one that was removed as it ended. */
   list(labels: Record<string, string>): Promise<Docker.ContainerInfo[]> {
     const label = Object.entries(labels).map(([name, value]) => `${name}=${value}`);
-    return this.call('list containers', (docker) => docker.listContainers({ all: true, filters: { label } }));
+    return this.call('list containers', async (docker) => {
+      const listed = await docker.listContainers({ all: true, filters: { label } });
+      const found = await Promise.allSettled(listed.map(({ Id }) => docker.getContainer(Id).inspect()));
+      const gone = found.map((one) => one.status === 'rejected' && hasStatus(one.reason, 404));
+      return listed.filter((_, index) => !gone[index]);
+    });
   }
 }
 
