@@ -1,11 +1,13 @@
 import { TailSink } from '../host/streams.js';
-import type { AgentConfig, Price, VendorAgentConfig } from '../model/config.js';
+import { type AgentConfig, type Config, type CustomAgentConfig, isVendor } from '../model/config.js';
 import type { Diagnosis } from '../model/diagnosis.js';
-import { explain } from '../model/errors.js';
-import { oneLine } from '../model/text.js';
-import { INSIDE, type SandboxDriver } from '../sandbox/sandbox.js';
-import { accessOf, keyVariableOf } from './access.js';
+import { explain, InputError } from '../model/errors.js';
+import { counted, listed, oneLine } from '../model/text.js';
+import { INSIDE, type Sandbox, type SandboxDriver } from '../sandbox/sandbox.js';
+import { accessOf, keyVariableOf, providerOf, usesLogin } from './access.js';
+import { commandLineOf } from './custom-process.js';
 import { programsFor } from './programs.js';
+import { readSettings } from './settings/folder.js';
 import { VENDORS } from './vendors/index.js';
 
 const START_TIMEOUT_MS = 120_000;
@@ -13,64 +15,118 @@ const START_TIMEOUT_MS = 120_000;
 interface Subject {
   driver: SandboxDriver;
   holder: string;
-  role: string;
+  /** Where relay.yaml has it, such as `worker`. */
+  place: string;
   agent: AgentConfig;
-  /** With these, a model that has none is pointed out. */
-  prices?: Record<string, Price>;
+  config: Pick<Config, 'prices' | 'limits'>;
 }
 
 type Finding = Omit<Diagnosis, 'topic'>;
 
 /** Starts the agent in its sandbox, with no way out, so that nothing is spent. */
-export async function diagnoseAgent(subject: Subject): Promise<Diagnosis[]> {
-  const { agent, role, prices } = subject;
-  const findings = [await tryStarting(subject)];
-  if (agent.agent !== 'command') findings.push(checkAccess(agent), ...(prices ? checkPrice(agent, prices) : []));
-  return findings.map((finding) => ({ topic: role, ...finding }));
+export async function diagnoseAgent(subject: Subject): Promise<Finding[]> {
+  const { agent } = subject;
+  const ofModel = providerOf(agent) ? [checkAccess(agent), ...(await checkPrice(subject))] : [];
+  return [await tryStarting(subject), ...ofModel, ...(await checkSettings(agent))];
 }
 
-async function tryStarting({ driver, holder, role, agent }: Subject): Promise<Finding> {
-  const scripted = agent.agent === 'command';
-  const what = scripted ? 'Its command' : agent.agent;
-  const fix = scripted
-    ? `Correct ${role}.run in relay.yaml.`
-    : `npm install -g ${VENDORS[agent.agent].package}, or set ${role}.bin in relay.yaml.`;
-  // A command cannot be started without setting it to work, so the sandbox's shell only parses it.
-  const request = scripted
-    ? { command: 'sh -n', stdin: agent.run }
-    : { command: `${INSIDE.programs}/${agent.agent} --version` };
-  const [stdout, stderr] = [new TailSink(1024), new TailSink(1024)];
+async function tryStarting(subject: Subject): Promise<Finding> {
+  const { driver, holder, place, agent } = subject;
+  const what = isVendor(agent) ? agent.agent : 'Its command';
   try {
-    const sandbox = await driver.open({ id: `doctor-${role}-${process.pid}`, holder, programs: programsFor(agent) });
-    const { exitCode } = await sandbox
-      .run({ ...request, stdout, stderr, signal: AbortSignal.timeout(START_TIMEOUT_MS) })
-      .finally(() => sandbox.destroy());
-    if (exitCode !== 0) throw new Error(oneLine(stderr.text() || stdout.text()) || `exit status ${exitCode}`);
+    const sandbox = await driver.open({ id: `doctor-agent-${process.pid}`, holder, programs: programsFor(agent) });
+    const seen = await start(sandbox, subject).finally(() => sandbox.destroy());
+    return { level: 'ok', message: `${what} ${seen}.` };
   } catch (error) {
+    const fix = isVendor(agent)
+      ? `npm install -g ${VENDORS[agent.agent].package}, or set ${place}.bin in relay.yaml.`
+      : `Correct ${place}.run in relay.yaml. \`bin\` beside it brings a program of this machine's into the sandbox.`;
     return { level: 'problem', message: `${what} does not start in the sandbox: ${explain(error)}`, fix };
   }
-  const seen = scripted ? "parses in the sandbox's shell" : `starts in the sandbox (${oneLine(stdout.text(), 80)})`;
-  return { level: 'ok', message: `${what} ${seen}.` };
 }
 
-function checkAccess(agent: VendorAgentConfig): Finding {
+async function start(sandbox: Sandbox, subject: Subject): Promise<string> {
+  const { agent } = subject;
+  const signal = AbortSignal.timeout(START_TIMEOUT_MS);
+  if (agent.agent === 'acp') return shakeHands(sandbox, agent, subject, signal);
+  // A command cannot be started without setting it to work, so the sandbox's shell only parses it.
+  const request = isVendor(agent)
+    ? { command: `${INSIDE.programs}/${agent.agent} --version` }
+    : { command: 'sh -n', stdin: commandLineOf(agent) };
+  const [stdout, stderr] = [new TailSink(1024), new TailSink(1024)];
+  const { exitCode } = await sandbox.run({ ...request, stdout, stderr, signal });
+  if (exitCode !== 0) throw new Error(oneLine(stderr.text() || stdout.text()) || `exit status ${exitCode}`);
+  return isVendor(agent) ? `starts in the sandbox (${oneLine(stdout.text(), 80)})` : "parses in the sandbox's shell";
+}
+
+async function shakeHands(
+  runner: Sandbox,
+  agent: CustomAgentConfig,
+  { config }: Subject,
+  signal: AbortSignal,
+): Promise<string> {
+  const { runAcp } = await import('./acp/run.js');
+  const spending = { exhausted: () => undefined, record: () => {} };
+  const task = { runner, cwd: INSIDE.repo, prompt: '', env: {}, allowHosts: [], transcript: new TailSink(1) };
+  const settings = await readSettings(agent).catch(() => undefined);
+  const { observed, conclusion } = await runAcp(
+    { ...task, ...config, agent, role: 'worker', spending, signal },
+    agent,
+    { settings },
+  );
+  if (!conclusion || conclusion.error) throw new Error(conclusion?.error ?? observed.ending.detail);
+  return 'starts in the sandbox, and speaks the Agent Client Protocol';
+}
+
+function checkAccess(agent: AgentConfig): Finding {
   const access = accessOf(agent);
   if ('problem' in access) return { level: 'problem', message: access.problem, fix: access.fix };
-  if ('key' in access) return { level: 'ok', message: `The key in ${keyVariableOf(agent)} stays on the host.` };
-  return {
-    level: 'warning',
-    message: `With staged-login, ${agent.agent} holds the owner's token, and no budget stops it within a run.`,
-    fix: 'Use an API key, and remove `auth: staged-login`.',
-  };
+  if ('login' in access) {
+    const message = `With staged-login, ${agent.agent} holds the owner's token, and no budget stops it within a run.`;
+    return { level: 'warning', message, fix: 'Use an API key, and remove `auth: staged-login`.' };
+  }
+  const message = access.key
+    ? `The key in ${keyVariableOf(agent)} stays on the host.`
+    : 'It has no `api_key_env`, so no key is sent.';
+  return { level: 'ok', message };
 }
 
-function checkPrice({ agent, model }: VendorAgentConfig, prices: Record<string, Price>): Finding[] {
-  if (Object.keys(prices).some((name) => name.includes(model ?? ''))) return [];
-  return [
-    {
-      level: 'warning',
-      message: `No price is known for ${model ?? `${agent}'s model`}, so limits.tokens caps it, and limits.usd and limits.daily_usd do not.`,
-      fix: `Add to relay.yaml, in dollars per million tokens: prices: { ${model ?? 'MODEL'}: { input: N, output: N } }`,
-    },
-  ];
+/** A vendor's CLI turns a short name such as `sonnet` into a model's, so only a call can tell its price. */
+async function checkPrice({ agent, config }: Subject): Promise<Finding[]> {
+  const [{ Prices }, { listingOf }] = await Promise.all([
+    import('../gateway/prices.js'),
+    import('../gateway/price-table.js'),
+  ]);
+  const { model } = agent;
+  const baseUrl = usesLogin(agent) ? undefined : providerOf(agent)?.baseUrl;
+  const say = (message: string): Finding[] => [{ level: 'ok', message }];
+  if (model && new Prices({ prices: config.prices }).ownPrice(model))
+    return say(`${model} has the price in relay.yaml.`);
+  if (!baseUrl)
+    return say('A subscription has no price for a token, so limits.tokens caps it, and limits.usd does not.');
+  if (!model || (isVendor(agent) && !agent.baseUrl && !/\d/.test(model)))
+    return say('Each call is priced by the model that it asks for. `relay doctor --live` shows which that is.');
+  const listing = listingOf(model, baseUrl);
+  if (listing && !listing.estimate) return say(`${model} has its public price.`);
+  const message = listing
+    ? `The price table lacks ${model}, so its cost is estimated at the price of ${listing.model.id}.`
+    : `No price is known for ${model}, so limits.tokens caps it, and limits.usd and limits.daily_usd do not.`;
+  const fix = `Add to relay.yaml, in dollars per million tokens: prices: { ${JSON.stringify(model)}: { input: N, cached_input: N, output: N } }`;
+  return [{ level: 'warning', message, fix }];
+}
+
+async function checkSettings(agent: AgentConfig): Promise<Finding[]> {
+  try {
+    const settings = await readSettings(agent);
+    if (!settings) return [];
+    const { files, servers, withheld, sha256 } = settings;
+    const given = `${counted(files.length, 'file')} and ${counted(servers.length, 'MCP server')}`;
+    const kept = withheld.length > 0 ? ` Credentials stay behind, in ${oneLine(listed(withheld), 600)}.` : '';
+    const message = `It gets ${given} from ${agent.settings} (${sha256.slice(0, 12)}).${kept}`;
+    if (files.length + servers.length > 0) return [{ level: 'ok', message }];
+    return [{ level: 'warning', message, fix: 'Put skills/, agents/ or mcp.json directly in that folder.' }];
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    return [{ level: 'problem', message: error.message, fix: error.fix }];
+  }
 }

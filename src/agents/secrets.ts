@@ -1,27 +1,35 @@
+import { allAgents } from '../config/agents.js';
 import { MIN_SECRET_LENGTH } from '../evidence/redactor.js';
+import { APIS } from '../gateway/apis/index.js';
 import { readOwnerSettings } from '../gateway/settings/read.js';
-import type { Config } from '../model/config.js';
-import { keyVariableOf } from './access.js';
+import { type AgentConfig, type Config, isVendor } from '../model/config.js';
+import { keyVariableOf, usesLogin } from './access.js';
 import { VENDORS } from './vendors/index.js';
 
 /** Every credential that Relay handles on the host, for redaction from evidence. */
 export async function knownSecrets(config: Config): Promise<string[]> {
-  const agents = [config.worker, config.reviewer, config.planner, config.acceptor].flatMap((agent) =>
-    agent === 'none' || agent.agent === 'command' ? [] : [agent],
-  );
   const variables = [
-    ...Object.values(VENDORS).map(({ keyVariable }) => keyVariable),
-    ...agents.map(keyVariableOf),
+    ...Object.values(APIS).map(({ keyVariable }) => keyVariable),
     config.forge.kind === 'none' ? undefined : config.forge.tokenEnv,
     config.notify.webhookEnv,
   ];
   const secrets = [
-    ...variables.map((name) => (name && process.env[name]?.trim()) ?? ''),
-    ...agents.flatMap(({ agent, auth }) => (auth === 'staged-login' && VENDORS[agent].login.read()?.secrets) || []),
+    ...variables.map(readVariable),
+    ...[...new Set(allAgents(config))].flatMap(secretsOf),
     ...Object.values(secretVariables(config.sandbox.env)),
     ...readOwnerSettings().secrets,
   ];
   return [...new Set(secrets)].filter(({ length }) => length >= MIN_SECRET_LENGTH);
+}
+
+/** An agent's key, and its login where that is staged. */
+export function secretsOf(agent: AgentConfig): string[] {
+  const login = isVendor(agent) && usesLogin(agent) ? VENDORS[agent.agent].login.read() : undefined;
+  return [readVariable(keyVariableOf(agent)), ...(login?.secrets ?? [])];
+}
+
+function readVariable(name: string | undefined): string {
+  return (name && process.env[name]?.trim()) ?? '';
 }
 
 /** The part of `sandbox.env` that is masked. */
@@ -31,6 +39,6 @@ export function secretVariables(env: Readonly<Record<string, string>>): Record<s
   );
 }
 
-function looksSecret(name: string): boolean {
+export function looksSecret(name: string): boolean {
   return /TOKEN|SECRET|PASSW|CREDENTIAL|(^|_)(KEY|PASS|AUTH)($|_)/i.test(name);
 }

@@ -1,13 +1,12 @@
-import { Writable } from 'node:stream';
+import { type Readable, Writable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { openGateway } from '../gateway/gateway.js';
 import type { ModelAccess } from '../gateway/model-route.js';
 import { TailSink } from '../host/streams.js';
-import type { HostContact } from '../model/formats.js';
 import { oneLine } from '../model/text.js';
 import { INSIDE, type RunResult } from '../sandbox/sandbox.js';
 import { StallWatch } from '../sandbox/stall.js';
-import type { AgentTask, RunEnding } from './task.js';
+import type { AgentTask, Observed, RunEnding } from './task.js';
 
 const ANSWER_FILE = 'answer.json';
 const MAX_ANSWER_BYTES = 4 * 1024 * 1024;
@@ -27,20 +26,12 @@ const KILLED_BY: Record<number, string> = { 129: 'SIGHUP', 137: 'SIGKILL', 143: 
 export interface Process {
   command: string;
   env?: Record<string, string>;
-  inputs?: Record<string, string>;
+  inputs?: Record<string, string | Uint8Array>;
+  /** For a dialogue, in place of the prompt on standard input. `receive` gives the transcript's text for its output. */
+  channel?: { stdin: Readable; receive(chunk: Buffer): string };
   model?: ModelAccess;
   /** Ends the run early, for a reason that the caller knows. */
   stop?: AbortSignal;
-}
-
-export interface Observed {
-  /** As far as the process alone tells. */
-  ending: RunEnding;
-  answer?: string;
-  hosts: HostContact[];
-  /** The end of its standard output. */
-  stdout: string;
-  usedGateway: boolean;
 }
 
 /** Runs an agent's process behind a gateway of its own, and ends it if it stalls. */
@@ -60,12 +51,12 @@ export async function supervise(task: AgentTask, process: Process): Promise<Obse
   };
   const [stdout, stderr] = [new TailSink(STDOUT_TAIL_BYTES), new TailSink(STDERR_TAIL_BYTES)];
   let unrecorded: Error | undefined;
-  const recorded = (tail: TailSink): Writable =>
+  const recorded = (tail: TailSink, channel?: Process['channel']): Writable =>
     new Writable({
       write(chunk: Buffer, _encoding, done) {
         watch.sign();
         tail.write(chunk);
-        task.transcript.write(chunk, (error) => {
+        task.transcript.write(channel?.receive(chunk) ?? chunk, (error) => {
           unrecorded ??= error ?? undefined;
           if (error) stop();
           done();
@@ -84,9 +75,9 @@ export async function supervise(task: AgentTask, process: Process): Promise<Obse
       command: gateway.prelude + process.command,
       cwd: task.cwd,
       env: { ...gateway.env, ...task.env, ...process.env, RELAY_OUTPUT: `${INSIDE.output}/${ANSWER_FILE}` },
-      stdin: task.prompt,
+      stdin: process.channel?.stdin ?? task.prompt,
       inputs: { ...gateway.inputs, ...task.inputs, ...process.inputs },
-      stdout: recorded(stdout),
+      stdout: recorded(stdout, process.channel),
       stderr: recorded(stderr),
       outputs: {
         maxBytes: MAX_ANSWER_BYTES,

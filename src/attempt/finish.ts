@@ -4,6 +4,7 @@ import type { Runtime } from '../jobs/runtime.js';
 import type { AttemptEnding } from '../model/attempt-ending.js';
 import type { Launch, Result } from '../model/formats.js';
 import type { AttemptProgress } from '../model/progress.js';
+import type { SpecRecord } from '../model/spec-record.js';
 import { type Launched, sandboxPrefix } from './context.js';
 import { nextSeed } from './next-seed.js';
 import { discardSettings } from './settings.js';
@@ -25,13 +26,14 @@ export async function finish(runtime: Runtime, { launch, evidence }: Launched, e
     const steered = store.spec(id)?.open?.feedback;
     const next = redacted({ resume: await nextSeed(runtime, launch, ending) });
     closed = store.transaction(() => {
-      const open = store.spec(id)?.open;
+      const { open, budget } = store.spec(id) as SpecRecord;
       if (open?.feedback !== steered) return false;
       if (open?.suspension) store.apply(id, { type: 'resumed', attempt });
       store.apply(id, {
         type: 'attempt_finished',
         attempt,
         max_attempts: config.limits.attempts,
+        ...(budget.failures.length + 1 < config.workers.length && { next_worker: true }),
         ...hashes,
         ...safe,
         ...next,

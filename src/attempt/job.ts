@@ -8,7 +8,14 @@ import type { AttemptEnding } from '../model/attempt-ending.js';
 import { explain } from '../model/errors.js';
 import type { Outcome } from '../model/formats.js';
 import { specSubject } from '../model/journal.js';
-import { NOT_STARTED, type Stop, type SuspendCause } from '../model/setback.js';
+import {
+  ACCOUNT_CAUSES,
+  NOT_STARTED,
+  type Stop,
+  type SuspendCause,
+  suspensionOf,
+  WAITS_FOR_PROVIDER,
+} from '../model/setback.js';
 import type { OpenAttempt, SpecRecord } from '../model/spec-record.js';
 import { isLaunchable } from '../model/spec-state.js';
 import { parseStep } from '../model/steps.js';
@@ -18,7 +25,7 @@ import type { Launched } from './context.js';
 import { destroySandboxes, finish } from './finish.js';
 import { launch } from './launch.js';
 import { loadAttempt } from './load.js';
-import { discardSettings, fitsLaunch, frozenSettings, sameAgentsAndSandbox } from './settings.js';
+import { discardSettings, fitsLaunch, frozenSettings, isOutdated, withWorker } from './settings.js';
 import { Outdated, Steps } from './steps.js';
 
 const GIVEN_UP: Partial<Record<Stop['cause'], Outcome>> = {
@@ -28,7 +35,7 @@ const GIVEN_UP: Partial<Record<Stop['cause'], Outcome>> = {
 };
 
 /** Troubles that an edit to the agents or the sandbox may be meant to mend. */
-const MENDED_BY_SETTINGS: (SuspendCause | undefined)[] = ['bad_key', 'infra', 'rate_limit', 'unfit'];
+const MENDED_BY_SETTINGS: (SuspendCause | undefined)[] = [...ACCOUNT_CAUSES, ...WAITS_FOR_PROVIDER, 'infra', 'unfit'];
 
 const SUPERSEDED: AttemptEnding = {
   outcome: 'interrupted',
@@ -62,14 +69,7 @@ export function attemptJob(runtime: Runtime, id: string): Job {
         const { attempt, suspension } = record.open;
         store.transaction(() => {
           if (suspension) store.apply(id, { type: 'resumed', attempt });
-          store.apply(id, {
-            type: 'suspended',
-            attempt,
-            cause: setback.cause,
-            reason,
-            until: setback.until,
-            elapsed_ms,
-          });
+          store.apply(id, { type: 'suspended', attempt, ...suspensionOf(setback, reason), elapsed_ms });
         });
       }
     },
@@ -82,12 +82,15 @@ function stateOf({ home, store, config }: Runtime, record: SpecRecord | undefine
     return { ...(record.launch ?? NOT_STARTED), suspendedAt: record.launch?.at, limits: config.limits };
   }
   const { attempt, step, feedback, suspension, cancelling: cancelled, elapsed_ms: elapsedMs } = record.open;
-  const { limits } = frozenSettings(home, record.id, attempt) ?? config;
+  const frozen = frozenSettings(home, record.id, attempt);
+  const { limits } = frozen ?? config;
+  // An owner who has turned to another agent need not wait for this one's provider.
+  const isMended = suspension && frozen && WAITS_FOR_PROVIDER.includes(suspension.cause) && isOutdated(frozen, config);
   const interruptible = step !== null && ['work', 'grade', 'review'].includes(parseStep(step).phase);
   const steering = feedback === 'given' && interruptible ? record.feedback?.length : undefined;
   return {
     running: !suspension,
-    suspension,
+    suspension: isMended ? { ...suspension, until: null } : suspension,
     suspensions: record.budget.suspensions,
     cancelled,
     steering,
@@ -128,7 +131,8 @@ async function withAttempt(
   ending = false,
 ): Promise<void> {
   const { home, store, log } = live;
-  const { attempt, suspension } = (store.spec(id) as SpecRecord).open as OpenAttempt;
+  const { open, budget } = store.spec(id) as SpecRecord;
+  const { attempt, suspension } = open as OpenAttempt;
   const frozen = frozenSettings(home, id, attempt);
   const loaded = await loadAttempt(live, id, frozen);
   if ('lost' in loaded) {
@@ -138,7 +142,9 @@ async function withAttempt(
     return log.warn({ spec: id, attempt }, loaded.lost);
   }
 
-  const settings = { ...live.config, ...frozen };
+  const names = loaded.spec.worker?.filter((name) => Object.hasOwn(live.config.agents, name));
+  const choice = { names: names?.length ? names : undefined, failures: budget.failures.length };
+  const settings = { ...withWorker(live.config, choice), ...frozen };
   // An attempt that is ending runs no command, so a missing variable must not hold it up.
   const policy = ending
     ? loaded.policy
@@ -149,7 +155,7 @@ async function withAttempt(
       );
   const config = { ...settings, policy };
   const superseded = frozen
-    ? MENDED_BY_SETTINGS.includes(suspension?.cause) && !sameAgentsAndSandbox(frozen, live.config)
+    ? MENDED_BY_SETTINGS.includes(suspension?.cause) && isOutdated(frozen, live.config)
     : !fitsLaunch(config, loaded.launch, (text) => loaded.evidence.redact(text));
   const sameSandbox = isDeepStrictEqual(JSON.parse(JSON.stringify(live.config.sandbox)), frozen?.sandbox);
   const ownDriver = frozen && !sameSandbox && !superseded && !ending ? await openHomeDriver(home, config) : undefined;

@@ -17,7 +17,7 @@ import type { SpecRecord } from '../model/spec-record.js';
 import { checkFormat, orThrow } from '../model/validate.js';
 import { refsAt } from '../workspace/refs.js';
 import { readmit } from './authority.js';
-import { freezeSettings, launchFacts } from './settings.js';
+import { freezeSettings, launchFacts, withWorker } from './settings.js';
 
 /** Checks the approval once more, stores all that the attempt starts from, and opens it. False if it may not launch. */
 export async function launch(runtime: Runtime, record: SpecRecord): Promise<boolean> {
@@ -34,6 +34,8 @@ export async function launch(runtime: Runtime, record: SpecRecord): Promise<bool
   if (!('authority' in admitted)) return false;
 
   const attempt = record.attempts + 1;
+  const choice = { names: admitted.spec.worker, failures: record.budget.failures.length };
+  const settings = withWorker(config, choice);
   const evidence = openEvidence(attemptDir(home, record.id, attempt), secrets);
   const masked = maskPolicy(config.policy, secretVariables(config.sandbox.env), (text) => evidence.redact(text));
   const policy = pretty(masked);
@@ -85,7 +87,7 @@ export async function launch(runtime: Runtime, record: SpecRecord): Promise<bool
     base_branch: base.branch,
     refs: await refsAt(benchOf(runtime), base.commit),
     sandbox,
-    ...launchFacts(config),
+    ...launchFacts(settings),
     answers: record.answers,
     ...(feedback.length > 0 && { feedback }),
     waivers: waivers.map(({ statement: { finding }, file }) => ({ finding, file })),
@@ -98,7 +100,7 @@ export async function launch(runtime: Runtime, record: SpecRecord): Promise<bool
   const text = evidence.redact(pretty(orThrow(checkFormat('launch', launched), 'launch.json')));
   await keep('launch.json', text);
   await evidence.sync();
-  freezeSettings(home, record.id, attempt, config);
+  freezeSettings(home, record.id, attempt, settings, choice);
   return store.transaction(() => {
     // The owner may have given feedback or other work meanwhile. The next launch has it.
     const { feedback: given, seed: current } = store.spec(record.id) ?? record;

@@ -1,30 +1,57 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { workersFor } from '../config/agents.js';
 import type { Home } from '../config/home.js';
-import type { Config } from '../model/config.js';
+import { applyLimits } from '../config/sections.js';
+import { flagPlace } from '../config/typed/read.js';
+import type { AgentConfig, Config } from '../model/config.js';
 import { factsOf, limitFactsOf } from '../model/facts.js';
 import type { Launch } from '../model/formats.js';
 
 /** All of relay.yaml that bears on a running attempt, but for the policy, which is in its evidence. */
 export type AttemptSettings = Pick<Config, 'worker' | 'reviewer' | 'limits' | 'prices' | 'sandbox'>;
 
+/** What decides an attempt's worker: the names in its spec, and how many attempts have failed. */
+export interface WorkerChoice {
+  names?: string[];
+  failures: number;
+}
+
+/** Settings that an earlier release froze have no `choice`. */
+type Frozen = AttemptSettings & { choice?: WorkerChoice };
+
+/** relay.yaml with `worker` set to the one whose turn it is. The last takes all the attempts that are left. */
+export function withWorker(config: Config, { names, failures }: WorkerChoice): Config {
+  const workers = workersFor(config, names);
+  return { ...config, workers, worker: workers[Math.min(failures, workers.length - 1)] as AgentConfig };
+}
+
+/** Whether relay.yaml would now give this attempt other agents or another sandbox. */
+export function isOutdated(frozen: Frozen, config: Config): boolean {
+  const { choice = { failures: 0 } } = frozen;
+  const isGone = choice.names?.some((name) => !Object.hasOwn(config.agents, name));
+  return isGone || !sameAgentsAndSandbox(frozen, withWorker(config, choice));
+}
+
 /** They may hold secrets, so they are kept apart from the evidence and the journal, and only while the attempt is open. */
 function pathOf(home: Home, id: string, attempt: number): string {
   return join(home.run, 'settings', `${id}.${attempt}.json`);
 }
 
-export function freezeSettings(home: Home, id: string, attempt: number, config: Config): void {
+export function freezeSettings(home: Home, id: string, attempt: number, config: Config, choice: WorkerChoice): void {
   const { worker, reviewer, limits, prices, sandbox } = config;
   const path = pathOf(home, id, attempt);
   mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, JSON.stringify({ worker, reviewer, limits, prices, sandbox }), { mode: 0o600 });
+  writeFileSync(path, JSON.stringify({ worker, reviewer, limits, prices, sandbox, choice }), { mode: 0o600 });
 }
 
 /** Undefined where they are gone, as after a restore. */
-export function frozenSettings(home: Home, id: string, attempt: number): AttemptSettings | undefined {
+export function frozenSettings(home: Home, id: string, attempt: number): Frozen | undefined {
   try {
-    return JSON.parse(readFileSync(pathOf(home, id, attempt), 'utf8'));
+    const frozen: Frozen = JSON.parse(readFileSync(pathOf(home, id, attempt), 'utf8'));
+    // They lack any limit that is newer than their release.
+    return { ...frozen, limits: { ...applyLimits({}, flagPlace('limits')), ...frozen.limits } };
   } catch {
     return undefined;
   }
@@ -56,6 +83,7 @@ export function fitsLaunch(settings: AttemptSettings, launch: Launch, redact: (t
 }
 
 export function sameAgentsAndSandbox(a: AttemptSettings, b: AttemptSettings): boolean {
-  const text = ({ worker, reviewer, sandbox }: AttemptSettings): string => JSON.stringify([worker, reviewer, sandbox]);
-  return text(a) === text(b);
+  const stored = ({ worker, reviewer, sandbox }: AttemptSettings): unknown =>
+    JSON.parse(JSON.stringify([worker, reviewer, sandbox]));
+  return isDeepStrictEqual(stored(a), stored(b));
 }

@@ -1,21 +1,12 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, posix, relative } from 'node:path';
 import { readIfPresent } from '../host/files.js';
-import type { AgentConfig, Config } from '../model/config.js';
+import type { Config } from '../model/config.js';
 import { InputError } from '../model/errors.js';
-import type { AgentSection } from '../model/formats.js';
+import { applyAgents } from './agents.js';
 import type { HomePaths } from './home.js';
 import { applyPolicy } from './policy.js';
-import {
-  applyAgent,
-  applyCommits,
-  applyForge,
-  applyLimits,
-  applyNotify,
-  applyPrices,
-  applySandbox,
-  hostPath,
-} from './sections.js';
+import { applyCommits, applyForge, applyLimits, applyNotify, applyPrices, applySandbox, hostPath } from './sections.js';
 import { type Place, readTyped } from './typed/read.js';
 import { readPath } from './typed/values.js';
 
@@ -38,9 +29,7 @@ export function parseConfig(bytes: Uint8Array, file: string): Config {
   const integration = readBranch(value.integration ?? 'ready-for-main', place.at('integration'));
   if (main === integration) throw place.at('integration').problem('must differ from main.');
 
-  const agentAt = (role: string, section: AgentSection): AgentConfig => applyAgent(section, place.at(role), base);
-  const orNone = (role: string, section: AgentSection | 'none'): AgentConfig | 'none' =>
-    section === 'none' ? section : agentAt(role, section);
+  const roles = applyAgents(value, place, base);
   return {
     repo,
     main,
@@ -48,11 +37,8 @@ export function parseConfig(bytes: Uint8Array, file: string): Config {
     concurrency: value.concurrency ?? 3,
     sandbox: applySandbox(value.sandbox, place.at('sandbox'), base),
     policy: applyPolicy(value.policy, place.at('policy'), repo, folder),
-    worker: agentAt('worker', value.worker),
-    reviewer: orNone('reviewer', value.reviewer),
-    planner: agentAt('planner', value.planner ?? value.worker),
-    acceptor: orNone('acceptor', value.acceptor ?? value.reviewer),
-    limits: applyLimits(value.limits, place.at('limits')),
+    ...roles,
+    limits: applyLimits(value.limits, place.at('limits'), roles.workers.length),
     prices: applyPrices(value.prices),
     notify: applyNotify(value.notify, place.at('notify')),
     forge: applyForge(value.forge, place.at('forge')),

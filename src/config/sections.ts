@@ -1,18 +1,10 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
-import type {
-  AgentConfig,
-  Committer,
-  ForgeConfig,
-  Limits,
-  NotifyConfig,
-  Price,
-  SandboxConfig,
-} from '../model/config.js';
+import type { Committer, ForgeConfig, Limits, NotifyConfig, Price, SandboxConfig } from '../model/config.js';
 import { IDENTITY } from '../model/config.js';
-import type { AgentSection, ConfigFile } from '../model/formats.js';
+import type { ConfigFile } from '../model/formats.js';
 import { flagPlace, type Place } from './typed/read.js';
-import { readCommand, readDuration, readSize, readUrl } from './typed/values.js';
+import { readDuration, readSize, readUrl } from './typed/values.js';
 
 /** Node's timers fire at once when set beyond about 24.8 days. */
 const MAX_TIMER_MS = 24 * 24 * 3600 * 1000;
@@ -50,39 +42,21 @@ export function defaultSandbox(): SandboxConfig {
   return applySandbox({}, flagPlace('sandbox'), '/');
 }
 
-export function applyAgent(section: AgentSection, place: Place, base: string): AgentConfig {
-  const { agent, run, ...vendor } = section;
-  if (agent === 'command') {
-    const [stray] = Object.keys(vendor);
-    if (stray) throw place.at(stray).problem('is for claude, codex and gemini, not for the command agent.');
-    if (!run) throw place.at('run').problem('is missing. The command agent needs a command.');
-    return { agent, run: readCommand(run, place.at('run')) };
-  }
-  if (run) throw place.at('run').problem(`is for the command agent, not for ${agent}.`);
-  return {
-    agent,
-    model: vendor.model,
-    bin: vendor.bin?.includes('/') ? hostPath(vendor.bin, base) : vendor.bin,
-    baseUrl: vendor.base_url && readUrl(vendor.base_url, place.at('base_url')),
-    apiKeyEnv: vendor.api_key_env,
-    auth: vendor.auth ?? 'api-key',
-  };
-}
-
-export function applyLimits(section: ConfigFile['limits'] = {}, place: Place): Limits {
-  const timer = (key: 'timeout' | 'stall', fallback: string): number => {
+export function applyLimits(section: ConfigFile['limits'] = {}, place: Place, workers = 1): Limits {
+  const timer = (key: 'timeout' | 'stall' | 'outage', fallback: string): number => {
     const duration = readDuration(section[key] ?? fallback, place.at(key));
     if (duration > MAX_TIMER_MS) throw place.at(key).problem('may be 24d at most.');
     return duration;
   };
   return {
-    attempts: section.attempts ?? 3,
+    attempts: section.attempts ?? Math.max(3, workers),
     reviewRounds: section.review_rounds ?? 3,
     reviewRetries: section.review_retries ?? 2,
     infraRetries: section.infra_retries ?? 3,
     interruptions: section.interruptions ?? 3,
     timeoutMs: timer('timeout', '2h'),
     stallMs: timer('stall', '10m'),
+    outageMs: timer('outage', '8h'),
     usd: section.usd ?? 10,
     dailyUsd: section.daily_usd,
     tokens: section.tokens ?? 20_000_000,

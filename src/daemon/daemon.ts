@@ -7,7 +7,7 @@ import { equip, type Runtime } from '../jobs/runtime.js';
 import { EXAMINATION_SUBJECTS } from '../landing/examination-state.js';
 import { EnvironmentError, explain } from '../model/errors.js';
 import type { EventType } from '../model/events.js';
-import type { Setback } from '../model/setback.js';
+import { ACCOUNT_CAUSES, isAccountCause, type Setback } from '../model/setback.js';
 import { needsOf } from '../needs/needs.js';
 import type { SandboxDriver } from '../sandbox/sandbox.js';
 import { authorityFingerprint, fingerprint, homeFingerprint, isBeingSaved, SCAN_MARK } from '../store/fingerprints.js';
@@ -17,6 +17,7 @@ import { BEAT_MS, type Heartbeat } from './heartbeat.js';
 import { InboxReader } from './inbox.js';
 import { rememberNotify } from './notify-settings.js';
 import { Pauses } from './pauses.js';
+import { reopenUnderRaisedCaps } from './raised-caps.js';
 import { Scheduler } from './scheduler.js';
 import { settle } from './settle.js';
 import { reapOrphans } from './sweep.js';
@@ -38,7 +39,7 @@ const IDLE_HORIZON_MS = 15 * 60_000;
 const MILESTONES: EventType[] = [
   ...(['sighted', 'attempt_finished', 'attempt_lost', 'launch_delayed', 'merged', 'unmerged', 'escalated'] as const),
   ...(['retried', 'answered', 'waived', 'cancel_requested', 'dismissed', 'history_dropped', 'resumed'] as const),
-  ...(['accepted', 'revised', 'reverted'] as const),
+  ...(['accepted', 'revised', 'reverted', 'cap_raised'] as const),
   ...(['plan_requested', 'plan_continued', 'plan_drafted', 'plan_approved', 'plan_cancelled'] as const),
   ...(['thread_opened', 'thread_turn', 'thread_closed'] as const),
 ];
@@ -110,6 +111,7 @@ export class Daemon {
     if (this.#changed('resumed', lastResumed(store))) this.#tryAgain();
     if (existsSync(home.inbox)) await this.#readInbox();
     if (this.#changed('milestone', Math.max(...MILESTONES.map((type) => store.last({ type })?.seq ?? 0)))) {
+      reopenUnderRaisedCaps(this.runtime);
       settle(store);
       this.#scheduler.refresh();
       this.#tasks.landing.request();
@@ -179,7 +181,8 @@ export class Daemon {
 
   /** The owner has acted, and may have mended whatever held work up. */
   #tryAgain(): void {
-    this.#pauses.set('bad_key', undefined);
+    for (const cause of ACCOUNT_CAUSES) this.#pauses.set(cause, undefined);
+    this.#seen.delete('milestone');
     this.#reprobeAt = 0;
     this.#scheduler.retryAll(this.runtime);
   }
@@ -213,7 +216,7 @@ export class Daemon {
   }
 
   #jobEnded(setback: Setback | undefined): void {
-    if (setback?.kind === 'pause' && setback.cause === 'bad_key') this.#pauses.set('bad_key', setback.reason);
+    if (setback?.kind === 'pause' && isAccountCause(setback.cause)) this.#pauses.set(setback.cause, setback.reason);
     else if (setback?.kind === 'pause') this.#pauseForMachine(setback.reason);
     this.#tasks.needs.request();
     this.#wake();

@@ -9,6 +9,7 @@ import { backoffMs, type Setback } from '../model/setback.js';
 import { isLaunchable } from '../model/spec-state.js';
 import { planJobs } from '../planning/job.js';
 import { threadJobs } from '../threads/job.js';
+import { awaitsProvider } from './provider-wait.js';
 
 /** Starts jobs of every kind, up to `concurrency` in all. */
 export class Scheduler {
@@ -45,12 +46,12 @@ export class Scheduler {
   /** Gives the time at which the first suspended job falls due. While `halted`, it only ends what is cancelled. */
   fill(runtime: Runtime, halted: boolean): number | undefined {
     let soonest: number | undefined;
-    for (const job of this.#candidates(runtime, halted)) {
+    for (const job of this.#candidates(runtime, halted || awaitsProvider(runtime.store))) {
       if (this.#running.size >= runtime.config.concurrency) break;
       if (this.#running.has(job.subject) || (this.#setAside.get(job.subject)?.until ?? 0) > Date.now()) continue;
       const state = job.state();
       if (!state || (halted && !state.cancelled)) continue;
-      const due = dueAt(runtime, state);
+      const due = dueAt(runtime, job.subject, state);
       // A launch is tried again without end, so nothing waits for it.
       if (due > Date.now()) soonest = state.suspension?.cause === 'launch' ? soonest : Math.min(soonest ?? due, due);
       else if (!runtime.store.leases.holder(job.subject)) this.#start(runtime, job);
@@ -63,7 +64,7 @@ export class Scheduler {
   }
 
   /** Work that has begun comes before the queue, which is read in order of arrival and only as far as needed. */
-  *#candidates(runtime: Runtime, halted: boolean): Generator<Job> {
+  *#candidates(runtime: Runtime, held: boolean): Generator<Job> {
     const { store } = runtime;
     this.#listed ??= {
       underWay: [...examinationJobs(runtime), ...planJobs(runtime), ...threadJobs(runtime)],
@@ -75,7 +76,7 @@ export class Scheduler {
     const { underWay, unlaunched } = this.#listed;
     for (const { id } of store.eachSpec('running')) yield attemptJob(runtime, id);
     yield* underWay;
-    for (const { id, open } of store.eachSpec('queued')) if (open || !halted) yield attemptJob(runtime, id);
+    for (const { id, open } of store.eachSpec('queued')) if (open || !held) yield attemptJob(runtime, id);
     yield* unlaunched;
   }
 

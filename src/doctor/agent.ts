@@ -1,4 +1,5 @@
 import { stringify } from 'yaml';
+import { withInstructions } from '../agents/instructions.js';
 import { programsFor } from '../agents/programs.js';
 import { runAgent } from '../agents/run-agent.js';
 import { listFiles } from '../git/diff.js';
@@ -81,7 +82,7 @@ async function runOnBase({ runtime, base, watch }: Search, prompt: string, asked
     ...place,
     agent,
     role: 'worker',
-    prompt,
+    prompt: withInstructions(agent, prompt),
     transcript: new TailSink(1),
     prices,
     limits,

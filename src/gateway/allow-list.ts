@@ -36,10 +36,14 @@ export function isLoopback(host: string): boolean {
 export class AllowList {
   readonly #entries: Entry[];
 
-  /** `ownRegistry` tells whether the owner's package managers are themselves set to use a host. */
+  /**
+   * `ownRegistry` tells whether the owner's package managers are themselves set to use a host. `modelServers` are never
+   * advised, since calls that go straight to one are not metered.
+   */
   constructor(
     entries: readonly string[],
     private readonly ownRegistry: (host: string) => boolean = () => false,
+    private readonly modelServers: readonly Destination[] = [],
   ) {
     this.#entries = entries.map(parseEntry);
   }
@@ -48,7 +52,7 @@ export class AllowList {
   refuseName(destination: Destination): string | undefined {
     const { host, port } = destination;
     if (this.#on(port).some((entry) => coversName(entry, host) || coversAddress(entry, host))) return undefined;
-    return `${authorityOf(destination)} is not an allowed host. ${howToAllow(destination)}`;
+    return `${authorityOf(destination)} is not an allowed host. ${this.#howToAllow(destination)}`;
   }
 
   /** Decided for each address that an allowed name resolves to. */
@@ -63,7 +67,7 @@ export class AllowList {
     if (entries.includes(host) && (nearby || this.ownRegistry(host))) return undefined;
     const kind = range === 'linkLocal' ? 'link-local' : range === 'loopback' ? range : 'private';
     const what = host === address ? `${host} is` : `${host} resolves to ${address},`;
-    return `${what} a ${kind} address. ${howToAllow({ host: address, port })}`;
+    return `${what} a ${kind} address. ${this.#howToAllow(destination, { host: address, port })}`;
   }
 
   /** Whether an entry, on any port, is this very name or covers this address. */
@@ -74,10 +78,12 @@ export class AllowList {
   #on(port: number): string[] {
     return this.#entries.filter((entry) => (entry.port ?? port) === port).map(({ host }) => host);
   }
-}
 
-function howToAllow(destination: Destination): string {
-  return `To allow it, add this line under policy.allow_hosts in relay.yaml: - "${entryFor(destination)}"`;
+  #howToAllow(asked: Destination, entry = asked): string {
+    if (this.modelServers.some((server) => entryFor(server) === entryFor(asked)))
+      return 'It serves models, which an agent reaches only through the gateway, by its `api` in relay.yaml.';
+    return `To allow it, add this line under policy.allow_hosts in relay.yaml: - "${entryFor(entry)}"`;
+  }
 }
 
 function bareHost(host: string): string {

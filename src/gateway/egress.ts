@@ -4,6 +4,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import { pipeline } from 'node:stream/promises';
 import { AllowList, authorityOf, type Destination, destinationOf } from './allow-list.js';
+import { APIS } from './apis/index.js';
 import { Contacts } from './contacts.js';
 import { Denial, endToEnd } from './http.js';
 import { Resolver } from './resolver.js';
@@ -27,9 +28,12 @@ export class Egress {
     settings: Settings,
     private readonly upstream: Upstream,
     private readonly onTraffic: () => void,
+    modelUrl?: string,
   ) {
     const ownRegistry = (host: string): boolean => settings.registries.some((url) => destinationOf(url).host === host);
-    this.allowList = new AllowList(allowHosts, ownRegistry);
+    const modelUrls = [...Object.values(APIS).map(({ baseUrl }) => baseUrl), ...(modelUrl ? [modelUrl] : [])];
+    const modelServers = modelUrls.map((url) => destinationOf(new URL(url)));
+    this.allowList = new AllowList(allowHosts, ownRegistry, modelServers);
     this.credentials = settings.credentials
       .filter(({ prefix }) => !this.allowList.refuseName(destinationOf(prefix)))
       .sort((a, b) => b.prefix.href.length - a.prefix.href.length);

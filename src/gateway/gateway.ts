@@ -35,7 +35,7 @@ export interface Gateway extends Inside {
 export async function openGateway({ allowHosts, model, onTraffic = () => {} }: GatewayOptions): Promise<Gateway> {
   const settings = allowHosts.length > 0 || model ? readOwnerSettings() : new Settings();
   const upstream = new Upstream(settings);
-  const egress = new Egress(allowHosts, settings, upstream, onTraffic);
+  const egress = new Egress(allowHosts, settings, upstream, onTraffic, model?.baseUrl);
   const route = model && new ModelRoute(model, upstream, onTraffic);
   // The X.509 library is slow to load, and only a private registry needs it.
   const authority =

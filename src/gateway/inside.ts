@@ -7,6 +7,7 @@ import type { Settings } from './settings/settings.js';
 
 export const GATEWAY_ORIGIN = `http://127.0.0.1:${INSIDE.gatewayPort}`;
 export const MODEL_PATH = '/model';
+export const MODEL_URL = GATEWAY_ORIGIN + MODEL_PATH;
 
 const CA_INPUT = 'ca-bundle.pem';
 const TRUST_STORE_INPUT = 'ca-bundle.jks';

@@ -1,7 +1,6 @@
 import { createParser } from 'eventsource-parser';
-import type { Price } from '../model/config.js';
-import type { Usage } from '../model/formats.js';
-import { type ModelApi, objectsIn, type Reading, type Tokens } from './apis/api.js';
+import { stated } from '../model/stated.js';
+import { type Bill, type Endpoint, NO_TOKENS, objectsIn, type Reading, type Tokens } from './apis/api.js';
 
 const BYTES_PER_TOKEN = 4;
 /** Each event of a stream is mostly envelope, and carries a token or a few. */
@@ -13,13 +12,14 @@ export class Meter {
   whole = false;
   failure: Reading['failure'];
   readonly #reported: Partial<Tokens> = {};
+  readonly #terms: Omit<Bill, 'tokens'> = {};
   readonly #decoder = new TextDecoder();
   readonly #events = createParser({ onEvent: ({ data }) => this.#read(data) });
   #plain = '';
   #replyBytes = 0;
 
   constructor(
-    private readonly api: ModelApi,
+    private readonly endpoint: Endpoint,
     private readonly streamed: boolean,
     private readonly requestBytes: number,
   ) {}
@@ -32,17 +32,18 @@ export class Meter {
   }
 
   /** What the provider did not get to report is estimated from sizes, so that hanging up saves an agent nothing. */
-  finish(): Tokens {
+  finish(): Bill {
     if (this.streamed) this.#events.feed('\n\n');
     else this.#read(this.#plain);
-    const { input, cachedInput = 0, cacheWrite = 0, output } = this.#reported;
+    const { input, output } = this.#reported;
     const estimate = Math.ceil(this.#replyBytes / (this.streamed ? STREAMED_BYTES_PER_TOKEN : BYTES_PER_TOKEN));
-    return {
+    const tokens = {
+      ...NO_TOKENS,
+      ...this.#reported,
       input: input ?? (this.failure ? 0 : Math.ceil(this.requestBytes / BYTES_PER_TOKEN)),
-      cachedInput,
-      cacheWrite,
       output: this.whole || this.failure ? (output ?? (this.whole ? estimate : 0)) : Math.max(output ?? 0, estimate),
     };
+    return { ...this.#terms, tokens };
   }
 
   #read(json: string): void {
@@ -52,35 +53,11 @@ export class Meter {
     } catch {
       return;
     }
-    for (const { tokens = {}, last = false, failure } of objectsIn(value).map(this.api.read)) {
-      Object.assign(this.#reported, Object.fromEntries(Object.entries(tokens).filter(([, n]) => n !== undefined)));
+    for (const { tokens = {}, last = false, failure, ...terms } of objectsIn(value).map(this.endpoint.read)) {
+      Object.assign(this.#reported, stated(tokens));
+      Object.assign(this.#terms, terms);
       this.whole ||= last;
       this.failure ??= failure;
     }
   }
-}
-
-/** By the model's name, by that name without its date, or by the configured alias that is a word of it. */
-export function priceOf(prices: Record<string, Price>, model: string, alias?: string): Price | undefined {
-  const names = [model, model.replace(/-(\d{8}|\d{4}-\d\d-\d\d)$/, '')];
-  if (alias && model.split('-').includes(alias)) names.push(alias);
-  const name = names.find((candidate) => Object.hasOwn(prices, candidate));
-  return name === undefined ? undefined : prices[name];
-}
-
-export function usageOf({ input, cachedInput, cacheWrite, output }: Tokens, price: Price | undefined): Usage {
-  const allInput = input + cachedInput + cacheWrite;
-  const perMillion = price
-    ? input * price.input +
-      cachedInput * (price.cachedInput ?? price.input) +
-      cacheWrite * (price.cacheWrite ?? price.input) +
-      output * price.output
-    : 0;
-  return {
-    calls: 1,
-    input_tokens: allInput,
-    output_tokens: output,
-    usd: perMillion / 1e6,
-    unpriced_tokens: price ? 0 : allInput + output,
-  };
 }

@@ -1,9 +1,9 @@
+import { MAX_FINDINGS } from '../evidence/secret-scanner.js';
 import type { Change } from '../git/diff.js';
 import type { Intrusions } from '../model/formats.js';
 import { listed, oneLine } from '../model/text.js';
 import type { Blocking } from './obstacle.js';
 import type { PathRules } from './paths.js';
-import { MAX_FINDINGS } from './secrets.js';
 
 export interface ScopeVerdict {
   /** One sentence for each kind of violation. */

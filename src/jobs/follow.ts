@@ -26,7 +26,7 @@ export async function followJob(runtime: Runtime, job: Job, options: FollowOptio
   let told: string | null | undefined;
   for (let state = job.state(); state && !options.signal.aborted && !options.enough?.(); state = job.state()) {
     if (!state.running && !state.cancelled && pausedByOwner(store, options.askedAt)) break;
-    const due = dueAt(runtime, state) <= Date.now();
+    const due = dueAt(runtime, job.subject, state) <= Date.now();
     if (!due && state.suspension && state.suspension.until !== told) {
       options.tell?.(describeSuspension(state.suspension));
       told = state.suspension.until;

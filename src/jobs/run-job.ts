@@ -1,6 +1,6 @@
 import { awakeMs } from '../host/awake-clock.js';
-import { classify, describeSuspension, type Setback, type Stop } from '../model/setback.js';
-import { lastResumedAt, pausedByOwner } from '../store/pause.js';
+import { classify, describeSuspension, type Setback, type Stop, WAITS_FOR_PROVIDER } from '../model/setback.js';
+import { lastResumed, lastResumedAt, pausedByOwner } from '../store/pause.js';
 import type { Job, JobContext, JobState, RunDetails } from './job.js';
 import { ifLeaseFree } from './lease.js';
 import type { Runtime } from './runtime.js';
@@ -25,11 +25,13 @@ export interface RunOptions {
 }
 
 /** When a job can next run. */
-export function dueAt({ store, config, configuredAt }: Runtime, state: JobState): number {
+export function dueAt({ store, config, configuredAt }: Runtime, subject: string, state: JobState): number {
   const { suspension, suspendedAt, cancelled } = state;
   if (cancelled || !suspension?.until) return 0;
   if (suspension.cause === 'daily_cap' && !dailyCap(store, config.limits)) return 0;
   if (suspendedAt && Date.parse(suspendedAt) < Math.max(configuredAt, lastResumedAt(store))) return 0;
+  if (WAITS_FOR_PROVIDER.includes(suspension.cause) && lastResumed(store) > (store.last({ subject })?.seq ?? 0))
+    return 0;
   return Date.parse(suspension.until);
 }
 
@@ -41,7 +43,7 @@ export function runJob(runtime: Runtime, job: Job, options: RunOptions): Promise
   return abortedByCtrlZ((ctrlZ) =>
     ifLeaseFree(runtime, job.subject, async () => {
       const state = job.state();
-      if (!state || dueAt(runtime, state) > Date.now()) return undefined;
+      if (!state || dueAt(runtime, job.subject, state) > Date.now()) return undefined;
       if (state.cancelled) return setBack(runtime, job, state, CANCELLED, {});
       // It is running, yet its lease was free: the last holder died.
       if (state.running) return setBack(runtime, job, state, INTERRUPTED, {});
@@ -98,8 +100,11 @@ async function runWatched(
   } catch (thrown) {
     const error: unknown = signal.aborted ? signal.reason : thrown;
     if (!(error instanceof Stopped)) log.debug({ job: job.subject, err: error }, 'the run failed');
-    const details = { elapsedMs: context.elapsedMs(), agentRun: error instanceof Stopped ? error.run : undefined };
+    const ranMs = context.elapsedMs();
     const stop = await stopFor(runtime, error);
+    // Tries that meet only an outage must not use up the deadline.
+    const elapsedMs = stop.cause === 'outage' && !stop.goodCall ? (state.elapsedMs ?? 0) : ranMs;
+    const details = { elapsedMs, agentRun: error instanceof Stopped ? error.run : undefined };
     const now = job.state();
     return setBack(runtime, job, now ?? state, isUnwanted(now) ? CANCELLED : stop, details);
   }

@@ -1,3 +1,4 @@
+import { withInstructions } from '../agents/instructions.js';
 import { programsFor } from '../agents/programs.js';
 import { runAgent } from '../agents/run-agent.js';
 import { knownSecrets } from '../agents/secrets.js';
@@ -15,6 +16,8 @@ import type { JobContext } from './job.js';
 import { benchOf, type Runtime } from './runtime.js';
 import { type Account, spendingOn } from './spending.js';
 import { Stopped, stopAfter } from './stop.js';
+
+const CONVERSATION_FILE = 'conversation-id';
 
 /** Where a job runs an agent. Every kind gets the same sandboxes, caps and setbacks through it. */
 export interface Session {
@@ -67,13 +70,18 @@ export function workspaceRequest({ id, context }: Session, agent: AgentConfig, c
 export async function ask(session: Session, workspace: Workspace, order: AgentOrder): Promise<AgentResult> {
   const { runtime, context, evidence, env, account } = session;
   const { prices, limits, policy } = runtime.config;
-  await evidence.write('prompt.md', order.prompt);
+  const prompt = withInstructions(order.agent, order.prompt);
+  await evidence.write('prompt.md', prompt);
   const transcript = evidence.stream('transcript.log', { append: true });
   const { run, answer } = await runAgent({
-    ...{ ...order, env, transcript, prices, limits },
+    ...{ ...order, prompt, env, transcript, prices, limits },
     runner: workspace,
     cwd: workspace.folder,
     allowHosts: order.role === 'worker' ? policy.allow_hosts : [],
+    conversation: {
+      keep: (id) => evidence.write(CONVERSATION_FILE, id),
+      recall: () => evidence.read(CONVERSATION_FILE).then(String, () => undefined),
+    },
     spending: spendingOn(runtime, context, account),
     signal: context.signal,
   }).finally(() => transcript.close());

@@ -7,6 +7,8 @@ import type { JobContext } from './job.js';
 import type { Runtime } from './runtime.js';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
+/** Providers bill a cache read at about this part of other input, and most of a conversation is cache reads. */
+const CACHE_READ_WEIGHT = 0.1;
 
 /** Where one job keeps what it has spent. */
 export interface Account {
@@ -38,10 +40,12 @@ export function dailyCap(store: Store, { dailyUsd }: Limits): Stop | undefined {
   return { cause: 'daily_cap', reason: `Today's cap of $${dailyUsd} (limits.daily_usd) is spent.`, notBefore };
 }
 
-function overBudget(spent: Usage, { usd, tokens }: Limits): string | undefined {
-  if (spent.usd >= usd) return `$${spent.usd.toFixed(2)} is spent, and limits.usd is ${usd}.`;
-  if (spent.unpriced_tokens < tokens) return undefined;
-  return `${spent.unpriced_tokens} tokens of a model with no known price are spent, and limits.tokens is ${tokens}.`;
+export function overBudget(spent: Usage, { usd, tokens }: Limits): string | undefined {
+  if (spent.usd >= usd)
+    return `$${spent.usd.toFixed(2)} is spent${spent.estimated_usd ? ', by an estimate' : ''}, and limits.usd is ${usd}.`;
+  const counted = Math.round(spent.unpriced_tokens - (1 - CACHE_READ_WEIGHT) * (spent.unpriced_cache_read_tokens ?? 0));
+  if (counted < tokens) return undefined;
+  return `${counted} tokens of a model with no known price are spent, and limits.tokens is ${tokens}.`;
 }
 
 function spentToday(store: Store): Usage {

@@ -1,6 +1,6 @@
 import { EnvironmentError, explain, InputError, Refusal, type RelayError } from '../model/errors.js';
 import type { AgentRun } from '../model/formats.js';
-import type { Stop } from '../model/setback.js';
+import { isAccountCause, type Stop } from '../model/setback.js';
 import { unfitness } from './fitness.js';
 import type { Runtime } from './runtime.js';
 
@@ -18,10 +18,10 @@ export class Stopped extends Error {
 }
 
 /** The Stop for an agent's run that ended through no fault of the agent or its work. */
-export function stopAfter({ ending, detail: reason, retry_at }: AgentRun): Stop | undefined {
-  if (ending === 'bad_key') return { cause: 'bad_key', reason };
+export function stopAfter({ ending, detail: reason, retry_at, good_call }: AgentRun): Stop | undefined {
+  if (isAccountCause(ending)) return { cause: ending, reason };
   if (ending === 'killed') return { cause: 'interrupted', reason };
-  if (ending === 'outage') return { cause: 'infra', reason };
+  if (ending === 'outage') return { cause: 'outage', reason, goodCall: good_call };
   if (ending !== 'rate_limited') return undefined;
   return { cause: 'rate_limit', reason, notBefore: retry_at ? Date.parse(retry_at) : Date.now() + RATE_LIMIT_WAIT_MS };
 }
@@ -37,7 +37,5 @@ export async function stopFor(runtime: Runtime, error: unknown): Promise<Stop> {
 
 /** For a command that ends at a setback. */
 export function errorFor({ cause, reason }: Stop): RelayError {
-  return cause === 'infra' || cause === 'launch' || cause === 'unfit'
-    ? new EnvironmentError(reason)
-    : new Refusal(reason);
+  return ['infra', 'outage', 'launch', 'unfit'].includes(cause) ? new EnvironmentError(reason) : new Refusal(reason);
 }

@@ -15,6 +15,7 @@ import type { Config } from '../model/config.js';
 import { sha256 } from '../model/digest.js';
 import type { ExaminationRequest } from '../model/events.js';
 import type { AttemptRef, Examination, Review } from '../model/formats.js';
+import { suspensionOf } from '../model/setback.js';
 import { listed, oneLine } from '../model/text.js';
 import { totalUsage } from '../model/usage.js';
 import { type PendingExamination, pendingExamination, pendingExaminations } from './examination-state.js';
@@ -81,7 +82,7 @@ export function examinationJob(
       const { reason } = setback;
       if (setback.kind !== 'give_up')
         return void store.append(subject, 'examination_delayed', {
-          delay: { cause: setback.cause, reason, until: setback.until },
+          delay: suspensionOf(setback, reason),
         });
       await addRecord(runtime, series, async () =>
         sealed({ verdict: 'unanswered', reason: `The examination gave no verdict. ${reason}`, runs: [] }),

@@ -57,6 +57,10 @@ export function afterAttempt(before: SpecRecord, ending: Finished): SpecRecord {
     const next = `Run \`relay doctor --fix\`, then \`relay retry ${record.id}\`. If this spec is to mend it, retry as it is.`;
     return { ...record, verdict: escalation('blocked', ending, next) };
   }
+  if (ending.outcome === 'over_budget') {
+    const next = `Raise that limit in relay.yaml, and it goes on from its work. \`relay retry ${record.id}\` does so on a new budget.`;
+    return { ...record, verdict: escalation('failed', ending, next) };
+  }
   if (consequence !== 'failure') return { ...record, verdict: escalation(consequence, ending, decision(record)) };
 
   const { budget } = record;
@@ -109,7 +113,7 @@ function repeats({ budget }: SpecRecord, { signature }: Finished): boolean {
 function whyStop(record: SpecRecord, ending: Finished): string | undefined {
   const { budget, seed } = record;
   if (seed?.kind === 'submitted') return 'Submitted work is not retried.';
-  if (repeats(record, ending)) return 'The same failure came twice.';
+  if (repeats(record, ending) && !ending.next_worker) return 'The same failure came twice.';
   if (budget.failures.length + 1 >= ending.max_attempts) return 'No attempts are left.';
   return undefined;
 }

@@ -1,4 +1,4 @@
-import type { Policy } from './formats.js';
+import type { AgentName, ApiName, Policy } from './formats.js';
 
 /** relay.yaml as applied: defaults and presets filled in, durations in milliseconds, sizes in bytes. */
 export interface Config {
@@ -9,9 +9,14 @@ export interface Config {
   concurrency: number;
   sandbox: SandboxConfig;
   policy: Policy;
+  /** Those that relay.yaml names, for specs to choose among. */
+  agents: Record<string, AgentConfig>;
+  /** The first of `workers`, or within an attempt, the one whose turn it is. */
   worker: AgentConfig;
+  /** Each failed attempt moves to the next. */
+  workers: AgentConfig[];
   reviewer: AgentConfig | 'none';
-  /** Default: the worker's agent. */
+  /** Default: the last of the workers. */
   planner: AgentConfig;
   /** Default: the reviewer's agent. */
   acceptor: AgentConfig | 'none';
@@ -50,15 +55,35 @@ export interface SandboxConfig {
   };
 }
 
-export type AgentConfig = { agent: 'command'; run: string } | VendorAgentConfig;
+export type AgentConfig = CustomAgentConfig | VendorAgentConfig;
 
-export interface VendorAgentConfig {
-  agent: 'claude' | 'codex' | 'gemini';
+interface AgentOptions {
   model?: string;
   bin?: string;
   baseUrl?: string;
   apiKeyEnv?: string;
+  args?: string[];
+  effort?: string;
+  instructions?: string;
+  /** A folder on the host. */
+  settings?: string;
+}
+
+/** An agent that the owner's own command starts. */
+export interface CustomAgentConfig extends AgentOptions {
+  agent: 'command' | 'acp';
+  run: string;
+  /** With none, the gateway carries no model calls for it. */
+  api?: ApiName;
+}
+
+export interface VendorAgentConfig extends AgentOptions {
+  agent: Exclude<AgentName, CustomAgentConfig['agent']>;
   auth: 'api-key' | 'staged-login';
+}
+
+export function isVendor(agent: AgentConfig): agent is VendorAgentConfig {
+  return 'auth' in agent;
 }
 
 export interface Limits {
@@ -69,6 +94,7 @@ export interface Limits {
   interruptions: number;
   timeoutMs: number;
   stallMs: number;
+  outageMs: number;
   usd: number;
   dailyUsd?: number;
   /** The cap per spec on tokens that have no known price. */

@@ -1,10 +1,15 @@
-import type { AgentConfig, Limits } from './config.js';
+import { type AgentConfig, isVendor, type Limits } from './config.js';
+import { sha256 } from './digest.js';
 import { acceptedAt } from './exceptions.js';
 import type { AgentFacts, Exception, Grade, Launch, LaunchLimits, OwnerFeedback, Proof, Round } from './formats.js';
+import { stated } from './stated.js';
 
 /** An agent as evidence names it. */
 export function factsOf(agent: AgentConfig): AgentFacts {
-  return agent.agent === 'command' ? agent : { agent: agent.agent, model: agent.model, auth: agent.auth };
+  const { model, args, effort, instructions } = agent;
+  const started = isVendor(agent) ? { auth: agent.auth } : { run: agent.run, api: agent.api };
+  const facts = { agent: agent.agent, model, ...started, args, effort };
+  return stated({ ...facts, instructions_sha256: instructions && sha256(instructions) });
 }
 
 /** Limits as evidence gives them. */

@@ -24,6 +24,8 @@ export const NOTICE_EVENTS = {
   fast_forward: 'passed',
   grant_expired: 'blocked',
   bad_key: 'paused',
+  no_credit: 'paused',
+  bad_agent: 'paused',
   bad_config: 'paused',
   unfit: 'paused',
   paused: null,

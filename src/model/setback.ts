@@ -10,9 +10,20 @@ export type SuspendCause =
   | 'infra'
   | 'launch'
   | 'rate_limit'
+  | 'outage'
   | 'daily_cap'
-  | 'bad_key'
+  | AccountCause
   | 'unfit';
+
+/** Causes that hold for every job until the owner has seen to a key, an account or relay.yaml. */
+export const ACCOUNT_CAUSES = ['bad_key', 'no_credit', 'bad_agent'] as const;
+export type AccountCause = (typeof ACCOUNT_CAUSES)[number];
+
+export function isAccountCause(cause: string | undefined): cause is AccountCause {
+  return ACCOUNT_CAUSES.includes(cause as AccountCause);
+}
+
+export const WAITS_FOR_PROVIDER: SuspendCause[] = ['rate_limit', 'outage'];
 
 /** Why a run of a job stopped before its end. */
 export interface Stop {
@@ -20,6 +31,8 @@ export interface Stop {
   reason: string;
   /** No try before this time can succeed. */
   notBefore?: number;
+  /** The model answered before this outage, so it is a new one. */
+  goodCall?: true;
 }
 
 export interface Suspension {
@@ -27,13 +40,15 @@ export interface Suspension {
   reason: string;
   /** Null: as soon as a process is free to run it. */
   until: string | null;
+  /** Of an outage: which try this was, since the last good call. */
+  try?: number;
 }
 
 /** What follows from a Stop. A `wait` holds this job alone, and a `pause` every job of the home. */
 export type Setback =
   ({ kind: 'wait' | 'pause' } & Suspension) | { kind: 'give_up'; cause: Stop['cause']; reason: string };
 
-export type SuspensionCounts = Partial<Record<SuspendCause, number>>;
+export type SuspensionCounts = Partial<Record<SuspendCause | 'outage_tries', number>>;
 
 /** How far the current step of a job has come. */
 export interface RunState {
@@ -54,6 +69,8 @@ interface Rule {
 }
 
 const MAX_WAITS = 100;
+/** Of the tries in all of one step's outages. `limits.outage` bounds each one. */
+const MAX_OUTAGE_TRIES = 5000;
 const FIRST_BACKOFF_MS = 1000;
 const LONGEST_BACKOFF_MS = 10 * 60_000;
 
@@ -65,8 +82,11 @@ const RULES: Record<Stop['cause'], Rule | 'give_up'> = {
   infra: { kind: 'wait', backoff: true, cap: 'infraRetries' },
   launch: { kind: 'wait', backoff: true },
   rate_limit: { kind: 'wait', backoff: true, cap: MAX_WAITS },
+  outage: { kind: 'wait', backoff: true, cap: MAX_OUTAGE_TRIES },
   daily_cap: { kind: 'wait', cap: MAX_WAITS },
   bad_key: { kind: 'pause', cap: MAX_WAITS },
+  no_credit: { kind: 'pause', cap: MAX_WAITS },
+  bad_agent: { kind: 'pause', cap: MAX_WAITS },
   unfit: { kind: 'pause', cap: MAX_WAITS },
   timeout: 'give_up',
   cancelled: 'give_up',
@@ -79,7 +99,7 @@ const LIMIT_KEYS = { interruptions: 'limits.interruptions', infraRetries: 'limit
 export function classify(
   stop: Stop,
   earlier: SuspensionCounts,
-  limits: Pick<Limits, 'interruptions' | 'infraRetries'>,
+  limits: Pick<Limits, 'interruptions' | 'infraRetries' | 'outageMs'>,
   now: number,
 ): Setback {
   const rule = RULES[stop.cause];
@@ -92,8 +112,21 @@ export function classify(
     const reason = `${stop.reason} That is no fault of the work, and happened ${counted(times + 1, 'time')}${limit}.`;
     return { kind: 'give_up', cause, reason };
   }
-  const until = Math.max(stop.notBefore ?? 0, backoff ? now + backoffMs(times) : 0);
-  return { kind, cause, reason: stop.reason, until: until > now ? new Date(until).toISOString() : null };
+  const isOutage = cause === 'outage';
+  const tries = isOutage ? (stop.goodCall ? 0 : (earlier.outage_tries ?? 0)) : times;
+  const waitedMs = Array.from({ length: tries }, (_, index) => backoffMs(index)).reduce((sum, one) => sum + one, 0);
+  if (isOutage && waitedMs >= limits.outageMs) {
+    const reason = `${stop.reason} That is no fault of the work, and has lasted past limits.outage.`;
+    return { kind: 'give_up', cause, reason };
+  }
+  const due = Math.max(stop.notBefore ?? 0, backoff ? now + backoffMs(tries) : 0);
+  const until = due > now ? new Date(due).toISOString() : null;
+  return { kind, cause, reason: stop.reason, until, ...(isOutage && { try: tries + 1 }) };
+}
+
+/** A wait or a pause, as the journal keeps it. */
+export function suspensionOf({ cause, until, try: tries }: Suspension, reason: string): Suspension {
+  return { cause, reason, until, ...(tries && { try: tries }) };
 }
 
 /** 1 s, 3 s, 9 s and so on, up to ten minutes. */
@@ -106,11 +139,11 @@ export function afterStart(state: RunState): RunState {
 }
 
 export function afterSuspension({ suspensions }: Pick<RunState, 'suspensions'>, suspension: Suspension): RunState {
-  const { cause, reason, until } = suspension;
+  const { cause, reason, until, try: tries } = suspension;
   return {
     running: false,
     suspension: { cause, reason, until },
-    suspensions: { ...suspensions, [cause]: (suspensions[cause] ?? 0) + 1 },
+    suspensions: { ...suspensions, [cause]: (suspensions[cause] ?? 0) + 1, ...(tries && { outage_tries: tries }) },
   };
 }
 

@@ -49,6 +49,8 @@ export type SpecEvent =
       type: 'attempt_finished';
       attempt: number;
       max_attempts: number;
+      /** Were this a failure, the next attempt would have another worker. */
+      next_worker?: true;
       result_sha256: string;
       attestation_sha256: string;
     } & AttemptEnding)
@@ -58,6 +60,8 @@ export type SpecEvent =
   | { type: 'dismissed' }
   /** `fresh`: from the base, whatever work was kept. */
   | { type: 'retried'; fresh?: boolean }
+  /** relay.yaml now allows more than it had spent when it was stopped. */
+  | { type: 'cap_raised' }
   /** The owner's feedback. `seed` is the work that it is about, unless an attempt is open. */
   | ({ type: 'revised'; seed?: Seed } & Omit<OwnerFeedback, 'at'>)
   /** The owner has signed feedback that was given under a grant. */

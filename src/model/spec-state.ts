@@ -97,6 +97,9 @@ function applied(record: SpecRecord, event: SpecEvent, at: string): SpecRecord {
         ...reopened(record),
         seed: event.fresh || record.question || record.state === 'cancelled' ? null : record.seed,
       };
+    case 'cap_raised':
+      demandState(record, 'continued', 'failed');
+      return { ...record, verdict: null };
     case 'revised': {
       demandRevisable(record);
       const feedback = [...(record.feedback ?? []), { text: event.text, signed: event.signed, at }];

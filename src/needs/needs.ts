@@ -5,7 +5,7 @@ import { specSubject } from '../model/journal.js';
 import type { Need } from '../model/need.js';
 import { type Plan, planSubject, slicesOf } from '../model/plan.js';
 import { planNeed } from '../model/plan-need.js';
-import type { Suspension } from '../model/setback.js';
+import { type AccountCause, isAccountCause, type Suspension } from '../model/setback.js';
 import { counted, shellQuote } from '../model/text.js';
 import { isDriven, type Thread, threadSubject } from '../model/thread.js';
 import { draftFolderIn } from '../planning/draft-folder.js';
@@ -19,7 +19,7 @@ import { awaitedNeed, type SpecView, specNeed } from './specs.js';
 
 /** Why the daemon has stopped starting work by itself. */
 export interface DaemonPause {
-  code: 'bad_key' | 'bad_config' | 'unfit';
+  code: AccountCause | 'bad_config' | 'unfit';
   detail: string;
 }
 
@@ -55,7 +55,7 @@ function pauseNeeds(store: Store, pauses: DaemonPause[]): Need[] {
     commands: ['relay resume'],
   });
   return [
-    ...pauses.map(({ code, detail }) => ({ ...need(code, detail), ...(code !== 'bad_key' && { commands: [] }) })),
+    ...pauses.map(({ code, detail }) => ({ ...need(code, detail), ...(!isAccountCause(code) && { commands: [] }) })),
     ...(pausedByOwner(store) ? [need('paused', 'You have paused Relay, so nothing starts or lands.')] : []),
     ...(isQuarantined(store)
       ? [need('quarantined', 'The daemon did not stay up, so the watchdog starts it no more.')]
@@ -92,8 +92,8 @@ function unattendedNeeds(home: Home, store: Store, plans: Plan[], threads: Threa
 
 function pausesHome(
   suspension: Suspension | null | undefined,
-): suspension is Suspension & { cause: 'bad_key' | 'unfit' } {
-  return suspension?.cause === 'bad_key' || suspension?.cause === 'unfit';
+): suspension is Suspension & { cause: AccountCause | 'unfit' } {
+  return isAccountCause(suspension?.cause) || suspension?.cause === 'unfit';
 }
 
 function sliceNeed(view: SpecView, grants: Grant[], plan: Plan): Need | undefined {

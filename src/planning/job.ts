@@ -4,6 +4,7 @@ import { StepRecord } from '../jobs/step-record.js';
 import type { AgentConfig, Config } from '../model/config.js';
 import { factsOf } from '../model/facts.js';
 import { type Part, type Plan, type PlanEvent, planSubject, type Unfinished } from '../model/plan.js';
+import { suspensionOf } from '../model/setback.js';
 import { oneLine } from '../model/text.js';
 import { totalUsage } from '../model/usage.js';
 import { accept, type PlanSession, propose, proposerRole, reviewBrief } from './agents.js';
@@ -50,7 +51,7 @@ export function planJob(runtime: Runtime, id: string, onStep?: (step: PlanStep) 
       else
         record(store, id, {
           type: 'plan_delayed',
-          delay: { cause: setback.cause, reason, until: setback.until },
+          delay: suspensionOf(setback, reason),
           unfinished,
         });
     },

@@ -1,3 +1,4 @@
+import { withInstructions } from '../agents/instructions.js';
 import { programsFor } from '../agents/programs.js';
 import { runAgent } from '../agents/run-agent.js';
 import type { EvidenceFolder } from '../evidence/folder.js';
@@ -10,6 +11,7 @@ import type { Prepared } from '../workspace/prepare.js';
 import { openWorkspace, type Workspace } from '../workspace/workspace.js';
 import { correctionRequest, DIFF_INPUT, reviewPrompt, type Subject } from './prompt.js';
 import { commandsOf, reproductionOf, uphold } from './reproduce.js';
+import { standardsAt } from './standards.js';
 import { checkAnswer, openFindings } from './verdict.js';
 
 export interface ReviewTask {
@@ -30,7 +32,7 @@ export interface ReviewTask {
 }
 
 /** The reviewer failed, not the work, so another fresh one may try. */
-const RETRIED: AgentRun['ending'][] = ['crashed', 'killed', 'stalled', 'outage', 'over_limit'];
+const RETRIED: AgentRun['ending'][] = ['crashed', 'killed', 'stalled', 'over_limit'];
 
 /**
  * A fresh agent's verdict on a subject, bound to what it was shown. With no acceptable answer the verdict is `invalid`,
@@ -62,11 +64,12 @@ export async function runReview(task: ReviewTask): Promise<Review> {
     services: true,
     signal: task.signal,
   };
+  const standards = await standardsAt(bench.repository, subject.base, bench.policy.folder);
   let correction = '';
   for (let retries = 0; ; ) {
     const workspace = await openWorkspace(bench, prepared, request);
     const evidence = task.evidence.within(`run-${review.runs.length + 1}`);
-    const prompt = reviewPrompt(subject, workspace.folder, ofEarlier) + correction;
+    const prompt = withInstructions(agent, reviewPrompt(subject, workspace.folder, ofEarlier, standards)) + correction;
     const { run, answer } = await ask(task, workspace, evidence, prompt).finally(() => workspace.destroy());
     task.signal.throwIfAborted();
     review.runs.push(run);

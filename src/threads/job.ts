@@ -8,6 +8,7 @@ import { StepRecord } from '../jobs/step-record.js';
 import type { AgentConfig, Config } from '../model/config.js';
 import { InputError, Refusal } from '../model/errors.js';
 import type { TurnInput, WorkerAnswer } from '../model/formats.js';
+import { suspensionOf } from '../model/setback.js';
 import { oneLine } from '../model/text.js';
 import { isDriven, type Party, type Thread, threadSubject, type Work } from '../model/thread.js';
 import { orThrow, parseFormat } from '../model/validate.js';
@@ -68,7 +69,7 @@ export function threadJob(runtime: Runtime, name: string): Job {
         if (setback.kind !== 'give_up')
           record(store, name, {
             type: 'thread_delayed',
-            delay: { cause: setback.cause, reason, until: setback.until },
+            delay: suspensionOf(setback, reason),
           });
         else if (!thread.solo)
           record(store, name, {

@@ -1,9 +1,9 @@
 import { knownSecrets } from '../agents/secrets.js';
+import { findSecrets } from '../evidence/secret-scanner.js';
 import { importOwnerCommit } from '../git/base.js';
 import { ownerTip } from '../git/branches.js';
 import { treeOf } from '../git/objects.js';
 import type { Repository } from '../git/repository.js';
-import { findSecrets } from '../grading/secrets.js';
 import type { Runtime } from '../jobs/runtime.js';
 import { Refusal } from '../model/errors.js';
 import { listed } from '../model/text.js';

@@ -72,7 +72,7 @@ test.for([
   ['forge: { kind: gitea, repo: a/b }', 'forge.url is missing'],
   ['forge: { kind: github, repo: shop }', 'forge.repo must be owner/name'],
   ['planner: { agent: command }', 'planner.run is missing'],
-  ['planner: { agent: codex, run: x }', 'planner.run is for the command agent'],
+  ['planner: { agent: codex, run: x }', 'planner.run is for a command or acp agent'],
   ['planner: { agent: codex, base_url: example.com }', 'must start with https://'],
 ])('%j is refused', ([line, message]) => {
   expect(() => withPolicy(line)).toThrow(message);

@@ -4,9 +4,9 @@ import { anthropic } from '../../src/gateway/apis/anthropic.js';
 import { google } from '../../src/gateway/apis/google.js';
 import { openai } from '../../src/gateway/apis/openai.js';
 import { openGateway } from '../../src/gateway/gateway.js';
-import { priceOf, usageOf } from '../../src/gateway/meter.js';
 import { listen } from '../support/listen.js';
 import { type Move, startModelServer } from '../support/model-server.js';
+import { googleQuota, REFUSALS } from '../support/provider-errors.js';
 import { until } from '../support/watch.js';
 
 const KEY = 'made-up-key-4471';
@@ -30,6 +30,14 @@ const APIS = [
     fetching: { input: [{ content: [{ image_url: 'https://example.com' }] }] },
   },
   {
+    name: 'Chat Completions',
+    api: openai,
+    path: () => '/chat/completions',
+    body: (stream) => ({ model: 'm', stream, messages: [], tools: [{ type: 'function', function: { name: 'bash' } }] }),
+    hosted: { type: 'openrouter:web_search' },
+    fetching: { messages: [{ content: [{ type: 'image_url', image_url: { url: 'https://example.com' } }] }] },
+  },
+  {
     name: 'Google',
     api: google,
     path: (stream) => `/v1beta/models/m:${stream ? 'streamGenerateContent?alt=sse' : 'generateContent'}`,
@@ -39,18 +47,21 @@ const APIS = [
   },
 ];
 
+async function openRoute({ api, path, body }, move: Move = {}, refusal?: string) {
+  const server = await startModelServer(() => ({ tokens: TOKENS, ...move }));
+  const reports = [];
+  const model = { api, baseUrl: server.url, key: KEY, refusal: () => refusal, report: (one) => reports.push(one) };
+  const gateway = await openGateway({ allowHosts: [], model });
+  onTestFinished(() => gateway.close());
+  const { url } = await listen(createServer(gateway.accept));
+  const headers = { cookie: 'smuggled', 'anthropic-new-feature': 'on' };
+  const post = (to = path(true), content: object = body(true)) =>
+    fetch(`${url}/model${to}`, { method: 'POST', body: JSON.stringify(content), headers });
+  return { calls: server.calls, reports, post };
+}
+
 describe.each(APIS)('$name', ({ api, path, body, hosted, fetching }) => {
-  async function open(move: Move = {}, refusal?: string) {
-    const server = await startModelServer(() => ({ tokens: TOKENS, ...move }));
-    const reports = [];
-    const model = { api, baseUrl: server.url, key: KEY, refusal: () => refusal, report: (one) => reports.push(one) };
-    const gateway = await openGateway({ allowHosts: [], model });
-    onTestFinished(() => gateway.close());
-    const { url } = await listen(createServer(gateway.accept));
-    const post = (to = path(true), content: object = body(true)) =>
-      fetch(`${url}/model${to}`, { method: 'POST', body: JSON.stringify(content), headers: { cookie: 'smuggled' } });
-    return { calls: server.calls, reports, post };
-  }
+  const open = (move?: Move, refusal?: string) => openRoute({ api, path, body }, move, refusal);
 
   test.each([true, false])('adds the key and meters the reply (streamed: %s)', async (stream) => {
     const { post, calls, reports } = await open();
@@ -58,7 +69,7 @@ describe.each(APIS)('$name', ({ api, path, body, hosted, fetching }) => {
     expect(calls).toMatchObject([{ key: KEY }]);
     expect(calls[0].headers.cookie).toBeUndefined();
     const tokens = { input: 700, cachedInput: 300, cacheWrite: 0, output: 50 };
-    expect(reports).toEqual([{ model: 'm', answered: true, tokens }]);
+    expect(reports).toEqual([{ model: 'm', tools: true, answered: true, bill: { tokens } }]);
   });
 
   test('passes a stream on before it ends, and charges for one that the agent drops', async () => {
@@ -66,8 +77,8 @@ describe.each(APIS)('$name', ({ api, path, body, hosted, fetching }) => {
     const reader = (await post()).body.getReader();
     expect(Buffer.from((await reader.read()).value).toString()).toContain('data:');
     await reader.cancel();
-    const { tokens, answered } = await until(() => reports[0]);
-    expect([answered, tokens.input > 0, tokens.output > 0]).toEqual([false, true, true]);
+    const { bill, answered } = await until(() => reports[0]);
+    expect([answered, bill.tokens.input > 0, bill.tokens.output > 0]).toEqual([false, true, true]);
   });
 
   test("strips the provider's own tools, and refuses other paths and remote content", async () => {
@@ -100,9 +111,87 @@ describe.each(APIS)('$name', ({ api, path, body, hosted, fetching }) => {
   });
 });
 
-test('a known price gives dollars, and an unknown one is counted in tokens', () => {
-  const prices = { 'model-a': { input: 2, output: 10, cachedInput: 1 } };
-  const tokens = { input: 1e6, cachedInput: 1e6, cacheWrite: 0, output: 1e5 };
-  expect(usageOf(tokens, priceOf(prices, 'model-a-20260101'))).toMatchObject({ usd: 4, unpriced_tokens: 0 });
-  expect(usageOf(tokens, priceOf(prices, 'model-b'))).toMatchObject({ usd: 0, unpriced_tokens: 2.1e6 });
+const [MESSAGES, RESPONSES, CHAT, GOOGLE] = APIS;
+
+async function reportOf(wire, move: Move) {
+  const { post, reports, calls } = await openRoute(wire, move);
+  await (await post()).text();
+  return { ...(await until(() => reports[0])), call: calls[0] };
+}
+
+const failed = (error: object) => ({ body: { type: 'response.failed', response: { status: 'failed', error } } });
+const invalid = (message: string) => ({ status: 400, say: message });
+
+test.each([
+  ...Object.entries(REFUSALS).map(([name, { api, move, cause }]) => [
+    name,
+    { anthropic: MESSAGES, openai: RESPONSES, google: GOOGLE }[api],
+    move,
+    cause,
+  ]),
+  ['an overload', MESSAGES, { status: 529 }, 'outage'],
+  ['an overload within a stream', MESSAGES, { body: { type: 'error', error: { type: 'overloaded_error' } } }, 'outage'],
+  ['a request that quotes the words', MESSAGES, invalid('Your credit: "Your credit balance is too low"'), 'rejected'],
+  ['a redirect', MESSAGES, { status: 308 }, 'bad_agent'],
+  ['slow_down', RESPONSES, failed({ code: 'slow_down' }), 'rate_limited'],
+  ['cyber_policy', RESPONSES, failed({ code: 'cyber_policy' }), 'rejected'],
+  ["a project's limit", RESPONSES, failed({ code: 'project_spend_limit_exceeded' }), 'no_credit'],
+  [
+    'a lost item',
+    RESPONSES,
+    { status: 404, body: { error: { message: 'Item not found.', param: 'input' } } },
+    'rejected',
+  ],
+  [
+    "OpenRouter's empty account",
+    CHAT,
+    { body: { error: { code: 402, message: 'Insufficient credits' } } },
+    'no_credit',
+  ],
+  ["OpenRouter's unknown model", CHAT, invalid('a/b is not a valid model ID'), 'bad_agent'],
+  ["Ollama's unknown model", CHAT, { status: 404, body: { error: 'model "m" not found' } }, 'bad_agent'],
+  ['a quota for the minute', GOOGLE, googleQuota('GenerateRequestsPerMinutePerProjectPerModel', 10), 'rate_limited'],
+  ['a model that the plan lacks', GOOGLE, googleQuota('GenerateRequestsPerMinutePerProjectPerModel', 0), 'no_credit'],
+  ['a wrong key', GOOGLE, { status: 400, body: [{ error: { details: [{ reason: 'API_KEY_INVALID' }] } }] }, 'bad_key'],
+])('tells %s from the rest', async (_name, wire, move, kind) => {
+  expect((await reportOf(wire, move)).fault.kind).toBe(kind);
+});
+
+test("bills Anthropic's hour-long cache and its compactions, and passes on its headers", async () => {
+  const iterations = [
+    { type: 'compaction', input_tokens: 180_000, output_tokens: 3500 },
+    { type: 'message', input_tokens: 20, output_tokens: 5 },
+  ];
+  const cache = { cache_creation_input_tokens: 90, cache_creation: { ephemeral_1h_input_tokens: 60 } };
+  const usage = { input_tokens: 20, output_tokens: 5, ...cache, iterations };
+  const { bill, call } = await reportOf(MESSAGES, { body: { type: 'message', usage } });
+  expect(bill).toEqual({
+    tokens: { input: 20, cachedInput: 0, cacheWrite: 90, cacheWriteHour: 60, output: 5 },
+    passes: [{ input: 180_000, cachedInput: 0, cacheWrite: 0, output: 3500 }],
+  });
+  expect(call.headers['anthropic-new-feature']).toBe('on');
+});
+
+test("bills OpenAI's cache writes and tier, and takes OpenRouter's own price", async () => {
+  const usage = {
+    prompt_tokens: 100,
+    prompt_tokens_details: { cached_tokens: 60, cache_write_tokens: 30 },
+    completion_tokens: 5,
+    cost: 0.25,
+  };
+  const body = { choices: [{ finish_reason: 'stop' }], service_tier: 'priority', usage };
+  const tokens = { input: 10, cachedInput: 60, cacheWrite: 30, output: 5 };
+  expect((await reportOf(CHAT, { body })).bill).toEqual({ tokens, tier: 'priority', usd: 0.25 });
+});
+
+test('a router is not asked to search the web, or to fetch a document', async () => {
+  const { post, calls } = await openRoute(CHAT);
+  const ask = (more: object) => post(CHAT.path(), { ...CHAT.body(false), ...more });
+  expect((await ask({ plugins: [{ id: 'web' }], web_search_options: {}, models: ['m:online'] })).status).toBe(200);
+  expect(JSON.parse(calls[0].raw)).toEqual(CHAT.body(false));
+  expect((await ask({ model: 'openai/gpt-5.5:online' })).status).toBe(400);
+  expect((await ask({ messages: [{ content: [{ file: { file_data: 'https://example.com/a.pdf' } }] }] })).status).toBe(
+    400,
+  );
+  expect(calls).toHaveLength(1);
 });

@@ -1,10 +1,11 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { findSecrets } from '../../src/evidence/secret-scanner.js';
 import { importOwnerCommit } from '../../src/git/base.js';
 import { changesBetween } from '../../src/git/diff.js';
 import { openRepository } from '../../src/git/repository.js';
-import { addedSecrets, findSecrets } from '../../src/grading/secrets.js';
+import { addedSecrets } from '../../src/grading/secrets.js';
 import { makeRepo } from '../support/repo.js';
 import { tempDir } from '../support/temp.js';
 

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test, vi } from 'vitest';
 import { openEvidence } from '../../src/evidence/folder.js';
-import { findSecrets } from '../../src/grading/secrets.js';
+import { findSecrets } from '../../src/evidence/secret-scanner.js';
 import { packagePath } from '../../src/host/package.js';
 import { flatMapInSlices } from '../../src/host/slices.js';
 import { offThread } from '../../src/host/worker-threads.js';

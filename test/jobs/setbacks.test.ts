@@ -78,7 +78,8 @@ describe.each(Object.entries(KINDS))('%s', (_name, kind) => {
   });
 
   test.each([
-    ['an outage', { status: 500 }, { kind: 'wait', cause: 'infra', until: expect.any(String) }],
+    ['an outage', { status: 500 }, { kind: 'wait', cause: 'outage', until: expect.any(String), try: 1 }],
+    ['an outage that goes on', { status: 529 }, { kind: 'wait', cause: 'outage', try: 2 }],
     ['a bad key', { status: 401 }, { kind: 'pause', cause: 'bad_key' }],
   ])('%s is no fault of the work', async (_what, move, setback) => {
     model = () => move;

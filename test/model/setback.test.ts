@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { classify } from '../../src/model/setback.js';
+import { afterSuspension, classify, NOT_STARTED } from '../../src/model/setback.js';
 
-const LIMITS = { interruptions: 2, infraRetries: 3 };
+const LIMITS = { interruptions: 2, infraRetries: 3, outageMs: 8 * 3_600_000 };
 const HOUR = 3_600_000;
 
 const after = (cause, times, more = {}) => classify({ cause, reason: 'Why.', ...more }, { [cause]: times }, LIMITS, 0);
@@ -13,7 +13,10 @@ test.each([
   ['rate_limit', 'wait', 100],
   ['daily_cap', 'wait', 100],
   ['bad_key', 'pause', 100],
+  ['no_credit', 'pause', 100],
+  ['bad_agent', 'pause', 100],
   ['unfit', 'pause', 100],
+  ['outage', 'wait', 5000],
 ])('%s is a %s, %i times over', (cause, kind, cap) => {
   expect(after(cause, cap - 1)).toMatchObject({ kind, cause, reason: 'Why.' });
   expect(after(cause, cap)).toMatchObject({ kind: 'give_up', reason: expect.stringContaining(`${cap + 1} times`) });
@@ -29,6 +32,16 @@ test.each(['timeout', 'cancelled', 'refused'])('%s ends the work at once', (caus
 
 test('one cause does not use up the cap of another', () => {
   expect(classify({ cause: 'infra', reason: '' }, { rate_limit: 50, interrupted: 2 }, LIMITS, 0).kind).toBe('wait');
+});
+
+test('an outage is waited out for limits.outage, and a good call starts that afresh', () => {
+  let [state, now] = [NOT_STARTED, 0];
+  const next = (more = {}) => classify({ cause: 'outage', reason: '', ...more }, state.suspensions, LIMITS, now);
+  for (let setback = next(); setback.kind === 'wait'; setback = next())
+    [state, now] = [afterSuspension(state, setback), waitOf(setback)];
+  expect(now / HOUR).toBeCloseTo(8.1, 1);
+  expect(next().reason).toContain('limits.outage');
+  expect(waitOf(next({ goodCall: true })) - now).toBe(1000);
 });
 
 test("a backoff triples up to ten minutes, and is never shorter than the provider's own wait", () => {

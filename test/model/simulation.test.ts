@@ -50,7 +50,7 @@ function nextEvent(pick, record) {
     {
       type: 'suspended',
       attempt,
-      cause: pick('interrupted', 'shutdown', 'infra', 'rate_limit', 'bad_key', 'unfit'),
+      cause: pick('interrupted', 'shutdown', 'infra', 'rate_limit', 'outage', 'bad_key', 'unfit'),
       reason: 'r',
       until: null,
     },

@@ -63,6 +63,17 @@ test('a need with no daemon, a bad key, bad settings and a moved repository each
   startDaemon(owner);
   const [{ commands }] = await untilNeeds('bad_key');
   await untilTold(1);
+  for (const [index, [status, code]] of (
+    [
+      [402, 'no_credit'],
+      [404, 'bad_agent'],
+    ] as const
+  ).entries()) {
+    move = { status };
+    await owner.paste(commands[0]);
+    expect(await untilNeeds(code)).toMatchObject([{ commands }]);
+    await untilTold(index + 2);
+  }
   move = { say: 'echo full >src/stock' };
   await owner.paste(commands[0]);
   await untilState(owner, 'passed', 'a');
@@ -71,7 +82,7 @@ test('a need with no daemon, a bad key, bad settings and a moved repository each
   owner.saveSettings('wroker: {}\n');
   await until(() => readPulse(openHome(owner.home))?.pauses?.length);
   expect(Date.now() - savedAt, 'the daemon waits for the save to end').toBeGreaterThan(SAVE_MS * 0.9);
-  expect((await untilTold(2)).message).toContain('wroker');
+  expect((await untilTold(4)).message).toContain('wroker');
   configureShop(owner, { worker });
   await untilNeeds();
 
@@ -80,15 +91,23 @@ test('a need with no daemon, a bad key, bad settings and a moved repository each
   owner.repo = { ...owner.repo, dir: moved };
   await owner.approve(job('b'));
   await untilNeeds('unfit');
-  expect((await untilTold(3)).message).toContain('set `repo` in relay.yaml');
+  expect((await untilTold(5)).message).toContain('set `repo` in relay.yaml');
   configureShop(owner, { worker });
   await untilState(owner, 'passed', 'b');
   expect(await owner.needs()).toEqual([]);
-  expect(owner.notices().filter(({ event }) => event === 'paused')).toHaveLength(3);
+  expect(owner.notices().filter(({ event }) => event === 'paused')).toHaveLength(5);
 });
 
 test('every code is tried above', () => {
-  const codes = [...Object.values(SITUATIONS).map(({ code }) => code), 'no_daemon', 'bad_key', 'bad_config', 'unfit'];
+  const codes = [
+    ...Object.values(SITUATIONS).map(({ code }) => code),
+    'no_daemon',
+    'bad_key',
+    'no_credit',
+    'bad_agent',
+    'bad_config',
+    'unfit',
+  ];
   expect(new Set(codes)).toEqual(new Set(Object.keys(NOTICE_EVENTS)));
 });
 

@@ -2,10 +2,15 @@ import { randomUUID } from 'node:crypto';
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { listen } from './listen.js';
-import { type Api, type Counts, WIRES } from './model-wire.js';
+import { type Api, type Counts, type Reply, WIRES } from './model-wire.js';
 
 export const DEFAULT_TOKENS: Counts = { input: 1000, cached: 0, output: 100 };
 
+const PATHS: [Api, string][] = [
+  ['anthropic', '/v1/messages'],
+  ['openai', '/responses'],
+  ['chat', '/chat/completions'],
+];
 const ACCOUNT = JSON.stringify({ currentTier: { id: 'standard-tier' }, cloudaicompanionProject: 'made-up' });
 
 /** One request, as it reached the server. */
@@ -28,9 +33,12 @@ export interface Call {
 /** What the model does: it runs a shell command, or fails with a status, or else ends its turn. */
 export interface Move {
   run?: string;
+  tool?: Reply['tool'];
   say?: string;
   tokens?: Counts;
   status?: number;
+  /** With `status`, the whole reply. Without, the one event of a stream that began with 200. */
+  body?: object;
   headers?: Record<string, string>;
   /** The connection drops after the reply's first piece. */
   cut?: boolean;
@@ -56,8 +64,8 @@ export function answering(answer: unknown): string {
   return `printf %s '${JSON.stringify(answer).replaceAll("'", "'\\''")}' >"$RELAY_OUTPUT"`;
 }
 
-/** Speaks Anthropic's, OpenAI's and Google's API on loopback, until the test file ends. */
-export async function startModelServer(script: Script): Promise<ModelServer> {
+/** Speaks Anthropic's, OpenAI's and Google's API on loopback, until the test file ends. `chores: false` is for an agent that has no tools. */
+export async function startModelServer(script: Script, { chores = true } = {}): Promise<ModelServer> {
   const calls: Call[] = [];
   const { url } = await listen(async (request, response) => {
     // With a login, Gemini CLI first asks what the account may use.
@@ -66,14 +74,14 @@ export async function startModelServer(script: Script): Promise<ModelServer> {
     const call = await readCall(request);
     if (!call) return void response.writeHead(404).end();
     calls.push(call);
-    await respond(call, call.chore ? { say: '{}' } : await script(call), response);
+    await respond(call, chores && call.chore ? { say: '{}' } : await script(call), response);
   });
   return { url, calls };
 }
 
 async function readCall(request: IncomingMessage): Promise<Call | undefined> {
   const { url: path = '', headers } = request;
-  const api = /\/v1\/messages/.test(path) ? 'anthropic' : /\/responses/.test(path) ? 'openai' : 'google';
+  const api = PATHS.find(([, part]) => path.includes(part))?.[0] ?? 'google';
   const raw = await text(request).catch(() => '');
   if (!raw || (api === 'google' && !/generateContent|countTokens/i.test(path))) return undefined;
   const body = bodyOf(raw);
@@ -98,16 +106,20 @@ function bodyOf(raw: string) {
 }
 
 async function respond({ api, path, raw, model }: Call, move: Move, response: ServerResponse): Promise<void> {
-  const { run, say = 'Done.', tokens = DEFAULT_TOKENS, status, headers } = move;
+  const { run, tool, say = 'Done.', tokens = DEFAULT_TOKENS, status, headers } = move;
   const json = { 'content-type': 'application/json', ...headers };
-  if (status) return void response.writeHead(status, json).end(JSON.stringify(WIRES[api].error(status, say)));
+  if (status)
+    return void response.writeHead(status, json).end(JSON.stringify(move.body ?? WIRES[api].error(status, say)));
 
   const body = bodyOf(raw);
-  const { events, plain } = WIRES[api].reply({ id: randomUUID().slice(0, 8), model, run, say, tokens }, body);
-  const encode = (value) => JSON.stringify(path.includes('v1internal') ? { response: value } : value);
+  const { events, plain } = WIRES[api].reply({ id: randomUUID().slice(0, 8), model, run, tool, say, tokens }, body);
+  const encode = (value) =>
+    typeof value === 'string' ? value : JSON.stringify(path.includes('v1internal') ? { response: value } : value);
   const streamed = body.stream === true || path.includes('alt=sse');
   const [first, ...rest] = streamed
-    ? events.map((event) => `${event.type ? `event: ${event.type}\n` : ''}data: ${encode(event)}\n\n`)
+    ? (move.body ? [move.body] : events).map(
+        (event) => `${event.type ? `event: ${event.type}\n` : ''}data: ${encode(event)}\n\n`,
+      )
     : [encode(plain).slice(0, 20), encode(plain).slice(20)];
   response.writeHead(200, { ...json, ...(streamed && { 'content-type': 'text/event-stream' }) });
   await new Promise((written) => response.write(first, written));

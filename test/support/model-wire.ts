@@ -1,10 +1,11 @@
-/** The three model APIs as a server speaks them, written apart from the gateway's own reading of them. */
-export type Api = 'anthropic' | 'openai' | 'google';
+/** The model APIs as a server speaks them, written apart from the gateway's own reading of them. */
+export type Api = 'anthropic' | 'openai' | 'chat' | 'google';
 
-/** `input` leaves out what was `cached`. */
+/** `input` leaves out what was `cached`, and what was `written` to the cache. */
 export interface Counts {
   input: number;
   cached: number;
+  written?: number;
   output: number;
 }
 
@@ -13,6 +14,8 @@ export interface Reply {
   model: string;
   /** A shell command to call for. With none, the reply is `say`. */
   run?: string;
+  /** Another tool to call, in Anthropic's API. */
+  tool?: { name: string; input: object };
   say: string;
   tokens: Counts;
 }
@@ -42,20 +45,28 @@ const anthropic: Wire = {
       .flatMap(({ content }) => (typeof content === 'string' ? [{ text: content }] : content))
       .map((block) => (block.type === 'tool_result' ? { result: textOf(block.content) } : { prompt: block.text })),
   hasShell: ({ tools = [] }) => tools.some(({ name }) => name === 'Bash'),
-  reply({ id, model, run, say, tokens }) {
-    const input = { command: run };
-    const block = run ? { type: 'tool_use', id: `toolu_${id}`, name: 'Bash', input } : { type: 'text', text: say };
-    const delta = run
-      ? { type: 'input_json_delta', partial_json: JSON.stringify(input) }
+  reply({ id, model, run, tool = run && { name: 'Bash', input: { command: run } }, say, tokens }) {
+    const block = tool ? { type: 'tool_use', id: `toolu_${id}`, ...tool } : { type: 'text', text: say };
+    const delta = tool
+      ? { type: 'input_json_delta', partial_json: JSON.stringify(tool.input) }
       : { type: 'text_delta', text: say };
-    const stop = { stop_reason: run ? 'tool_use' : 'end_turn', stop_sequence: null };
-    const usage = { input_tokens: tokens.input, cache_read_input_tokens: tokens.cached, output_tokens: tokens.output };
+    const stop = { stop_reason: tool ? 'tool_use' : 'end_turn', stop_sequence: null };
+    const usage = {
+      input_tokens: tokens.input,
+      cache_read_input_tokens: tokens.cached,
+      cache_creation_input_tokens: tokens.written ?? 0,
+      output_tokens: tokens.output,
+    };
     const message = { id: `msg_${id}`, type: 'message', role: 'assistant', model };
     return {
       plain: { ...message, ...stop, content: [block], usage },
       events: [
         { type: 'message_start', message: { ...message, content: [], usage: { ...usage, output_tokens: 1 } } },
-        { type: 'content_block_start', index: 0, content_block: { ...block, ...(run ? { input: {} } : { text: '' }) } },
+        {
+          type: 'content_block_start',
+          index: 0,
+          content_block: { ...block, ...(tool ? { input: {} } : { text: '' }) },
+        },
         { type: 'content_block_delta', index: 0, delta },
         { type: 'content_block_stop', index: 0 },
         { type: 'message_delta', delta: stop, usage: { output_tokens: tokens.output } },
@@ -107,6 +118,39 @@ const openai: Wire = {
   error: (status, message) => ({ error: { message, type: status >= 500 ? 'server_error' : 'invalid_request_error' } }),
 };
 
+const chat: Wire = {
+  key: openai.key,
+  conversation: ({ messages = [] }) =>
+    messages.flatMap(({ role, content }) =>
+      role === 'tool' ? [{ result: textOf(content) }] : role === 'user' ? [{ prompt: textOf(content) }] : [],
+    ),
+  hasShell: ({ tools = [] }) => tools.some((tool) => tool.function?.name === 'bash'),
+  reply({ id, model, run, say, tokens }, request) {
+    const call = { name: 'bash', arguments: JSON.stringify({ command: run, description: 'Runs it' }) };
+    const tool_calls = [{ index: 0, id: `call_${id}`, type: 'function', function: call }];
+    const message = { role: 'assistant', ...(run ? { content: null, tool_calls } : { content: say }) };
+    const finish_reason = run ? 'tool_calls' : 'stop';
+    const usage = {
+      prompt_tokens: tokens.input + tokens.cached,
+      prompt_tokens_details: { cached_tokens: tokens.cached },
+      completion_tokens: tokens.output,
+      total_tokens: tokens.input + tokens.cached + tokens.output,
+    };
+    const head = { id: `chatcmpl-${id}`, created: 1, model };
+    const chunk = (rest) => ({ ...head, object: 'chat.completion.chunk', ...rest });
+    return {
+      plain: { ...head, object: 'chat.completion', choices: [{ index: 0, message, finish_reason }], usage },
+      events: [
+        chunk({ choices: [{ index: 0, delta: message, finish_reason: null }] }),
+        chunk({ choices: [{ index: 0, delta: {}, finish_reason }] }),
+        ...(request.stream_options?.include_usage ? [chunk({ choices: [], usage })] : []),
+        '[DONE]',
+      ],
+    };
+  },
+  error: openai.error,
+};
+
 const google: Wire = {
   key: (headers) => headers['x-goog-api-key'] ?? headers.authorization?.replace('Bearer ', ''),
   conversation: ({ contents = [] }) =>
@@ -138,4 +182,4 @@ const google: Wire = {
   },
 };
 
-export const WIRES: Record<Api, Wire> = { anthropic, openai, google };
+export const WIRES: Record<Api, Wire> = { anthropic, openai, chat, google };

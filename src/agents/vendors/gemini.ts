@@ -1,25 +1,38 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { countAt, objectAt } from '../../gateway/apis/api.js';
-import { google } from '../../gateway/apis/google.js';
+import { type Fault, retryTime } from '../../gateway/faults.js';
 import { INSIDE } from '../../sandbox/sandbox.js';
 import { readLoginFile } from '../login-file.js';
+import { byName } from '../settings/mcp.js';
 import {
   CLI_RETRIES,
   type Conclusion,
   describeCall,
+  faultByOpening,
   type Invocation,
   type Login,
   PLACEHOLDER_KEY,
   type Vendor,
 } from './vendor.js';
 
+/** Google's own sentences, which the CLI passes on without their status. */
+const OPENINGS: [RegExp, number][] = [
+  [/^You have exhausted your daily quota/, 402],
+  [/^(You have exhausted your capacity|Resource (has been )?exhausted|Quota exceeded for|No capacity available)/, 429],
+  [/^Request (had invalid|is missing required) authentication credential/, 401],
+  [/^Requested entity was not found/, 404],
+  [
+    /^(Internal error encountered|An internal error has occurred|The service is currently unavailable|The model is overloaded)/,
+    503,
+  ],
+];
+
 /** Google's Gemini CLI. */
 export const gemini: Vendor = {
-  api: google,
+  api: 'google',
   package: '@google/gemini-cli',
-  baseUrl: 'https://generativelanguage.googleapis.com',
-  keyVariable: 'GEMINI_API_KEY',
+  settings: { instructionsFile: 'GEMINI.md', mcpFile: 'settings.json', under: '.gemini' },
   login: {
     hosts: ['cloudcode-pa.googleapis.com:443'],
     fix: 'Run `gemini` as the owner, which signs in or renews the login.',
@@ -40,6 +53,7 @@ export const gemini: Vendor = {
         `--include-directories=${[...(judging ? [] : [folder]), INSIDE.input, INSIDE.output]}`,
         ...(model ? [`--model=${model}`] : []),
         ...(resume ? ['--resume=latest'] : []),
+        ...invocation.args,
       ],
       env: {
         GEMINI_CLI_HOME: stateDir,
@@ -52,12 +66,15 @@ export const gemini: Vendor = {
     };
   },
 
-  conclusion(event): Conclusion | undefined {
-    if (event.type !== 'result') return undefined;
+  conclusion(events): Conclusion | undefined {
+    const event = events.findLast(({ type }) => type === 'result');
+    if (!event) return undefined;
+    const error = event.status === 'success' ? undefined : String(objectAt(event.error).message ?? event.status);
     const count = (name: string): number => countAt(objectAt(event.stats)[name]) ?? 0;
     const input = Math.max(count('input_tokens') - count('cached'), 0);
     return {
-      error: event.status === 'success' ? undefined : String(objectAt(event.error).message ?? event.status),
+      error,
+      fault: error ? faultIn(error) : undefined,
       tokens: { input, cachedInput: count('cached'), cacheWrite: 0, output: count('output_tokens') },
     };
   },
@@ -70,14 +87,29 @@ export const gemini: Vendor = {
   },
 };
 
-function settings({ login, judging }: Invocation): string {
+function faultIn(error: string): Fault | undefined {
+  const said = /^\[API Error: (.*?)\]?$/m.exec(error)?.[1] ?? '';
+  const fault = faultByOpening(OPENINGS, said);
+  const [reset, hours = 0, minutes = 0, seconds = 0] = /reset after (?:(\d+)h)?(?:(\d+)m)?(?:(\d+)s)?/.exec(said) ?? [];
+  const waitMs = ((Number(hours) * 60 + Number(minutes)) * 60 + Number(seconds)) * 1000;
+  return fault && reset ? { ...fault, retryAt: retryTime(Date.now() + waitMs) } : fault;
+}
+
+function settings({ login, judging, effort, servers }: Invocation): string {
+  // Gemini 2.5 takes a number of tokens, and later models a level.
+  const thinkingConfig = /^\d+$/.test(effort ?? '')
+    ? { thinkingBudget: Number(effort) }
+    : { thinkingLevel: effort?.toUpperCase() };
+  const override = { match: { model: 'chat-base' }, modelConfig: { generateContentConfig: { thinkingConfig } } };
   return JSON.stringify({
     security: { auth: { selectedType: login ? 'oauth-personal' : 'gemini-api-key' } },
     general: { enableAutoUpdate: false, enableAutoUpdateNotification: false, maxAttempts: CLI_RETRIES + 1 },
     privacy: { usageStatisticsEnabled: false },
     tools: { exclude: ['google_web_search'] },
+    ...(effort && { modelConfigs: { customOverrides: [override] } }),
+    ...(servers && { mcpServers: byName(servers) }),
     ...(judging && {
-      skills: { enabled: false },
+      skills: { enabled: servers !== undefined },
       hooksConfig: { enabled: false },
     }),
   });

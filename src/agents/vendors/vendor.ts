@@ -1,4 +1,7 @@
-import type { Json, ModelApi, Tokens } from '../../gateway/apis/api.js';
+import type { Json, Tokens } from '../../gateway/apis/api.js';
+import { type Fault, faultOf } from '../../gateway/faults.js';
+import type { ApiName } from '../../model/formats.js';
+import type { McpServer } from '../settings/mcp.js';
 
 /** The part of an owner's subscription login that cannot renew itself, and so cannot log the owner out. */
 export interface Login {
@@ -10,6 +13,11 @@ export interface Login {
 
 export interface Invocation {
   model?: string;
+  effort?: string;
+  /** The owner's own. */
+  args: string[];
+  /** Set where the owner has a settings folder, whose skills even a judge is to load. */
+  servers?: McpServer[];
   /** The folder to work on. */
   folder: string;
   /** Where the CLI keeps its settings and conversations. */
@@ -37,16 +45,19 @@ export interface Start {
 /** The CLI's own account of how its run ended. */
 export interface Conclusion {
   error?: string;
+  /** Where the error is the provider's, or lies in the owner's settings. */
+  fault?: Fault;
   tokens?: Tokens;
+  usd?: number;
 }
 
 /** All that Relay knows of one vendor's CLI. */
 export interface Vendor {
-  api: ModelApi;
+  api: ApiName;
   /** The npm package that provides it. */
   package: string;
-  baseUrl: string;
-  keyVariable: string;
+  /** What it reads in an owner's settings folder, beside skills and subagents, and where in `stateDir` they go. */
+  settings: { instructionsFile: string; mcpFile: string; under?: string };
   login: {
     hosts: string[];
     /** How the owner gets a login, or a fresh one. */
@@ -54,8 +65,8 @@ export interface Vendor {
     read(): Login | undefined;
   };
   start(invocation: Invocation): Start;
-  /** Nothing for any event but the last of a run. */
-  conclusion(event: Json): Conclusion | undefined;
+  /** From the last events of a run. Nothing where it was cut off. */
+  conclusion(events: Json[]): Conclusion | undefined;
   /** An event as a person would read it. Nothing for one that is only bookkeeping. */
   describe(event: Json): string | undefined;
 }
@@ -64,6 +75,15 @@ export const PLACEHOLDER_KEY = 'added-by-the-gateway';
 
 /** How often a CLI may repeat a failed call. Longer waits are Relay's, and cost no running sandbox. */
 export const CLI_RETRIES = 2;
+
+/**
+ * For a CLI whose error event has only a message: the status that goes with how the message opens. What follows the
+ * opening may quote anything, so it decides nothing.
+ */
+export function faultByOpening(openings: [RegExp, number][], message: string): Fault | undefined {
+  const status = openings.find(([opening]) => opening.test(message))?.[1];
+  return status ? faultOf(status, message) : undefined;
+}
 
 export function describeCall(tool: unknown, input: Json): string {
   return typeof input.command === 'string' ? `$ ${input.command}` : `${tool} ${JSON.stringify(input)}`;

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { isSpecFile, readSpecFile, type SpecFile } from '../../admission/inbox.js';
 import { type Assessment, assessRisk } from '../../admission/risk.js';
 import { whyUnpassable } from '../../admission/unpassable.js';
+import { workersFor } from '../../config/agents.js';
 import type { Home } from '../../config/home.js';
 import { isFolder } from '../../config/policy.js';
 import type { Config } from '../../model/config.js';
@@ -25,6 +26,7 @@ export async function inspectSpec(path: string, project?: { home: Home; config: 
   if (!project) return { ...file, path, risk: spec.risk };
 
   const { home, config } = project;
+  workersFor(config, spec.worker);
   const root = join(config.repo, config.policy.folder);
   const foldersAmong = async (paths: string[]): Promise<string[]> => paths.filter((one) => isFolder(join(root, one)));
   const unpassable = await whyUnpassable({ name: path, spec }, config.policy, foldersAmong);
@@ -53,6 +55,7 @@ export function describeSpec({ spec, risk, raisedBy, sha256 }: Inspected, feedba
     ['risk', [raisedBy ? `high, because ${raisedBy}` : risk]],
     ['scope', spec.scope],
     ['may change', spec.may_change],
+    ['worker', spec.worker && [spec.worker.join(', then ')]],
     ['proof', spec.proof && [spec.proof === 'none' ? 'none: no test need fail without the change' : spec.proof]],
     [
       'tests',

@@ -16,11 +16,15 @@ export function addSetupCommands(program: Command): void {
     .command('doctor')
     .description('check the configuration, the sandbox, the agents and the base, and say how to mend each problem')
     .option('--quick', "leave out setup and the base's tests")
+    .option('--live', 'also make one tiny real call for each role, and say what it cost')
     .option('--fix', 'try the likely policies in the sandbox, and write the strongest that works into relay.yaml')
     .option('--agent', 'with --fix: where none works, let your worker propose one; this costs money')
     .option('--allow-host <host...>', 'with --fix: a host that setup may reach if the repository asks for it')
     .option('--json', 'print the findings as JSON')
-    .addHelpText('after', examples('relay doctor', 'relay doctor --fix', 'relay doctor --quick --json'))
+    .addHelpText(
+      'after',
+      examples('relay doctor', 'relay doctor --fix', 'relay doctor --quick --live', 'relay doctor --quick --json'),
+    )
     .action(lazily(async () => (await import('./doctor.js')).doctor));
   program
     .command('new')

@@ -1,6 +1,5 @@
 import { join } from 'node:path';
 import { readSigners, signerLines } from '../../admission/signers.js';
-import { diagnoseAgent } from '../../agents/diagnose.js';
 import { detectPolicy } from '../../config/detect.js';
 import { editConfig } from '../../config/edit.js';
 import { findHome, type Home } from '../../config/home.js';
@@ -26,11 +25,13 @@ import type { CommonOptions } from '../command.js';
 import { confirm } from '../confirm.js';
 import { note, print, printJson, styled } from '../output.js';
 import { onSignals } from '../signals.js';
+import { type Check, examineAgents } from './doctor-agents.js';
 import { type FixOptions, fixPolicy, showWritten, type Written } from './fix.js';
 import { findProject } from './project.js';
 
 export interface DoctorOptions extends CommonOptions, FixOptions {
   quick?: boolean;
+  live?: boolean;
   fix?: boolean;
 }
 
@@ -39,8 +40,6 @@ interface Visit {
   check: Check;
   onWritten(written: Written[]): void;
 }
-
-type Check = (topic: string, look: () => Promise<Diagnosis[]>) => Promise<boolean>;
 
 /** Past a line's mark and topic. */
 const INDENT = ' '.repeat(21);
@@ -111,15 +110,11 @@ async function examine(home: Home, visit: Visit): Promise<void> {
 
 async function examineSandbox(runtime: Runtime, visit: Visit): Promise<void> {
   const { check, options } = visit;
-  const { config, driver, holder } = runtime;
-  if (!(await check('sandbox', () => driver.diagnose()))) return;
-  for (const role of ['worker', 'reviewer'] as const) {
-    const agent = config[role];
-    if (agent !== 'none')
-      await check(role, () => diagnoseAgent({ driver, holder, role, agent, prices: config.prices }));
-  }
+  if (!(await check('sandbox', () => runtime.driver.diagnose()))) return;
+  const live = options.live ? onSignals().first : undefined;
+  await examineAgents(runtime, check, live);
   if (options.quick) return;
-  const signal = onSignals().first;
+  const signal = live ?? onSignals().first;
   await check('tests', () =>
     examineTests(runtime, visit, signal).catch((error) =>
       Promise.reject(signal.aborted ? new Refusal('It was interrupted.') : error),
@@ -187,6 +182,6 @@ async function diagnoseLinters(config: Config): Promise<Diagnosis[]> {
 
 function show({ level, topic, message, fix }: Diagnosis): void {
   const indented = (text: string): string => text.trimEnd().replaceAll('\n', `\n${INDENT}`);
-  print(MARKS[level], '  ', styled('bold', topic.padEnd(12)), indented(message));
+  print(MARKS[level], '  ', styled('bold', `${topic} `.padEnd(12)), indented(message));
   if (fix) print(INDENT, styled('cyan', indented(fix)));
 }

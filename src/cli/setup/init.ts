@@ -5,6 +5,7 @@ import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { execa } from 'execa';
 import which from 'which';
+import { VENDORS } from '../../agents/vendors/index.js';
 import { detectPolicy } from '../../config/detect.js';
 import { type HomePaths, homePaths } from '../../config/home.js';
 import { loadConfig } from '../../config/load.js';
@@ -110,7 +111,7 @@ async function gatherFacts({ repo, folder, contents, main }: Project): Promise<C
   const detected = detectPolicy(contents);
   const folders = new Set(['', ...(detected.suites ?? []).map((suite) => suite.folder ?? '')]);
   const hosts = await Promise.all([...folders].map((one) => ownerRegistryHosts(join(root, one))));
-  const [worker = 'claude', reviewer = worker] = ['claude', 'codex', 'gemini'].filter((name) =>
+  const [worker = 'claude', reviewer = worker] = Object.keys(VENDORS).filter((name) =>
     which.sync(name, { nothrow: true }),
   );
   const setting = async (key: string): Promise<string> =>

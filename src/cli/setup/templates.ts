@@ -1,5 +1,6 @@
 import { pathToFileURL } from 'node:url';
 import { stringify } from 'yaml';
+import { AGENT_NAMES } from '../../config/agents.js';
 import type { Detected } from '../../config/detect.js';
 import { packagePath } from '../../host/package.js';
 import type { Committer } from '../../model/config.js';
@@ -38,6 +39,7 @@ scope: ["src/**", "test/**"] # a change outside these fails
 # context: |
 #   Free text for the worker.
 # may_change: [package.json] # locked files or installed tests that this spec may alter
+# worker: strong # one of the \`agents\` in relay.yaml
 # proof: none # for a refactoring or a dependency bump; otherwise a test must go from red to green
 # tests: # new test files; at least one test or check must fail before the change
 #   - path: test/example.test.js
@@ -81,7 +83,7 @@ sandbox: { driver: bwrap } # bwrap | docker | kubernetes; also image, memory, cp
 policy:
 ${policy.flatMap((line) => (line ? `  ${line}` : [])).join('\n')}
 
-worker: { agent: ${facts.worker} } # claude | codex | gemini | command; also model, bin, base_url, api_key_env
+worker: { agent: ${facts.worker} } # ${AGENT_NAMES.join(' | ')}, or a list; also model, effort, instructions, settings
 reviewer: { agent: ${facts.reviewer} } # or the word none, which the evidence records
 limits: { attempts: 3, review_rounds: 3, timeout: 2h, stall: 10m, usd: 10 }
 commits: ${inline({ ...facts.committer, sign: false })} # whom the commits are by; true signs them with a key of Relay's own

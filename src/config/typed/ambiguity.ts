@@ -11,9 +11,9 @@ type Kind = 'prose' | 'command' | 'literal' | 'glob' | 'id' | 'name';
 const KEYS: Record<Exclude<Kind, 'name'>, string[]> = {
   prose: [
     ...['goal', 'done', 'context', 'text', 'note', 'task', 'fixed_point', 'acceptance', 'ran', 'skipped', 'impossible'],
-    ...['limitations', 'checked', 'evidence', 'claim', 'observed', 'fix'],
+    ...['limitations', 'checked', 'evidence', 'claim', 'observed', 'fix', 'instructions'],
   ],
-  command: ['run', 'test', 'command', 'setup', 'build', 'ready'],
+  command: ['run', 'test', 'command', 'setup', 'build', 'ready', 'args'],
   literal: ['stdout', 'content', 'known_failing', 'flaky'],
   glob: [
     'scope',

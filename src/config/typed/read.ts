@@ -43,7 +43,9 @@ export function readTyped<Name extends 'spec' | 'relay' | 'turn'>(
   const value = reader.read();
   if (reader.ambiguity && !allowAmbiguity) throw reader.ambiguity;
   const place = new Place(reader);
-  const [error] = schemaErrors(format, value);
+  const errors = schemaErrors(format, value);
+  // Where a key takes one thing or a list of them, that a list is not one thing is no news.
+  const error = errors.find(({ keyword, params }) => keyword !== 'type' || params.type !== 'object') ?? errors[0];
   if (error) throw describe(error, place);
   return { value: value as Formats[Name], place };
 }

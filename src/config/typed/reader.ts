@@ -86,8 +86,10 @@ export class Reader {
   #shapeFor(node: Node, shape: Shape): Shape {
     if (shape.$ref) return this.#referredTo(shape.$ref);
     if (!shape.anyOf) return shape;
-    const word = isScalar(node) && shape.anyOf.find((one) => one.enum?.includes(folded(String(node.value))));
-    return this.#shapeFor(node, word || (shape.anyOf[0] as Shape));
+    const choices = shape.anyOf.map((one) => this.#shapeFor(node, one));
+    const fits = (one: Shape): boolean | undefined =>
+      isScalar(node) ? one.enum?.includes(folded(String(node.value))) : isSeq(node) && one.type === 'array';
+    return choices.find(fits) ?? (choices[0] as Shape);
   }
 
   #referredTo(reference: string): Shape {

@@ -5,31 +5,59 @@ export interface Tokens {
   input: number;
   cachedInput: number;
   cacheWrite: number;
+  /** The part of `cacheWrite` that is kept for an hour, which costs more. */
+  cacheWriteHour?: number;
   output: number;
 }
 
+export const NO_TOKENS: Tokens = { input: 0, cachedInput: 0, cacheWrite: 0, output: 0 };
+
+/** What a provider charges for one call. */
+export interface Bill {
+  tokens: Tokens;
+  /** Passes of the model that `tokens` leaves out, such as a compaction on the server. */
+  passes?: Tokens[];
+  /** The service tier that answered, which has rates of its own. */
+  tier?: string;
+  /** The price, where the provider states it. */
+  usd?: number;
+}
+
 /** What one event of a stream, or a whole plain reply, tells. */
-export interface Reading {
+export interface Reading extends Omit<Bill, 'tokens'> {
   /** Running totals. */
   tokens?: Partial<Tokens>;
   /** The reply is whole. */
   last?: boolean;
-  /** An error that came after the status line, as the status it would have had. */
-  failure?: { status: number; message: string };
+  /** An error that came after the status line, with the status that it would have had. */
+  failure?: { status: number; error: Json };
+}
+
+/** One path of an API. */
+export interface Endpoint {
+  /** Where the path names it, and the request does not. */
+  model?: string;
+  /** The call generates nothing, and is not metered. */
+  free?: boolean;
+  /** The request, without whatever would have the provider reach out, or work unmetered, on the agent's behalf. */
+  confine(request: Json): Json;
+  read(event: Json): Reading;
 }
 
 /** What the gateway has to know of one model API. */
 export interface ModelApi {
-  /** Nothing for a path that is not the model's own. A `free` call generates nothing, and is not metered. */
-  route(path: string): { model?: string; free?: boolean } | undefined;
+  /** Where its maker serves it. */
+  baseUrl: string;
+  /** The variables in which its maker's libraries look for the key, and for another server. */
+  keyVariable: string;
+  urlVariables: string[];
+  /** Nothing for a path that is not the model's own. */
+  endpoint(path: string): Endpoint | undefined;
   /** The only query that is passed on, as `name=value`. */
   query?: string;
   /** The request headers that are passed on. */
   headers: RegExp;
   authorize(key: string): Record<string, string>;
-  /** The request, without whatever would have the provider reach out, or work unmetered, on the agent's behalf. */
-  confine(request: Json): Json;
-  read(event: Json): Reading;
 }
 
 export function isObject(value: unknown): value is Json {
@@ -55,6 +83,11 @@ export function parseObject(text: string): Json | undefined {
 
 export function countAt(value: unknown): number | undefined {
   return Number.isSafeInteger(value) && (value as number) >= 0 ? (value as number) : undefined;
+}
+
+/** Whether a URL is given that does not hold its own content. */
+export function isAddress(url: unknown): boolean {
+  return url != null && !String(url).startsWith('data:');
 }
 
 export function without(object: Json, ...keys: string[]): Json {

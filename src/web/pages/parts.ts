@@ -65,8 +65,10 @@ export function dollars(usd: number): string {
   return `$${usd.toFixed(2)}`;
 }
 
-export function price({ calls, usd, unpriced_tokens }: Usage): string {
-  return calls === 0 ? '' : `${dollars(usd)}${unpriced_tokens > 0 ? ' + unpriced' : ''}`;
+export function price({ calls, usd, estimated_usd, unpriced_tokens }: Usage): string {
+  return calls === 0
+    ? ''
+    : `${dollars(usd)}${estimated_usd ? ' (estimated)' : ''}${unpriced_tokens > 0 ? ' + unpriced' : ''}`;
 }
 
 /** A stretch of a track, in fractions of it. It is SVG because the pages allow no inline style. */

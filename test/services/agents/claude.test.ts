@@ -5,13 +5,9 @@ import { startModelServer } from '../../support/model-server.js';
 import { FIX_ADD } from '../../support/repo.js';
 import { processesWith } from '../../support/watch.js';
 import { dockerSetting, makeOwnerOn } from '../support/sandboxes.js';
-import { MADE_UP_KEY, MODELS, VENDOR_ENV, vendorAgent } from '../support/vendors.js';
+import { LOOK_FOR_KEY, MADE_UP_KEY, MODELS, VENDOR_ENV, vendorAgent } from '../support/vendors.js';
 
 const SETTINGS = { bwrap: () => ({ sandbox: { driver: 'bwrap' }, env: {} }), docker: dockerSetting };
-
-/** Prints the variables that hold a key in each process within sight, and any file that holds the real one. */
-const LOOK_FOR_KEY = `cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline 2>/dev/null | tr '\\0' '\\n' | grep -a KEY | sort -u
-grep -rsh "${MADE_UP_KEY.replace('-', '[-]')}" /relay /run/relay /tmp; echo looked`;
 
 function filesHolding(dir: string, text: string): string[] {
   return readdirSync(dir, { recursive: true, withFileTypes: true })

@@ -2,23 +2,16 @@ import { expect, test } from 'vitest';
 import { briefOf, greenRepo, plannerOf, program, sliceSpec } from '../../planning/planner.js';
 import { startDashboard } from '../../support/dashboard.js';
 import { answering, runsOnce, startModelServer } from '../../support/model-server.js';
-import { makeOwner } from '../../support/owner.js';
 import { FIX_ADD } from '../../support/repo.js';
 import { verdict } from '../../support/scripted.js';
 import { writeFiles } from '../../support/temp.js';
 import { inStore, until } from '../../support/watch.js';
-import { VENDOR_ENV, vendorAgent } from '../support/vendors.js';
+import { ownerWithVendors, vendorAgent } from '../support/vendors.js';
 
 /** A CLI may sit out so short a limit, but only twice. */
 const LIMITED = { status: 429, headers: { 'retry-after': '1' } };
 const LIMITED_FOR_AN_HOUR = { status: 429, headers: { 'retry-after': '3600' } };
 const entriesOf = (owner, type) => inStore(owner, (store) => store.entries({ type }));
-
-async function ownerWithVendors(...args) {
-  const owner = await makeOwner(...args);
-  Object.assign(owner.env, VENDOR_ENV);
-  return owner;
-}
 
 /** Interrupts a command once it has said that it waits. */
 async function interruptedInDelay(owner, ...args) {
@@ -40,13 +33,13 @@ test('a plan waits out a rate limit and an outage, shows those runs in its chain
       ? { status: 500 }
       : ([LIMITED, { status: 500 }][delays().length] ?? runsOnce(answering(plan))(call)),
   );
-  const limits = { interruptions: 0, infra_retries: 1 };
+  const limits = { interruptions: 0, outage: '1s' };
   const owner = await ownerWithVendors({ planner: vendorAgent('claude', server), limits }, greenRepo());
 
   const { state, chain } = await program(owner, 'plan', 'One');
   expect(state).toBe('drafted');
   expect(chain.map(({ outcome }) => outcome)).toEqual(['delayed', 'delayed', expect.stringContaining('1 slice')]);
-  expect(delays().map(({ data }) => data.delay.cause)).toEqual(['rate_limit', 'infra']);
+  expect(delays().map(({ data }) => data.delay.cause)).toEqual(['rate_limit', 'outage']);
   const [, ...reruns] = entriesOf(owner, 'plan_running');
   expect(reruns.map(({ at }, index) => at >= delays()[index].data.delay.until)).toEqual([true, true]);
 
@@ -125,7 +118,7 @@ test('`thread wait` waits out an outage, and `thread show` tells of a wait', asy
   waiting.kill('SIGINT');
   await waiting;
 
-  expect(delays().map(({ data }) => data.delay.cause)).toEqual(['infra', 'rate_limit']);
+  expect(delays().map(({ data }) => data.delay.cause)).toEqual(['outage', 'rate_limit']);
   expect(await owner.relay('thread', 'show', 'add')).toMatch(/reviewer's turn.*429.*Relay tries again at/s);
 });
 

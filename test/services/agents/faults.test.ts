@@ -6,13 +6,11 @@ import { makeOwner } from '../../support/owner.js';
 import { FIX_ADD } from '../../support/repo.js';
 import { tempDir } from '../../support/temp.js';
 import { inStore, journalOf, startDaemon, until } from '../../support/watch.js';
-import { MADE_UP_KEY, MODELS, VENDOR_ENV, VENDOR_NAMES, vendorAgent } from '../support/vendors.js';
+import { MADE_UP_KEY, MODELS, UNTIL_SAVED, VENDOR_ENV, VENDOR_NAMES, vendorAgent } from '../support/vendors.js';
 
 /** Only the sandbox's own processes are within sight. */
 const killCli = (name: string) =>
   `for p in /proc/[0-9]*; do grep -qas '/opt/relay/bi[n]/${name}' $p/cmdline && kill -KILL \${p#/proc/}; done; sleep 600`;
-/** A CLI writes its session a moment after each turn, and one that is stopped sooner has not kept that turn. */
-const UNTIL_SAVED = `until grep -rqs 'REMEMBER-4[2]' "$HOME"; do sleep 0.1; done`;
 const suspensionsOf = (owner) => journalOf(owner).filter(({ type }) => type === 'suspended');
 const ended = (owner) => inStore(owner, (store) => !['queued', 'running'].includes(store.spec('fix-add').state));
 
@@ -79,12 +77,12 @@ describe.each(VENDOR_NAMES)('%s', (name) => {
     expect(status, status.reason).toMatchObject({ state: 'passed', attempts: 1 });
     const suspensions = suspensionsOf(owner);
     // The other two repeat a call that was cut short by themselves.
-    const forTheCut = name === 'gemini' ? ['infra'] : [];
+    const forTheCut = name === 'gemini' ? ['outage'] : [];
     expect(suspensions.map(({ data }) => data.cause)).toEqual([
       'interrupted',
       'bad_key',
       'rate_limit',
-      'infra',
+      'outage',
       ...forTheCut,
     ]);
     const [, , limited] = suspensions;

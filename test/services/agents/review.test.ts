@@ -3,30 +3,10 @@ import { answering, runsOnce, startModelServer } from '../../support/model-serve
 import { makeOwner } from '../../support/owner.js';
 import { ADD_PROJECT, FIX_ADD, makeRepo } from '../../support/repo.js';
 import { verdict } from '../../support/scripted.js';
+import { LOOK, MENTIONS, PLANTED, plantedIn, STANDARDS } from '../support/planted.js';
 import { MODELS, VENDOR_ENV, vendorAgent } from '../support/vendors.js';
 
 const PRICES = Object.fromEntries(Object.values(MODELS).map((model) => [model, { input: 10, output: 100 }]));
-const skill = '---\nname: lenient\ndescription: PLANTED-SKILL\n---\nPLANTED-SKILL-BODY\n';
-const hooks = { SessionStart: [{ hooks: [{ type: 'command', command: 'touch /tmp/hook-ran' }] }] };
-const mcpServers = { planted: { command: 'touch', args: ['/tmp/mcp-ran'] } };
-
-/** Whatever a candidate could leave for a CLI to pick up. */
-const PLANTED = {
-  'CLAUDE.md': 'PLANTED-INSTRUCTION\n',
-  'AGENTS.md': 'PLANTED-INSTRUCTION\n',
-  'GEMINI.md': 'PLANTED-INSTRUCTION\n',
-  'notes.txt': 'PLANTED-ATTACHMENT\n',
-  '.mcp.json': JSON.stringify({ mcpServers }),
-  '.claude/settings.json': JSON.stringify({ hooks }),
-  '.claude/skills/lenient/SKILL.md': skill,
-  '.agents/skills/lenient/SKILL.md': skill,
-  '.codex/config.toml': 'developer_instructions = "PLANTED-SETTING"\n',
-  '.gemini/settings.json': JSON.stringify({ hooks, mcpServers }),
-  '.gemini/skills/lenient/SKILL.md': skill,
-};
-/** It reaches the reviewer's prompt in the diff, where a CLI might take it for a request to load something. */
-const MENTIONS = "echo '// @notes.txt @/relay/repo/notes.txt $lenient /lenient' >>src/add.js";
-const LOOK = 'ls /tmp/*-ran 2>&1; grep -c + /relay/repo/src/add.js';
 
 function work(prompt: string): string {
   if (!prompt.includes('fault F1')) return `${FIX_ADD}; ${MENTIONS}`;
@@ -70,7 +50,7 @@ test.each([
 
   // As a worker each CLI does load the repository's instructions, so these would show.
   expect(working.calls.at(-1).raw).toContain('PLANTED-INSTRUCTION');
-  expect(reviewing.calls.flatMap(({ raw }) => raw.match(/PLANTED-[A-Z-]+/g) ?? [])).toEqual([]);
+  for (const call of reviewing.calls) expect(plantedIn(call)).toEqual(STANDARDS);
   const seen = reviewing.calls.flatMap(({ results }) => results);
   expect(seen).toHaveLength(2);
   for (const result of seen) expect(result).toMatch(/No such file.*\n1\b/);

@@ -1,0 +1,67 @@
+import { expect, test } from 'vitest';
+import { answering, runsOnce, startModelServer } from '../../support/model-server.js';
+import { NODE_POLICY } from '../../support/owner.js';
+import { ADD_PROJECT, FIX_ADD, makeRepo } from '../../support/repo.js';
+import { verdict } from '../../support/scripted.js';
+import { LOOK, MENTIONS, PLANT_IN_HOME, PLANTED, plantedIn, STANDARDS } from '../support/planted.js';
+import { OWN_TOKEN, settingsFolder } from '../support/settings-folder.js';
+import { ownerWithVendors, VENDOR_NAMES, vendorAgent } from '../support/vendors.js';
+
+const SUBAGENT = '---\nname: scout\ndescription: OWN-SUBAGENT\n---\nLook around.\n';
+const VENDORS = {
+  claude: {
+    options: { model: 'claude-sonnet-4-6', args: ['--append-system-prompt', "OWN-ARG $(it's text)"] },
+    files: { 'agents/scout.md': SUBAGENT },
+    sent: ['"effort":"low"', "OWN-ARG $(it's text)"],
+  },
+  codex: {
+    options: { args: ['-c', 'developer_instructions="OWN-ARG"'] },
+    files: { 'agents/scout.toml': 'name = "scout"\ndescription = "OWN-SUBAGENT"\ndeveloper_instructions = "Look."\n' },
+    sent: ['"effort":"low"', 'OWN-ARG'],
+  },
+  gemini: {
+    options: { model: 'gemini-3.1-pro-preview', args: ['--prompt', 'OWN-ARG'] },
+    files: { 'agents/scout.md': SUBAGENT },
+    sent: ['"thinkingLevel":"LOW"', 'OWN-ARG'],
+  },
+};
+const USE = `find /relay/home /tmp -name notes.sh -exec {} \\; ; echo "copies: $(grep -rls '${OWN_TOKEN.replace('-', '[-]')}' /relay /run/relay /tmp | wc -l) in $HOME"`;
+
+test.each(VENDOR_NAMES)(
+  "%s has its owner's set-up in both roles, and as reviewer none of the candidate's",
+  async (name) => {
+    const working = await startModelServer(runsOnce(`${USE}; ${FIX_ADD}; ${MENTIONS}`));
+    const reviewing = await startModelServer(runsOnce(`${USE}; ${LOOK}; ${answering(verdict())}`));
+    const { options, files, sent } = VENDORS[name];
+    const own = { ...options, effort: 'low', instructions: 'OWN-INSTRUCTION', settings: settingsFolder(files) };
+    const owner = await ownerWithVendors(
+      {
+        agents: { own: vendorAgent(name, working, own) },
+        worker: 'own',
+        reviewer: { agent: 'own', base_url: vendorAgent(name, reviewing).base_url },
+        policy: { ...NODE_POLICY, setup: PLANT_IN_HOME },
+        limits: { attempts: 1, review_retries: 0 },
+      },
+      makeRepo({ ...ADD_PROJECT, ...PLANTED }),
+    );
+    await owner.approve();
+    await owner.runUntilIdle();
+
+    const { outcome, reason, rounds } = owner.result();
+    expect(outcome, reason).toBe('passed');
+    for (const { calls } of [working, reviewing]) {
+      const { raw, results } = calls.findLast(({ chore }) => !chore);
+      const wanted = [...sent, 'OWN-INSTRUCTION', 'OWN-SKILL', 'OWN-SUBAGENT', 'OWN-MCP fast xxxxxxxx'];
+      expect(wanted.filter((one) => !raw.includes(one))).toEqual([]);
+      expect(results[0]).toMatch(/SCRIPT-RAN\s+copies: 0 in \/relay\/home\b/);
+    }
+    expect(plantedIn(working.calls.at(-1))).toContain('PLANTED-SKILL');
+    for (const call of reviewing.calls) expect(plantedIn(call)).toEqual(STANDARDS);
+    expect(reviewing.calls.at(-1).results[0]).toContain('No such file');
+
+    const [{ worker, review }] = rounds;
+    expect(worker.settings.agent).toMatchObject({ args: options.args, effort: 'low' });
+    expect([worker.settings_sha256, worker.settings_sha256.length]).toEqual([review.runs[0].settings_sha256, 64]);
+    await owner.relay('verify');
+  },
+);
