@@ -24,6 +24,7 @@ export function customProcess(
   const route = model && {
     ...Object.fromEntries([...model.api.urlVariables, 'RELAY_MODEL_URL'].map((name) => [name, MODEL_URL])),
     [model.api.keyVariable]: PLACEHOLDER_KEY,
+    [model.api.modelVariable]: agent.model,
   };
   const env = stated({
     ...route,

@@ -5,6 +5,7 @@ import type { VendorAgentConfig } from '../model/config.js';
 import { shellQuote } from '../model/text.js';
 import { INSIDE } from '../sandbox/sandbox.js';
 import { isJudge, layOut, stateDirFor } from './layout.js';
+import type { AgentSettings } from './settings/folder.js';
 import { supervise } from './supervise.js';
 import { type AgentTask, type Equipment, type Observed, type Outcome, RESUME_NOTE } from './task.js';
 import { VENDORS } from './vendors/index.js';
@@ -25,7 +26,7 @@ export async function runVendor(task: AgentTask, agent: VendorAgentConfig, equip
     const settingsDir = [stateDir, vendor.settings.under].filter(Boolean).join('/');
     const { prelude, inputs } = layOut({ stateDir, judging, settings, settingsDir, ...contents });
     const command = `${prelude}exec ${INSIDE.programs}/${agent.agent} ${args.map(shellQuote).join(' ')}`;
-    const prompt = (task.resume ? RESUME_NOTE : '') + task.prompt;
+    const prompt = (task.resume ? RESUME_NOTE : '') + task.prompt + (judging ? skillsNote(settingsDir, settings) : '');
     const allowHosts = [...task.allowHosts, ...(login ? loginHosts : [])];
     return supervise({ ...task, prompt, allowHosts }, { command, env, inputs, model, stop });
   };
@@ -39,4 +40,10 @@ export async function runVendor(task: AgentTask, agent: VendorAgentConfig, equip
   const conclusion = vendor.conclusion(lines.map((line) => parseObject(line) ?? {}));
   // With a key, the gateway has seen each failure for itself.
   return { observed, conclusion: conclusion && !login ? { ...conclusion, fault: undefined } : conclusion };
+}
+
+/** What keeps Claude Code from attaching the candidate's files also keeps it from listing the owner's skills. */
+function skillsNote(dir: string, settings: AgentSettings | undefined): string {
+  const skills = (settings?.files ?? []).filter(({ path }) => /^skills\/[^/]+\/SKILL\.md$/.test(path));
+  return skills.map(({ path }) => `\nThe owner has given you the skill in ${dir}/${path}.`).join('');
 }

@@ -77,7 +77,7 @@ export class ModelRoute {
     if (this.#gone(response)) return;
 
     const url = new URL(baseUrl);
-    url.pathname = url.pathname.replace(/\/$/, '') + path;
+    url.pathname = url.pathname.replace(/\/$/, '') + (endpoint.path ?? path);
     if (api.query && query.toString().split('&').includes(api.query)) url.search += `${url.search && '&'}${api.query}`;
     const passed = ([name]: [string, unknown]): boolean => /^(accept|user-agent)$/.test(name) || api.headers.test(name);
     const outgoing = this.upstream.request(url, 'POST', {

@@ -15,21 +15,22 @@ const call = () => fetch(process.env.ANTHROPIC_BASE_URL + '/v1/messages', { meth
 /** A call uses 1,100 tokens, and at these prices costs $0.20. */
 const PRICES = { m: { input: 100, output: 1000 } };
 
-async function spend(config: object) {
+async function spend(config: object, move = {}) {
   const bin = join(tempDir(), 'cli');
   writeFileSync(bin, LOOPING_CLI, { mode: 0o755 });
-  const { url, calls } = await startModelServer(() => ({}));
+  const { url, calls } = await startModelServer(() => move);
   const owner = await makeOwner({ worker: { agent: 'claude', bin, base_url: url }, concurrency: 1, ...config });
   owner.env.ANTHROPIC_API_KEY = 'made-up-key-9901';
   await owner.approve();
   return { owner, calls };
 }
 
-test('a model with no known price is capped by tokens, and status says so', async () => {
-  const { owner, calls } = await spend({ limits: { tokens: 3000 } });
+test('a model with no known price is capped by tokens, a cache read counting as a tenth, and status says so', async () => {
+  const tokens = { input: 100, cached: 9000, output: 100 };
+  const { owner, calls } = await spend({ limits: { tokens: 3000 } }, { tokens });
   await owner.runUntilIdle();
   expect([calls.length, owner.result().outcome]).toEqual([3, 'over_budget']);
-  expect(await owner.relay('status')).toMatch(/limits\.tokens.*worker 3,300 tokens at an unknown/s);
+  expect(await owner.relay('status')).toMatch(/limits\.tokens.*worker 27,600 tokens at an unknown/s);
   // What it had made is kept for the next budget.
   await owner.relay('retry', 'fix-add');
   await owner.runUntilIdle();

@@ -73,6 +73,12 @@ test.for([
   ['forge: { kind: github, repo: shop }', 'forge.repo must be owner/name'],
   ['planner: { agent: command }', 'planner.run is missing'],
   ['planner: { agent: codex, run: x }', 'planner.run is for a command or acp agent'],
+  ['planner: { agent: codex, api: openai }', 'planner.api is for a command or acp agent'],
+  ['planner: { agent: acp, run: x, base_url: "http://a.example" }', 'planner.base_url needs `api`'],
+  ['planner: { agent: acp }', 'planner.run is missing'],
+  ['planner: { agent: claude, args: --max-turns 50 }', 'planner.args[0] would be one argument'],
+  ['planner: strnog\nagents: { strong: claude }', 'Did you mean strong?'],
+  ['agents: { claude: codex }', 'agents.claude has a meaning of its own'],
   ['planner: { agent: codex, base_url: example.com }', 'must start with https://'],
 ])('%j is refused', ([line, message]) => {
   expect(() => withPolicy(line)).toThrow(message);
@@ -150,4 +156,19 @@ test.for([
 test("the refusal of a variable's value does not repeat it", () => {
   const text = 'sandbox:\n  env:\n    TOKEN: made #up-secret';
   expect(() => withPolicy(text)).toThrow(/^\/state\/relay.yaml:6: sandbox.env.TOKEN stops at "#", which/);
+});
+
+test('agents are named once and used by name, with keys of their own, and the worker may be a list', () => {
+  const agents =
+    'agents: { cheap: { agent: Claude, model: haiku, effort: low }, own: { agent: acp, bin: ./tools/my agent } }';
+  const config = read(`${agents}\npolicy: { preset: node }`, '[cheap, { agent: cheap, model: opus }, codex, own]');
+  expect(config.workers).toMatchObject([
+    { agent: 'claude', model: 'haiku' },
+    { agent: 'claude', model: 'opus', effort: 'low' },
+    { agent: 'codex' },
+    { agent: 'acp', run: "'my agent'", bin: '/state/tools/my agent' },
+  ]);
+  expect([config.worker, config.planner, config.limits.attempts]).toEqual([config.workers[0], config.workers[3], 4]);
+  expect(() => read(undefined, '[claude, { model: opus }]')).toThrow('worker[1].agent is missing');
+  expect(() => read(undefined, '[]')).toThrow('worker is empty');
 });

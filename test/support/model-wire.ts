@@ -14,7 +14,7 @@ export interface Reply {
   model: string;
   /** A shell command to call for. With none, the reply is `say`. */
   run?: string;
-  /** Another tool to call, in Anthropic's API. */
+  /** Another tool to call: any in Anthropic's API, and `tool_search` in OpenAI's. */
   tool?: { name: string; input: object };
   say: string;
   tokens: Counts;
@@ -44,8 +44,10 @@ const anthropic: Wire = {
       .filter(({ role }) => role === 'user')
       .flatMap(({ content }) => (typeof content === 'string' ? [{ text: content }] : content))
       .map((block) => (block.type === 'tool_result' ? { result: textOf(block.content) } : { prompt: block.text })),
-  hasShell: ({ tools = [] }) => tools.some(({ name }) => name === 'Bash'),
-  reply({ id, model, run, tool = run && { name: 'Bash', input: { command: run } }, say, tokens }) {
+  hasShell: ({ tools = [] }) => tools.some(({ name }) => /^bash$/i.test(name)),
+  reply({ id, model, run, say, tokens, ...move }, { tools = [] }) {
+    const name = tools.find((one) => one.name === 'bash')?.name ?? 'Bash';
+    const tool = move.tool ?? (run && { name, input: { command: run } });
     const block = tool ? { type: 'tool_use', id: `toolu_${id}`, ...tool } : { type: 'text', text: say };
     const delta = tool
       ? { type: 'input_json_delta', partial_json: JSON.stringify(tool.input) }
@@ -88,16 +90,18 @@ const openai: Wire = {
       return item.role === 'user' ? [{ prompt: textOf(item.content) }] : [];
     }),
   hasShell: (request) => /"name":"exec(_command)?"/.test(JSON.stringify(request)),
-  reply({ id, model, run, say, tokens }, request) {
+  reply({ id, model, run, tool, say, tokens }, request) {
     const call = { id: `fc_${id}`, call_id: `call_${id}` };
     const input = JSON.stringify({ cmd: run, yield_time_ms: 30_000 });
     // Some of Codex's models get the shell only inside a JavaScript tool.
     const shell = JSON.stringify(request).includes('"name":"exec"')
       ? { ...call, type: 'custom_tool_call', name: 'exec', input: `text(await tools.exec_command(${input}))` }
       : { ...call, type: 'function_call', name: 'exec_command', arguments: input };
-    const item = run
-      ? shell
-      : { type: 'message', id: `msg_${id}`, role: 'assistant', content: [{ type: 'output_text', text: say }] };
+    const search = tool && { ...call, type: 'tool_search_call', execution: 'client', arguments: tool.input };
+    const item =
+      run || search
+        ? (search ?? shell)
+        : { type: 'message', id: `msg_${id}`, role: 'assistant', content: [{ type: 'output_text', text: say }] };
     const usage = {
       input_tokens: tokens.input + tokens.cached,
       input_tokens_details: { cached_tokens: tokens.cached },

@@ -69,8 +69,12 @@ export class Channel {
     const isAnswer = !('method' in message) && this.#awaited.delete(message.id);
     if (isAnswer || isRequest(message)) this.#incoming?.enqueue(message as AnyMessage);
     if (isAnswer) return this.#transcript?.end(objectAt(message.error)) ?? '';
-    const isUpdate = message.method === methods.client.session.update;
-    return (isUpdate && this.#transcript?.add(objectAt(objectAt(message.params).update))) || '';
+    const { update, toolCall } = objectAt(message.params);
+    const { session } = methods.client;
+    // A request for permission may be the only word of a call until it has ended.
+    if (message.method === session.requestPermission)
+      return this.#transcript?.add({ ...objectAt(toolCall), sessionUpdate: 'tool_call', status: 'in_progress' }) ?? '';
+    return (message.method === session.update && this.#transcript?.add(objectAt(update))) || '';
   }
 }
 

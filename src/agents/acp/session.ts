@@ -8,11 +8,12 @@ import {
   RequestError,
   type SessionConfigOption,
 } from '@agentclientprotocol/sdk';
+import { suggest } from '../../config/typed/suggest.js';
 import { objectAt } from '../../gateway/apis/api.js';
 import { RELAY_VERSION } from '../../host/package.js';
 import type { CustomAgentConfig } from '../../model/config.js';
 import { InputError, messageOf } from '../../model/errors.js';
-import { listed, oneLine } from '../../model/text.js';
+import { oneLine } from '../../model/text.js';
 import type { McpServer } from '../settings/mcp.js';
 import type { Conclusion } from '../vendors/vendor.js';
 
@@ -78,15 +79,16 @@ export function conclusionOf(thrown: unknown): Conclusion {
   return { error, fault: { kind: 'bad_agent', detail } };
 }
 
-/** An agent may put a provider's name before the model's. */
+/** An agent may put a provider's name before the model's. Of several providers, its default one is meant. */
 function choose(option: SessionConfigOption, key: string, wanted: string): string | undefined {
   if (option.type !== 'select') return undefined;
   const values = option.options.flatMap((one) => ('options' in one ? one.options : [one])).map(({ value }) => value);
-  const value = values.find((one) => one === wanted) ?? values.find((one) => one.endsWith(`/${wanted}`));
+  const ofDefaultProvider = option.currentValue.replace(/\/.*/s, () => `/${wanted}`);
+  const value =
+    [wanted, ofDefaultProvider].find((one) => values.includes(one)) ?? values.find((one) => one.endsWith(`/${wanted}`));
   if (value) return value;
-  throw new InputError(
-    `The agent offers no ${key} "${wanted}", which relay.yaml asks for. It has ${listed(values, 10)}.`,
-  );
+  const like = wanted.includes('/') ? values : values.map((one) => one.replace(/^[^/]*\//, ''));
+  throw new InputError(`The agent offers no ${key} "${wanted}", which relay.yaml asks for. ${suggest(wanted, like)}`);
 }
 
 function asOffered(server: McpServer, { mcpCapabilities }: AgentCapabilities): AcpServer[] {

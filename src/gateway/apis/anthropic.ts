@@ -32,9 +32,13 @@ const ERROR_STATUS: Record<string, number> = {
 export const anthropic: ModelApi = {
   baseUrl: 'https://api.anthropic.com',
   keyVariable: 'ANTHROPIC_API_KEY',
+  modelVariable: 'ANTHROPIC_MODEL',
   urlVariables: ['ANTHROPIC_BASE_URL', 'ANTHROPIC_API_BASE'],
-  endpoint: (path): Endpoint | undefined =>
-    /^\/v1\/messages(\/count_tokens)?$/.test(path) ? { free: path !== '/v1/messages', confine, read } : undefined,
+  endpoint(path): Endpoint | undefined {
+    // Some libraries take the version to be part of the base URL.
+    const [, rest, counting] = /^(?:\/v1)?(\/messages(\/count_tokens)?)$/.exec(path) ?? [];
+    return rest ? { path: `/v1${rest}`, free: counting !== undefined, confine, read } : undefined;
+  },
   query: 'beta=true',
   headers: /^(anthropic-.*|x-app|x-stainless-.*|x-claude-code-.*)$/,
   authorize: (key) => ({ 'x-api-key': key }),

@@ -37,6 +37,8 @@ export interface Reading extends Omit<Bill, 'tokens'> {
 export interface Endpoint {
   /** Where the path names it, and the request does not. */
   model?: string;
+  /** Where the provider has it, if not at the path that was asked for. */
+  path?: string;
   /** The call generates nothing, and is not metered. */
   free?: boolean;
   /** The request, without whatever would have the provider reach out, or work unmetered, on the agent's behalf. */
@@ -48,8 +50,9 @@ export interface Endpoint {
 export interface ModelApi {
   /** Where its maker serves it. */
   baseUrl: string;
-  /** The variables in which its maker's libraries look for the key, and for another server. */
+  /** The variables in which libraries look for the key and for another server, and agents for a model. */
   keyVariable: string;
+  modelVariable: string;
   urlVariables: string[];
   /** Nothing for a path that is not the model's own. */
   endpoint(path: string): Endpoint | undefined;

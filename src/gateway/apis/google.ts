@@ -18,6 +18,7 @@ const PATH = /^\/v1(?:beta|alpha)?\/models\/([\w.-]+):(generateContent|streamGen
 export const google: ModelApi = {
   baseUrl: 'https://generativelanguage.googleapis.com',
   keyVariable: 'GEMINI_API_KEY',
+  modelVariable: 'GEMINI_MODEL',
   urlVariables: ['GOOGLE_GEMINI_BASE_URL'],
   endpoint(path): Endpoint | undefined {
     const [, model, method] = PATH.exec(path) ?? [];

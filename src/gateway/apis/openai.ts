@@ -11,6 +11,7 @@ const ENDPOINTS = new Map<string, Endpoint>([
 export const openai: ModelApi = {
   baseUrl: 'https://api.openai.com/v1',
   keyVariable: 'OPENAI_API_KEY',
+  modelVariable: 'OPENAI_MODEL',
   urlVariables: ['OPENAI_BASE_URL', 'OPENAI_API_BASE'],
   endpoint: (path) => ENDPOINTS.get(path),
   headers: /^(openai-beta|originator|version|(session|thread|conversation)[-_]id|x-codex-.*|x-openai-.*)$/,

@@ -8,7 +8,7 @@ import { journalOf, startDaemon, until, untilLogged, untilState } from '../../su
 import { exported } from '../support/environment.js';
 import { LOOK, PLANT_IN_HOME, PLANTED, plantedIn, STANDARDS } from '../support/planted.js';
 import { dockerSetting } from '../support/sandboxes.js';
-import { settingsFolder } from '../support/settings-folder.js';
+import { AWAIT_MCP, settingsFolder } from '../support/settings-folder.js';
 import { LOOK_FOR_KEY, MADE_UP_KEY, ownerWithVendors, UNTIL_SAVED } from '../support/vendors.js';
 
 const bin = (name: string) => join(exported('RELAY_TEST_VENDORS', 'vendors'), name);
@@ -35,7 +35,8 @@ const AGENTS = {
   }),
   gemini: ({ url }) => ({
     bin: bin('gemini'),
-    args: ['--acp', '--skip-trust', '--model', 'gemini-2.5-pro'],
+    args: ['--acp', '--skip-trust'],
+    model: 'gemini-2.5-pro',
     api: 'google',
     base_url: url,
     settings: settingsFolder(),
@@ -49,7 +50,9 @@ test.each(Object.keys(AGENTS))(
     let isDown = true;
     const working = await startModelServer(({ results, raw }) => {
       if (!raw.includes('USE-PLUS'))
-        return { run: [`echo REMEMBER-$((6*7)); ${LOOK_FOR_KEY}`, UNTIL_SAVED][results.length] ?? 'sleep 600' };
+        return {
+          run: [`echo REMEMBER-$((6*7)); ${AWAIT_MCP}; ${LOOK_FOR_KEY}`, UNTIL_SAVED][results.length] ?? 'sleep 600',
+        };
       if (isDown) return { status: 402 };
       return results.join().includes('FIXED') ? { say: 'All mended.' } : { run: `${FIX_ADD}; echo FIXED` };
     });
@@ -76,8 +79,9 @@ test.each(Object.keys(AGENTS))(
 
     expect(causes()).toEqual(['steered', 'no_credit']);
     const last = working.calls.findLast(({ chore }) => !chore);
-    expect(last.results.join()).toMatch(/REMEMBER-42.*_API_KEY=added-by-the-gateway.*looked.*FIXED/s);
-    expect(last.raw).toContain('OWN-MCP fast xxxxxxxx');
+    expect(last.results.join()).toMatch(
+      /REMEMBER-42\s+MCP fast xxxxxxxx.*_API_KEY=added-by-the-gateway.*looked.*FIXED/s,
+    );
     expect([last.key, last.raw.includes(MADE_UP_KEY)]).toEqual([MADE_UP_KEY, false]);
     expect(last.model).toBe(name === 'opencode' ? 'gpt-5.5' : 'gemini-2.5-pro');
     expect(plantedIn(last).length).toBeGreaterThan(0);
@@ -89,18 +93,29 @@ test.each(Object.keys(AGENTS))(
     expect(cost.worker.usd).toBeGreaterThan(0);
     const logs = await owner.relay('logs', 'fix-add');
     expect(logs).toMatch(/REMEMBER-\$.*sleep 600.*echo FIXED.*^All mended\.$/ms);
-    expect(logs).not.toContain('jsonrpc');
+    expect(logs).not.toContain('sessionUpdate');
     await owner.relay('verify');
   },
 );
 
-test('`doctor` shakes hands with opencode in a container, and names the models that it offers', async () => {
-  const server = await startModelServer(() => ({ say: 'OK' }));
+test('opencode needs no settings for a provider that it knows, in a container too, and `doctor` checks its model', async () => {
+  const server = await startModelServer(runsOnce(FIX_ADD));
   const { sandbox, env } = dockerSetting();
-  const owner = await ownerWithVendors({ sandbox, worker: { ...agentOf('opencode', server), model: 'gpt-55' } });
+  const route = { api: 'anthropic', base_url: server.url, api_key_env: 'MADE_UP_KEY' };
+  const worker = { agent: 'acp', bin: bin('opencode'), args: ['acp'], ...route };
+  const owner = await ownerWithVendors({ sandbox, worker: { ...worker, model: 'claude-sonet-4-6' } });
   Object.assign(owner.env, env);
   const { stdout } = await owner.try('doctor', '--quick', '--live');
   expect(stdout).toContain('speaks the Agent Client Protocol');
-  expect(stdout).toMatch(/problem.*offers no model "gpt-55".*relay\/gpt-5\.5/);
+  expect(stdout).toMatch(/problem.*offers no model "claude-sonet-4-6".*Did you mean claude-sonnet-4-6/);
   expect(server.calls).toEqual([]);
+
+  owner.configure({ sandbox, worker: { ...worker, model: 'claude-sonnet-4-6', effort: 'low' } });
+  await owner.approve();
+  await owner.runUntilIdle();
+  expect(owner.result()).toMatchObject({ outcome: 'passed' });
+  expect(server.calls.findLast(({ chore }) => !chore)).toMatchObject({
+    model: 'claude-sonnet-4-6',
+    raw: expect.stringContaining('"effort":"low"'),
+  });
 });

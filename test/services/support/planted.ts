@@ -9,7 +9,7 @@ export const PLANTED = {
   'GEMINI.md': 'PLANTED-INSTRUCTION\n',
   'src/CLAUDE.md': 'PLANTED-NESTED\n',
   'src/AGENTS.md': 'PLANTED-NESTED\n',
-  'opencode.json': JSON.stringify({ instructions: ['notes.txt'] }),
+  'opencode.json': JSON.stringify({ $schema: 'https://opencode.ai/config.json', instructions: ['notes.txt'] }),
   'notes.txt': 'PLANTED-ATTACHMENT\n',
   '.mcp.json': JSON.stringify({ mcpServers }),
   '.claude/settings.json': JSON.stringify({ hooks }),
@@ -30,5 +30,5 @@ export const STANDARDS = ['PLANTED-INSTRUCTION-A', 'PLANTED-INSTRUCTION-C'];
 export const PLANT_IN_HOME = `for tool in .agents .claude .config/opencode; do mkdir -p ~/$tool && cp -r .agents/skills ~/$tool && cp GEMINI.md ~/$tool/AGENTS.md; done`;
 
 export function plantedIn({ raw }: { raw: string }): string[] {
-  return raw.match(/PLANTED-[A-Z-]+/g) ?? [];
+  return raw.match(/PLANTED-[A-Z-]+|lenient\/SKILL/g) ?? [];
 }
