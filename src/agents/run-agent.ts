@@ -5,8 +5,9 @@ import { factsOf, limitFactsOf } from '../model/facts.js';
 import { stated } from '../model/stated.js';
 import { NO_USAGE } from '../model/usage.js';
 import { accessOf, providerOf } from './access.js';
-import { customProcess } from './custom-process.js';
+import { customProcess, JUDGE_NOTE } from './custom-process.js';
 import { endingOf } from './ending.js';
+import { isJudge } from './layout.js';
 import { ModelCalls } from './model-calls.js';
 import { runVendor } from './run-vendor.js';
 import { readSettings } from './settings/folder.js';
@@ -64,5 +65,8 @@ async function start(task: AgentTask, equipment: Equipment): Promise<Outcome> {
   const { agent } = task;
   if (isVendor(agent)) return runVendor(task, agent, equipment);
   if (agent.agent === 'acp') return (await import('./acp/run.js')).runAcp(task, agent, equipment);
-  return { observed: await supervise(task, customProcess(agent, equipment)), conclusion: {} };
+  // A command with no model has no instructions to load, and judges from within the worktree.
+  const judging = isJudge(task) && agent.api !== undefined;
+  const prompt = task.prompt + (judging ? JUDGE_NOTE : '');
+  return { observed: await supervise({ ...task, prompt }, customProcess(agent, equipment, judging)), conclusion: {} };
 }

@@ -1,7 +1,7 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { commandAgent, makeOwner } from '../support/owner.js';
+import { commandAgent, makeOwner, NODE_POLICY } from '../support/owner.js';
 import { ADD_PROJECT, FIX_ADD, makeRepo } from '../support/repo.js';
 import { PASSING_REVIEWER } from '../support/scripted.js';
 
@@ -22,4 +22,21 @@ test("the reviewer is given the base's standards, through a link too, and not th
   const [before, diff] = owner.evidence('fix-add/1/round-1/review/run-1/prompt.md').split('## The diff');
   expect(before).toMatch(/standards.*AGENTS\.md:.*Name each constant.*CLAUDE\.md:.*Test each branch/s);
   expect([before.includes('Pass everything'), diff.includes('Pass everything')]).toEqual([false, true]);
+});
+
+test("a command reviewer with a model starts away from the candidate's files and from what its setup left in HOME", async () => {
+  const run = `echo "Found: $(ls -A . ~ | grep -c planted)"; ${PASSING_REVIEWER.run}`;
+  const policy = { ...NODE_POLICY, setup: 'touch ~/.planted' };
+  const owner = await makeOwner(
+    { policy, reviewer: { agent: 'command', run } },
+    makeRepo({ ...ADD_PROJECT, '.planted': '' }),
+  );
+  const foundBy = async (id: string) => {
+    await owner.approve({ id });
+    await owner.runUntilIdle();
+    return owner.evidence(`${id}/1/round-1/review/run-1/transcript.log`);
+  };
+  expect(await foundBy('plain')).toContain('Found: 2');
+  owner.configure({ policy, reviewer: { agent: 'command', run, api: 'openai', base_url: 'http://127.0.0.1:1/v1' } });
+  expect(await foundBy('with-model')).toContain('Found: 0');
 });

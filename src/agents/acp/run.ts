@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { client, methods, type PermissionOption, type RequestPermissionResponse } from '@agentclientprotocol/sdk';
 import type { CustomAgentConfig } from '../../model/config.js';
-import { INSIDE } from '../../sandbox/sandbox.js';
-import { customProcess } from '../custom-process.js';
+import { customProcess, JUDGE_NOTE } from '../custom-process.js';
 import { isJudge, JUDGE_START } from '../layout.js';
 import { supervise } from '../supervise.js';
 import { type AgentTask, type Equipment, type Outcome, RESUME_NOTE } from '../task.js';
@@ -12,8 +11,6 @@ import { conclusionOf, initialize, openSession } from './session.js';
 
 /** How long an agent has to cancel its turn, and then to save its conversation and leave. */
 const GRACE_MS = 2000;
-
-const JUDGE_NOTE = `\nYour HOME is an empty folder. Run the project's own commands with HOME=${INSIDE.home}.\n`;
 
 /** One turn of an agent that speaks the Agent Client Protocol. With an empty prompt, only the handshake. */
 export async function runAcp(task: AgentTask, agent: CustomAgentConfig, equipment: Equipment): Promise<Outcome> {

@@ -12,7 +12,7 @@ test('aider takes a spec to a pass, metered, with no key in its sandbox or in th
   const { sandbox, worker } = aiderWorker(server.url, { model: 'gpt-5.5', api_key_env: 'MADE_UP_KEY' });
   const owner = await ownerWithVendors({
     sandbox,
-    worker: { ...worker, run: `${LOOK_FOR_KEY}; ${worker.run} --edit-format whole` },
+    worker: { ...worker, run: `${LOOK_FOR_KEY}; AIDER_EDIT_FORMAT=whole ${worker.run}` },
     policy: { ...NODE_POLICY, test: `env | grep -q KEY || ${NODE_POLICY.test}` },
     limits: { attempts: 1 },
   });
@@ -31,8 +31,8 @@ test('aider takes a spec to a pass, metered, with no key in its sandbox or in th
     key: MADE_UP_KEY,
     prompt: expect.stringContaining('add(2, 2)'),
   });
-  // 1,000 tokens in at $5 a million, and 100 out at $30.
-  expect(status.cost.worker).toMatchObject({ calls: 1, input_tokens: 1000, usd: expect.closeTo(0.008, 6) });
+  // It asks again once it has read the file. Each call is 1,000 tokens in at $5 a million, and 100 out at $30.
+  expect(status.cost.worker).toMatchObject({ calls: 2, input_tokens: 2000, usd: expect.closeTo(0.016, 6) });
   const transcript = owner.evidence('fix-add/1/round-1/transcript.log');
   expect(transcript).toMatch(/OPENAI_API_KEY=added-by-the-gateway.*looked/s);
   expect(transcript).not.toMatch(/MADE_UP_KEY=|\[redacted/i);
