@@ -104,7 +104,7 @@ async function checkPrice({ agent, config }: Subject): Promise<Finding[]> {
     return say(`${model} has the price in relay.yaml.`);
   if (!baseUrl)
     return say('A subscription has no price for a token, so limits.tokens caps it, and limits.usd does not.');
-  if (!model || (isVendor(agent) && !agent.baseUrl && !/\d/.test(model)))
+  if (!model || (isVendor(agent) && !/\d/.test(model)))
     return say('Each call is priced by the model that it asks for. `relay doctor --live` shows which that is.');
   const listing = listingOf(model, baseUrl);
   if (listing && !listing.estimate) return say(`${model} has its public price.`);

@@ -22,6 +22,8 @@ test('each failed attempt moves to the next worker, even after the same failure 
   ]);
   expect(await owner.status('hard')).toMatchObject({ state: 'passed', attempts: 1 });
   await owner.relay('verify');
+  owner.configure({ agents, worker: ['cheap', 'strong'], limits: { attempts: 1 } });
+  expect(await owner.relay('doctor', '--quick')).toContain('not all of the 2 workers get a turn');
 });
 
 test('a spec cannot define an agent, and one that names an unknown agent waits for it', async () => {

@@ -16,6 +16,10 @@ interface Use extends Pick<AgentTask, 'agent' | 'role'> {
 /** Checks each agent once as a worker and once as a judge, whichever roles share it. With `live`, by a real call too. */
 export async function examineAgents(runtime: Runtime, check: Check, live: AbortSignal | undefined): Promise<void> {
   const { config, driver, holder } = runtime;
+  if (config.workers.length > config.limits.attempts) {
+    const message = `limits.attempts is ${config.limits.attempts}, so not all of the ${config.workers.length} workers get a turn.`;
+    await check('worker', async () => [{ topic: 'worker', level: 'warning', message, fix: 'Raise it in relay.yaml.' }]);
+  }
   const seen = new Map<string, string>();
   for (const { place, agent, role } of usesIn(config)) {
     const topic = place.replace(/^agents\./, '');
