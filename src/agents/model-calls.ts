@@ -37,6 +37,8 @@ export class ModelCalls {
   constructor(
     private readonly spending: Spending,
     private readonly prices: Prices,
+    /** Its base URL. */
+    private readonly provider: string,
   ) {}
 
   /** The one that wrote most. */
@@ -65,7 +67,7 @@ export class ModelCalls {
   };
 
   readonly report = ({ model, tools, bill, answered, fault }: CallReport): void => {
-    if (bill) this.charge(model, bill);
+    if (bill) this.charge(model, bill, answered && (tools || !this.#withTools));
     if (this.stop.aborted || !(bill || fault)) return;
     this.leftWaiting = !answered && !fault;
     if (tools) this.#withTools ??= { failures: new Map() };
@@ -86,14 +88,14 @@ export class ModelCalls {
     if (hopeless || longWait || failures > CLI_RETRIES) this.#stopFor(fault);
   };
 
-  charge(model: string, bill: Bill): void {
+  charge(model: string, bill: Bill, isGood?: boolean): void {
     if (/^[\w.:/@-]{1,100}$/.test(model)) {
       this.#outputByModel.set(model, (this.#outputByModel.get(model) ?? 0) + bill.tokens.output);
     }
     try {
       const usage = this.prices.usageOf(model, bill);
       this.usage = totalUsage([this.usage, usage]);
-      this.spending.record(usage);
+      this.spending.record(usage, isGood ? this.provider : undefined);
     } catch (error) {
       // Spending that cannot be recorded cannot be capped.
       this.#chargeError ??= error;

@@ -4,7 +4,7 @@ import { explain, InputError } from '../model/errors.js';
 import { factsOf, limitFactsOf } from '../model/facts.js';
 import { stated } from '../model/stated.js';
 import { NO_USAGE } from '../model/usage.js';
-import { accessOf, providerOf } from './access.js';
+import { accessOf, providerOf, usesLogin } from './access.js';
 import { customProcess, JUDGE_NOTE } from './custom-process.js';
 import { endingOf } from './ending.js';
 import { isJudge } from './layout.js';
@@ -32,7 +32,7 @@ export async function runAgent(task: AgentTask): Promise<AgentResult> {
   if (settings instanceof InputError) return notStarted('bad_agent', explain(settings));
 
   const login = 'login' in access ? access.login : undefined;
-  const calls = provider && (await openAccount(task, login ? undefined : provider.baseUrl));
+  const calls = provider && (await openAccount(task, provider.baseUrl));
   const model: ModelAccess | undefined =
     calls && !login ? { ...provider, ...access, refusal: calls.refusal, report: calls.report } : undefined;
   const outcome = await start(task, { model, stop: calls?.stop, login, settings });
@@ -56,9 +56,10 @@ export async function runAgent(task: AgentTask): Promise<AgentResult> {
 }
 
 /** The price table is slow to load, and an agent that calls no model does without it. */
-async function openAccount({ agent, prices, spending }: AgentTask, baseUrl?: string): Promise<ModelCalls> {
+async function openAccount({ agent, prices, spending }: AgentTask, provider: string): Promise<ModelCalls> {
   const { Prices } = await import('../gateway/prices.js');
-  return new ModelCalls(spending, new Prices({ prices, alias: agent.model, baseUrl }));
+  const baseUrl = usesLogin(agent) ? undefined : provider;
+  return new ModelCalls(spending, new Prices({ prices, alias: agent.model, baseUrl }), provider);
 }
 
 async function start(task: AgentTask, equipment: Equipment): Promise<Outcome> {

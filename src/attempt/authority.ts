@@ -39,7 +39,13 @@ export async function admit(
     return paths.filter((path) => entries.has(fromTop(path)) && fits(entries.get(fromTop(path)) as Entry));
   };
   const policy = config.policy;
-  const read = { file: name, sha256, goal: spec.goal, depends_on: spec.depends_on ?? [] };
+  const read = {
+    file: name,
+    sha256,
+    goal: spec.goal,
+    depends_on: spec.depends_on ?? [],
+    ...(spec.worker && { worker: spec.worker }),
+  };
   if (sha256 !== launched) {
     // A base that cannot be read is no fault of the spec's. The launch reports it, and then looks again.
     const foldersAmong = (paths: string[]): Promise<string[]> =>

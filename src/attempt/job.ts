@@ -20,12 +20,13 @@ import type { OpenAttempt, SpecRecord } from '../model/spec-record.js';
 import { isLaunchable } from '../model/spec-state.js';
 import { parseStep } from '../model/steps.js';
 import { openHomeDriver } from '../sandbox/home-driver.js';
+import { noteWait } from '../store/provider-waits.js';
 import { runSteps } from './attempt.js';
 import type { Launched } from './context.js';
 import { destroySandboxes, finish } from './finish.js';
 import { launch } from './launch.js';
 import { loadAttempt } from './load.js';
-import { discardSettings, fitsLaunch, frozenSettings, isOutdated, withWorker } from './settings.js';
+import { discardSettings, fitsLaunch, frozenSettings, isOutdated, namesKnownWorkers, withWorker } from './settings.js';
 import { Outdated, Steps } from './steps.js';
 
 const GIVEN_UP: Partial<Record<Stop['cause'], Outcome>> = {
@@ -54,7 +55,7 @@ export function attemptJob(runtime: Runtime, id: string): Job {
       if (record.open || (await launch(runtime, record).catch(asLaunchFailure)))
         await withAttempt(runtime, id, (frozen, attempt) => drive(frozen, attempt, context));
     },
-    async record(setback, { elapsedMs: elapsed_ms }): Promise<void> {
+    async record(setback, { elapsedMs: elapsed_ms, provider }): Promise<void> {
       const record = store.spec(id);
       const { cause, reason } = setback;
       if (!record?.open) {
@@ -70,6 +71,8 @@ export function attemptJob(runtime: Runtime, id: string): Job {
         store.transaction(() => {
           if (suspension) store.apply(id, { type: 'resumed', attempt });
           store.apply(id, { type: 'suspended', attempt, ...suspensionOf(setback, reason), elapsed_ms });
+          if (provider && WAITS_FOR_PROVIDER.includes(setback.cause))
+            noteWait(store, { provider, spec: id, attempt, reason, until: Date.parse(setback.until as string) });
         });
       }
     },
@@ -142,9 +145,11 @@ async function withAttempt(
     return log.warn({ spec: id, attempt }, loaded.lost);
   }
 
-  const names = loaded.spec.worker?.filter((name) => Object.hasOwn(live.config.agents, name));
-  const choice = { names: names?.length ? names : undefined, failures: budget.failures.length };
-  const settings = { ...withWorker(live.config, choice), ...frozen };
+  const choice = { names: loaded.spec.worker, failures: budget.failures.length };
+  const settings = {
+    ...(namesKnownWorkers(live.config, choice) ? withWorker(live.config, choice) : live.config),
+    ...frozen,
+  };
   // An attempt that is ending runs no command, so a missing variable must not hold it up.
   const policy = ending
     ? loaded.policy

@@ -7,6 +7,7 @@ import { forFeedback } from '../model/spec-text.js';
 import { keptWork } from './kept-work.js';
 import { workOf } from './latest-work.js';
 
+const NO_FAULT: string[] = ['infra_error', 'interrupted'] satisfies Outcome[];
 const CUT_OFF: Outcome[] = ['timeout', 'over_budget', 'stalled'];
 
 /** What the spec's next attempt goes on from, where the ending itself does not say. Undefined: from the base. */
@@ -14,20 +15,21 @@ export async function nextSeed(runtime: Runtime, launch: Launch, ending: Attempt
   const { store } = runtime;
   const { spec: id, attempt, seed } = launch;
   const { outcome, reason, feedback = reason } = ending;
-  const { rounds } = store.progress(id);
+  const { rounds, work } = store.progress(id);
   const kept = keptWork(store, launch);
   const goingOn = async (more: Partial<Seed>): Promise<Seed | undefined> => {
-    const work = await workOf(runtime, id, attempt);
+    const last = await workOf(runtime, id, attempt);
     const made = { author: seed?.author, worker: workerOf(launch, rounds), findings: kept?.findings };
     // What CI, a maintainer or the owner asked for is still to be done.
     const asked = seed?.kind === 'feedback' && ({ kind: 'feedback', feedback: seed.feedback } as const);
-    return work && { kind: 'retry', ...work, ...made, ...asked, ...more };
+    return last && { kind: 'retry', ...last, ...made, ...asked, ...more };
   };
 
   if (store.spec(id)?.open?.feedback) return goingOn(forFeedback(seed));
   if (ending.resume) return ending.resume;
-  if (outcome === 'infra_error' || outcome === 'interrupted') return kept;
-  if (seed?.kind === 'submitted') return undefined;
+  if (seed?.kind === 'submitted') return [...NO_FAULT, 'over_budget'].includes(outcome) ? kept : undefined;
+  if (NO_FAULT.includes(outcome))
+    return (work?.unfinished && (await goingOn({ failure: `It was cut off. ${reason}` }))) || kept;
   const grade = rounds.at(-1)?.grade;
   if (CUT_OFF.includes(outcome))
     return grade?.outcome === 'passed' && !rounds.at(-1)?.review?.answer

@@ -27,11 +27,14 @@ export function withWorker(config: Config, { names, failures }: WorkerChoice): C
   return { ...config, workers, worker: workers[Math.min(failures, workers.length - 1)] as AgentConfig };
 }
 
+export function namesKnownWorkers({ agents }: Config, { names = [] }: WorkerChoice): boolean {
+  return names.every((name) => Object.hasOwn(agents, name));
+}
+
 /** Whether relay.yaml would now give this attempt other agents or another sandbox. */
 export function isOutdated(frozen: Frozen, config: Config): boolean {
   const { choice = { failures: 0 } } = frozen;
-  const isGone = choice.names?.some((name) => !Object.hasOwn(config.agents, name));
-  return isGone || !sameAgentsAndSandbox(frozen, withWorker(config, choice));
+  return !namesKnownWorkers(config, choice) || !sameAgentsAndSandbox(frozen, withWorker(config, choice));
 }
 
 /** They may hold secrets, so they are kept apart from the evidence and the journal, and only while the attempt is open. */

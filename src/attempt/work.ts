@@ -65,8 +65,9 @@ export async function work(
     return { ...worked, imported };
   } catch (error) {
     const stopped: unknown = attempt.context.signal.reason;
-    if (stopped instanceof Stopped && ['timeout', 'cancelled'].includes(stopped.stop.cause))
-      await saveUnfinished(attempt, workspace);
+    const isOver = stopped instanceof Stopped && ['timeout', 'cancelled'].includes(stopped.stop.cause);
+    // The owner may answer a provider's failure with another agent, which gets a workspace of its own.
+    if (isOver || (error instanceof Stopped && error.run?.usage.calls)) await saveUnfinished(attempt, workspace);
     await workspace
       ?.release()
       .catch((cause: unknown) => runtime.log.warn({ err: cause }, 'a sandbox was not released'));

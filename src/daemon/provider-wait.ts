@@ -1,16 +1,14 @@
-import { specIdOf } from '../model/journal.js';
-import { WAITS_FOR_PROVIDER } from '../model/setback.js';
-import type { Store } from '../store/store.js';
+import { providerOf } from '../agents/access.js';
+import { namesKnownWorkers, withWorker } from '../attempt/settings.js';
+import type { Config } from '../model/config.js';
+import type { SpecRecord } from '../model/spec-record.js';
+import type { ProviderWait } from '../store/provider-waits.js';
 
-/**
- * Whether the attempt that was last suspended waits for its model's API, and has had no reply from it since. A spec
- * that launched meanwhile would only meet the same wait, on a base that grows stale.
- */
-export function awaitsProvider(store: Store): boolean {
-  const last = store.last({ type: 'suspended' });
-  if (!last || !WAITS_FOR_PROVIDER.includes(last.data.cause)) return false;
-  const { subject, seq } = last;
-  const record = store.spec(specIdOf(subject) as string);
-  const stillHeld = record?.open?.attempt === last.data.attempt && record.budget.suspensions[last.data.cause];
-  return Boolean(stillHeld) && (store.last({ subject, type: 'spent' })?.seq ?? 0) < seq;
+/** Whether a spec, were it launched now, would only meet one of these waits, on a base that grows stale. */
+export function wouldWait(config: Config, waits: ProviderWait[], { inbox, budget }: SpecRecord): boolean {
+  const choice = { names: inbox.worker, failures: budget.failures.length };
+  if (waits.length === 0 || !namesKnownWorkers(config, choice)) return false;
+  const { worker, reviewer } = withWorker(config, choice);
+  const providers = [worker, reviewer].map((agent) => agent !== 'none' && providerOf(agent)?.baseUrl);
+  return waits.some(({ provider }) => providers.includes(provider));
 }

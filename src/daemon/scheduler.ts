@@ -8,8 +8,9 @@ import { explain } from '../model/errors.js';
 import { backoffMs, type Setback } from '../model/setback.js';
 import { isLaunchable } from '../model/spec-state.js';
 import { planJobs } from '../planning/job.js';
+import { providerWaits } from '../store/provider-waits.js';
 import { threadJobs } from '../threads/job.js';
-import { awaitsProvider } from './provider-wait.js';
+import { wouldWait } from './provider-wait.js';
 
 /** Starts jobs of every kind, up to `concurrency` in all. */
 export class Scheduler {
@@ -46,7 +47,7 @@ export class Scheduler {
   /** Gives the time at which the first suspended job falls due. While `halted`, it only ends what is cancelled. */
   fill(runtime: Runtime, halted: boolean): number | undefined {
     let soonest: number | undefined;
-    for (const job of this.#candidates(runtime, halted || awaitsProvider(runtime.store))) {
+    for (const job of this.#candidates(runtime, halted)) {
       if (this.#running.size >= runtime.config.concurrency) break;
       if (this.#running.has(job.subject) || (this.#setAside.get(job.subject)?.until ?? 0) > Date.now()) continue;
       const state = job.state();
@@ -64,7 +65,7 @@ export class Scheduler {
   }
 
   /** Work that has begun comes before the queue, which is read in order of arrival and only as far as needed. */
-  *#candidates(runtime: Runtime, held: boolean): Generator<Job> {
+  *#candidates(runtime: Runtime, halted: boolean): Generator<Job> {
     const { store } = runtime;
     this.#listed ??= {
       underWay: [...examinationJobs(runtime), ...planJobs(runtime), ...threadJobs(runtime)],
@@ -76,7 +77,9 @@ export class Scheduler {
     const { underWay, unlaunched } = this.#listed;
     for (const { id } of store.eachSpec('running')) yield attemptJob(runtime, id);
     yield* underWay;
-    for (const { id, open } of store.eachSpec('queued')) if (open || !held) yield attemptJob(runtime, id);
+    const waits = providerWaits(store);
+    for (const record of store.eachSpec('queued'))
+      if (record.open || !(halted || wouldWait(runtime.config, waits, record))) yield attemptJob(runtime, record.id);
     yield* unlaunched;
   }
 

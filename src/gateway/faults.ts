@@ -44,6 +44,11 @@ function kindOf(status: number, error: Json, message: string): Fault['kind'] {
   // Google's daily quota carries a retry time of seconds, like the one for a minute.
   const isDaily = anyWithin(error.details, ({ quotaId }) => /PerDay|Daily/.test(String(quotaId)));
   if (status === 402 || hasCode(NO_CREDIT_CODE) || NO_CREDIT_MESSAGE.test(message)) return 'no_credit';
+  // These concern what one conversation holds: a picture for a model that cannot see, or text that moderation flagged.
+  if (/^No endpoints found that support \w+ input/.test(message) || objectAt(error.metadata).flagged_input)
+    return 'rejected';
+  // One request is larger than the account may send in a minute, so no wait helps.
+  if (status === 429 && message.startsWith('Request too large')) return 'bad_agent';
   if (status === 429) return isDaily || NO_QUOTA_MESSAGE.test(message) ? 'no_credit' : 'rate_limited';
   // A 404 that names another parameter is about something in the conversation.
   const isMissing = [404, 405].includes(status) && (error.param ?? 'model') === 'model';

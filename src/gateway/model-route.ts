@@ -140,8 +140,10 @@ export class ModelRoute {
     if (free) return {};
     if (!meter && !hungUp)
       return { fault: { kind: 'outage', detail: `${new URL(baseUrl).host} did not answer: ${broken}.` } };
+    // The run has ended, as after a stall, on a call that the provider never began to answer.
+    const unanswered = !meter && this.#closing.signal.aborted;
     meter ??= new Meter(endpoint, false, requestBytes);
-    const bill = meter.finish();
+    const bill = meter.finish(hungUp && !unanswered);
     if (meter.failure) return { bill, fault: faultOf(meter.failure.status, JSON.stringify(meter.failure)) };
     if (meter.whole || hungUp) return { bill, answered: meter.whole };
     return { bill, fault: { kind: 'outage', detail: "The model's reply was cut short." } };

@@ -9,6 +9,8 @@ export interface Listing {
 }
 
 const PROBE = { input_tokens: 1000, output_tokens: 1000 };
+/** Families whose weights are not published. Any other model on an unknown server may be running on the owner's machine. */
+const HOSTED_ONLY = /^(claude|gemini|grok|gpt-(?!oss)|chatgpt|codex|o\d)/;
 /** Words of a name that say nothing of the model's size. */
 const RELEASE_WORDS = ['latest', 'preview', 'exp'];
 
@@ -16,7 +18,9 @@ const RELEASE_WORDS = ['latest', 'preview', 'exp'];
 export function listingOf(model: string, baseUrl?: string): Listing | undefined {
   // Routers put the maker's name first: anthropic/claude-sonnet-4.5.
   const name = model.toLowerCase().replace(/^.*\//, '');
-  const found = (baseUrl && calcPrice(PROBE, model, { providerApiUrl: baseUrl })) || calcPrice(PROBE, name);
+  const server = baseUrl ? findProvider({ providerApiUrl: baseUrl }) : undefined;
+  if (!server && !HOSTED_ONLY.test(name)) return undefined;
+  const found = (server && calcPrice(PROBE, model, { providerId: server.id })) || calcPrice(PROBE, name);
   if (found) return { provider: found.provider, model: found.model, estimate: false };
   const provider = findProvider({ modelId: name });
   const relative = provider && nearestRelative(name, provider);

@@ -18,24 +18,25 @@ export interface PriceSource {
 export class Prices {
   constructor(private readonly source: PriceSource) {}
 
-  usageOf(model: string, { tokens, passes = [], tier, usd: billed }: Bill): Usage {
+  usageOf(model: string, { tokens, passes = [], tier, usd: billed, estimated }: Bill): Usage {
     const own = this.ownPrice(model);
     const listing = listingOf(model, this.source.baseUrl);
     const listed = this.source.baseUrl ? listing : undefined;
     const parts = [tokens, ...passes].map((part): Usage => {
       const [input_tokens, output_tokens] = [part.input + part.cachedInput + part.cacheWrite, part.output];
       const counts = { calls: 0, input_tokens, output_tokens, cache_read_tokens: part.cachedInput };
-      const priced = { ...counts, usd: 0, unpriced_tokens: 0 };
-      if (own) return { ...priced, usd: atOwnPrice(part, own, listing) };
-      if (billed !== undefined) return { ...priced, usd: part === tokens ? billed : 0 };
-      if (!listed)
+      const byTable = billed === undefined && listed ? atListPrice(part, listed, tier) : 0;
+      const usd = own ? atOwnPrice(part, own, listing) : part === tokens ? (billed ?? byTable) : byTable;
+      // No cap in dollars would ever stop a model that is free.
+      if (!own && !usd && !billed)
         return {
-          ...priced,
+          ...counts,
+          usd,
           unpriced_tokens: input_tokens + output_tokens,
           unpriced_cache_read_tokens: part.cachedInput,
         };
-      const usd = atListPrice(part, listed, tier);
-      return { ...priced, usd, estimated_usd: listed.estimate ? usd : 0 };
+      const isEstimate = estimated || (!own && byTable > 0 && listed?.estimate);
+      return { ...counts, usd, unpriced_tokens: 0, estimated_usd: isEstimate ? usd : 0 };
     });
     return { ...totalUsage(parts), calls: 1 };
   }

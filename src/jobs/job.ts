@@ -40,4 +40,5 @@ export interface JobContext {
 export interface RunDetails {
   elapsedMs?: number;
   agentRun?: AgentRun;
+  provider?: string;
 }

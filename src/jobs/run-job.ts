@@ -102,9 +102,10 @@ async function runWatched(
     if (!(error instanceof Stopped)) log.debug({ job: job.subject, err: error }, 'the run failed');
     const ranMs = context.elapsedMs();
     const stop = await stopFor(runtime, error);
+    const agentRun = error instanceof Stopped ? error.run : undefined;
     // Tries that meet only an outage must not use up the deadline.
-    const elapsedMs = stop.cause === 'outage' && !stop.goodCall ? (state.elapsedMs ?? 0) : ranMs;
-    const details = { elapsedMs, agentRun: error instanceof Stopped ? error.run : undefined };
+    const elapsedMs = stop.cause === 'outage' && !agentRun?.good_call ? (state.elapsedMs ?? 0) : ranMs;
+    const details = { elapsedMs, agentRun, provider: stop.provider };
     const now = job.state();
     return setBack(runtime, job, now ?? state, isUnwanted(now) ? CANCELLED : stop, details);
   }

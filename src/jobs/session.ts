@@ -1,3 +1,4 @@
+import { providerOf } from '../agents/access.js';
 import { withInstructions } from '../agents/instructions.js';
 import { programsFor } from '../agents/programs.js';
 import { runAgent } from '../agents/run-agent.js';
@@ -34,7 +35,7 @@ interface AgentOrder {
   agent: AgentConfig;
   role: 'worker' | 'planner';
   prompt: string;
-  /** The workspace is that of a run which was interrupted. */
+  /** Whether the workspace is that of a run which was interrupted. Unset where each run starts afresh. */
   resume?: boolean;
 }
 
@@ -86,7 +87,7 @@ export async function ask(session: Session, workspace: Workspace, order: AgentOr
     signal: context.signal,
   }).finally(() => transcript.close());
   if (run.ending === 'aborted') context.signal.throwIfAborted();
-  stopIfFaultless(context, run);
+  stopIfFaultless(context, run, order);
   if (!answer?.trim()) return { run };
   await evidence.write('answer.json', answer);
   return { run, answer: evidence.redact(answer) };
@@ -134,7 +135,7 @@ export async function review(
     ...{ ...task, ...place, config, env, spending },
     runCommand: (name, command) => runCommand(place, { name, command, ...limited }),
   });
-  stopIfFaultless(context, result.runs.at(-1) as AgentRun);
+  stopIfFaultless(context, result.runs.at(-1) as AgentRun, task);
   return result;
 }
 
@@ -144,7 +145,13 @@ export async function redactorFor(config: Config): Promise<(text: string) => str
   return (text) => redactBytes(patterns, Buffer.from(text)).toString();
 }
 
-function stopIfFaultless(context: JobContext, run: AgentRun): void {
+function stopIfFaultless(
+  context: JobContext,
+  run: AgentRun,
+  { agent, resume }: Pick<AgentOrder, 'agent' | 'resume'>,
+): void {
   const stop = run.ending === 'over_budget' ? context.dailyCap() : stopAfter(run);
-  if (stop) throw new Stopped(stop, run);
+  // An agent that starts afresh pays for its good calls again, so for it they must not shorten the wait.
+  const goodCall = resume !== undefined && agent.agent !== 'command' ? run.good_call : undefined;
+  if (stop) throw new Stopped({ ...stop, goodCall, provider: providerOf(agent)?.baseUrl }, run);
 }

@@ -2,6 +2,7 @@ import type { Limits } from '../model/config.js';
 import type { Usage } from '../model/formats.js';
 import type { Stop } from '../model/setback.js';
 import { NO_USAGE, type Spending, totalUsage } from '../model/usage.js';
+import { noteGoodCall } from '../store/provider-waits.js';
 import type { Store } from '../store/store.js';
 import type { JobContext } from './job.js';
 import type { Runtime } from './runtime.js';
@@ -25,9 +26,10 @@ export function spendingOn(
 ): Spending {
   return {
     exhausted: () => overBudget(account.spent(), config.limits) ?? context.dailyCap()?.reason,
-    record: (usage) =>
+    record: (usage, answeredBy) =>
       store.transaction(() => {
         account.charge(usage);
+        if (answeredBy) noteGoodCall(store, answeredBy);
         store.setMark(todayMark(), JSON.stringify(totalUsage([spentToday(store), usage])));
       }),
   };

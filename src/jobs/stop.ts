@@ -18,10 +18,10 @@ export class Stopped extends Error {
 }
 
 /** The Stop for an agent's run that ended through no fault of the agent or its work. */
-export function stopAfter({ ending, detail: reason, retry_at, good_call }: AgentRun): Stop | undefined {
+export function stopAfter({ ending, detail: reason, retry_at }: AgentRun): Stop | undefined {
   if (isAccountCause(ending)) return { cause: ending, reason };
   if (ending === 'killed') return { cause: 'interrupted', reason };
-  if (ending === 'outage') return { cause: 'outage', reason, goodCall: good_call };
+  if (ending === 'outage') return { cause: 'outage', reason };
   if (ending !== 'rate_limited') return undefined;
   return { cause: 'rate_limit', reason, notBefore: retry_at ? Date.parse(retry_at) : Date.now() + RATE_LIMIT_WAIT_MS };
 }

@@ -9,6 +9,7 @@ export const NOTICE_EVENTS = {
   failed: 'failed',
   dependency: 'blocked',
   awaits_merge: null,
+  awaits_provider: 'paused',
   cannot_launch: 'blocked',
   cannot_merge: 'blocked',
   cannot_record: 'blocked',

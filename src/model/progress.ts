@@ -16,7 +16,7 @@ export class AttemptProgress {
   /** The size of each file that a finished step left in the evidence. */
   readonly files: Record<string, number> = {};
   /** The latest that it has of the change: a worker's tree, or the candidate that was made of one. */
-  work: { type: 'tree' | 'commit'; id: string } | undefined;
+  work: { type: 'tree' | 'commit'; id: string; unfinished?: true } | undefined;
   readonly #times = new Map<StepName, StepTimes>();
   readonly #results = new Map<StepName, unknown>();
 
@@ -25,7 +25,7 @@ export class AttemptProgress {
     for (const { type, at, data } of entries) {
       if (type === 'spent') this.cost[data.role] = totalUsage([this.cost[data.role] ?? NO_USAGE, data.usage]);
       if (type === 'step_started') this.#times.set(data.step, { name: data.step, started_at: at, finished_at: null });
-      if (type === 'work_saved') this.work = { type: 'tree', id: data.tree };
+      if (type === 'work_saved') this.work = { type: 'tree', id: data.tree, unfinished: true };
       if (type !== 'step_finished') continue;
       const started_at = this.#times.get(data.step)?.started_at ?? at;
       this.#times.set(data.step, { name: data.step, started_at, finished_at: at });

@@ -31,8 +31,10 @@ export interface Stop {
   reason: string;
   /** No try before this time can succeed. */
   notBefore?: number;
-  /** The model answered before this outage, so it is a new one. */
+  /** The model answered before this outage, in a conversation that goes on from there, so the outage is a new one. */
   goodCall?: true;
+  /** The base URL of the provider that failed. */
+  provider?: string;
 }
 
 export interface Suspension {

@@ -13,6 +13,7 @@ export interface InboxEntry {
   expired?: true;
   goal: string | null;
   depends_on: string[];
+  worker?: string[];
 }
 
 /** Where passed work stands on its way to being merged. With `stuck`, `commands` are the owner's ways out. */

@@ -24,5 +24,6 @@ export function describeUsage(usage: Usage, decimals = 2): string {
 export interface Spending {
   /** Why no further call may be made, if that is so. */
   exhausted(): string | undefined;
-  record(usage: Usage): void;
+  /** `answeredBy` is the provider's base URL, where the call was a good one. */
+  record(usage: Usage, answeredBy?: string): void;
 }

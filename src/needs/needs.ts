@@ -12,10 +12,13 @@ import { draftFolderIn } from '../planning/draft-folder.js';
 import { livePlans, rejectedPlans } from '../planning/journal.js';
 import { grantNameOf, hasStep } from '../planning/program.js';
 import { isQuarantined, pausedByOwner } from '../store/pause.js';
+import { type ProviderWait, providerWaits } from '../store/provider-waits.js';
 import type { Store } from '../store/store.js';
 import { openThreads } from '../threads/journal.js';
 import { expiredGrantNeed, hasExpired, statedGrants } from './grants.js';
 import { awaitedNeed, type SpecView, specNeed } from './specs.js';
+
+const LONG_WAIT_MS = 15 * 60_000;
 
 /** Why the daemon has stopped starting work by itself. */
 export interface DaemonPause {
@@ -37,6 +40,7 @@ export function needsOf(home: Home, store: Store, daemon: DaemonView): Need[] {
     ...pauseNeeds(store, daemon?.pauses ?? []),
     ...(daemon ? [] : unattendedNeeds(home, store, plans, threads)),
     ...store.foundNeeds(),
+    ...providerWaits(store).flatMap(providerNeed),
     ...grants.filter((grant) => !grant.specs && hasExpired(grant)).map((grant) => expiredGrantNeed(home, grant)),
     ...[...plans, ...rejectedPlans(store)].map(
       (plan) =>
@@ -61,6 +65,13 @@ function pauseNeeds(store: Store, pauses: DaemonPause[]): Need[] {
       ? [need('quarantined', 'The daemon did not stay up, so the watchdog starts it no more.')]
       : []),
   ];
+}
+
+/** Relay goes on trying. But a long wait may be for a mistyped address, or a server that nobody has started. */
+function providerNeed({ spec, reason, since, until }: ProviderWait): Need[] {
+  if (until - since < LONG_WAIT_MS) return [];
+  const detail = `${reason} Relay goes on trying, and holds the other specs that would call it. You can name another agent in relay.yaml.`;
+  return [{ subject: specSubject(spec), code: 'awaits_provider', detail, commands: ['relay resume'] }];
 }
 
 /** With no daemon: work that no process is running. */

@@ -6,7 +6,7 @@ import { Prices } from '../../src/gateway/prices.js';
 
 /** Each call is a status, after `chore` if it offers no tools, and before the model's name if that matters. */
 function after(...made: string[]): ModelCalls {
-  const calls = new ModelCalls({ exhausted: () => undefined, record: () => {} }, new Prices({ prices: {} }));
+  const calls = new ModelCalls({ exhausted: () => undefined, record: () => {} }, new Prices({ prices: {} }), 'server');
   for (const one of made) {
     const [, chore, status, model] = /(chore )?(\d+) ?(.*)/.exec(one);
     const result =

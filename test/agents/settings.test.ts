@@ -25,6 +25,15 @@ test.each([
     'a.json',
     '{ "url": "https://docs.example/mcp?api_key=@&v=1", "db": "postgres://app:@@db.example/app" }'.replace('@@', '@\0'),
   ],
+  [
+    'a.json',
+    JSON.stringify({ env: { HEADERS: JSON.stringify({ Authorization: 'Bearer @' }) }, args: ['{"apiKey":"@"}'] }),
+  ],
+  ['a.json', '{ "env": { "MYSQL_PWD": "@", "DSN": "Server=db;Pwd=@;" }, "tokenRefreshedAt": 1798711005000 }'],
+  [
+    'a.json',
+    '{ "url": "https://docs.example/s/@b3f8a1/mcp", "dsn": "https://@b3f8a1@errors.example/1" }'.replace('1@e', '1\0e'),
+  ],
   ['a.toml', "[env]\nSERVICE_TOKEN = '@'\n"],
   ['a.yml', 'openai-api-key: @\r\napi-key:\r\n  - "--password=@"\r\n'],
 ])('a credential is taken out of %s: %j', async (name, text) => {
@@ -33,9 +42,16 @@ test.each([
   if (name.endsWith('.json')) JSON.parse(String(files[0].content));
 });
 
+test('a password goes even where it is a word or a number', async () => {
+  const { files } = await forCommand(
+    folderOf({ 'a.json': '{"DB_PASS":"correcthorse","DB_PASSWORD":"84712093","password":8471}' }),
+  );
+  expect(JSON.parse(String(files[0].content))).toEqual({ DB_PASS: 'xxxxxxxx', DB_PASSWORD: 'xxxxxxxx', password: 0 });
+});
+
 test('what only sounds like a credential is left as it is', async () => {
   const text =
-    '{ "maxTokens": 4096, "primaryKey": "customer_id", "apiKey": "{env:OPENAI_API_KEY}", "auth": { "token": "Bearer ${T}" }, "é": 1 }';
+    '{ "maxTokens": 4096, "primaryKey": "customer_id", "apiKey": "{env:OPENAI_API_KEY}", "auth": { "token": "Bearer ${T}" }, "é": 1, "model": "Qwen3-Coder-30B-A3B-Instruct-2507", "args": ["server-sequential-thinking"] }';
   const { files, withheld } = await forCommand(folderOf({ 'a.json': text }));
   expect([String(files[0].content), withheld]).toEqual([text, []]);
 });

@@ -149,12 +149,38 @@ test.each([
     'no_credit',
   ],
   ["OpenRouter's unknown model", CHAT, invalid('a/b is not a valid model ID'), 'bad_agent'],
+  [
+    'a picture for a blind model',
+    CHAT,
+    { status: 404, say: 'No endpoints found that support image input' },
+    'rejected',
+  ],
+  [
+    'flagged input',
+    CHAT,
+    { status: 403, body: { error: { code: 403, metadata: { flagged_input: 'a' } } } },
+    'rejected',
+  ],
+  [
+    "a request beyond the account's limit",
+    RESPONSES,
+    { status: 429, say: 'Request too large for gpt-5.5' },
+    'bad_agent',
+  ],
   ["Ollama's unknown model", CHAT, { status: 404, body: { error: 'model "m" not found' } }, 'bad_agent'],
   ['a quota for the minute', GOOGLE, googleQuota('GenerateRequestsPerMinutePerProjectPerModel', 10), 'rate_limited'],
   ['a model that the plan lacks', GOOGLE, googleQuota('GenerateRequestsPerMinutePerProjectPerModel', 0), 'no_credit'],
   ['a wrong key', GOOGLE, { status: 400, body: [{ error: { details: [{ reason: 'API_KEY_INVALID' }] } }] }, 'bad_key'],
 ])('tells %s from the rest', async (_name, wire, move, kind) => {
   expect((await reportOf(wire, move)).fault.kind).toBe(kind);
+});
+
+test('a stream that the provider cuts is not charged for its request, and what is charged is an estimate', async () => {
+  const { post, reports } = await openRoute(RESPONSES, { cut: true });
+  const reply = await post(RESPONSES.path(), { ...RESPONSES.body(true), instructions: 'word '.repeat(100_000) });
+  await reply.text().catch(() => '');
+  const { bill, fault } = await until(() => reports[0]);
+  expect([fault.kind, bill]).toMatchObject(['outage', { estimated: true, tokens: { input: 0, cachedInput: 0 } }]);
 });
 
 test("bills Anthropic's hour-long cache and its compactions, and passes on its headers", async () => {

@@ -60,6 +60,10 @@ test.each([
 test('a model of no known family, and any on a subscription, is counted in tokens', () => {
   const tokens = { input: 100, cachedInput: 1000, output: 10 };
   const counted = { usd: 0, unpriced_tokens: 1110, unpriced_cache_read_tokens: 1000 };
-  expect(usageOf('in-house', tokens)).toMatchObject(counted);
+  // An open model on an unknown server may be the owner's own, and a free one would meet no cap in dollars.
+  for (const model of ['in-house', 'deepseek-r1:8b', 'mistral', 'gpt-oss-20b'])
+    expect(usageOf(model, tokens), model).toMatchObject(counted);
+  expect(usageOf('any/model:free', tokens, { bill: { usd: 0 } })).toMatchObject(counted);
+  expect(usageOf('deepseek-reasoner', tokens, { baseUrl: 'https://api.deepseek.com' }).usd).toBeGreaterThan(0);
   expect(usageOf('claude-sonnet-4-5', tokens, { baseUrl: undefined })).toMatchObject(counted);
 });

@@ -1,8 +1,9 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { planOf } from '../jobs/kinds.js';
+import { modelAgent, planOf } from '../jobs/kinds.js';
 import { commitOn, configureShop, grant, job, saying } from '../landing/shop.js';
 import { plannerOf } from '../planning/planner.js';
+import { startModelServer } from '../support/model-server.js';
 import { commandAgent, type Owner } from '../support/owner.js';
 import { scriptedAgent, verdict } from '../support/scripted.js';
 import { inStore, until } from '../support/watch.js';
@@ -63,6 +64,18 @@ export const SITUATIONS: Record<string, Situation> = {
   'a spec is not valid': {
     ...{ code: 'invalid', subject: 'spec:a', detail: 'goal' },
     arrange: async (owner) => writeFileSync(join(owner.home, 'inbox/a.yaml'), 'id: a\n'),
+  },
+  'a provider asks for a long wait': {
+    ...{ code: 'awaits_provider', subject: 'spec:a', detail: '429', found: true },
+    async arrange(owner) {
+      const limited = { status: 429, headers: { 'retry-after': '3600' } };
+      const server = await startModelServer(() =>
+        server.calls.length === 1 ? limited : { say: 'echo full >src/stock' },
+      );
+      owner.env.ANTHROPIC_API_KEY = 'made-up-key-4471';
+      configureShop(owner, { worker: modelAgent(server.url) });
+      await owner.approve(job('a'));
+    },
   },
   'a spec is not approved': {
     ...{ code: 'unapproved', subject: 'spec:a', detail: 'approv' },

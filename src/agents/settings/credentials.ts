@@ -9,12 +9,21 @@ const REMOVED = 'xxxxxxxx';
 const CREDENTIAL_FILE =
   /^(\.env(\..*)?|.*\.(env|pem|key|p12|pfx)|\.(netrc|npmrc|pypirc|git-credentials)|id_(rsa|ecdsa|ed25519)|credentials|.*(auth|creds|credentials|secrets?|tokens?)\.(json|ya?ml|toml))$/i;
 const SETTINGS_FILE = /\.(jsonc?|toml|ya?ml|ini|conf|cfg)$/i;
-/** `"apiKey": "…"`, `TOKEN = '…'`, `api-key: …`, `--token=…`, `?key=…` and `"--token", "…"`, up to the value. */
-const NAMED = /(?<![\w.-])(?:([\w.-]{1,80})["']?[ \t]*[:=][ \t]*|(--[\w-]{1,80})(?:["']\s*,\s*| ))(["']?)/g;
-const VALUE = { '"': /(?:[^"\\\n]|\\.)*/y, "'": /[^'\n]*/y, '': /(?:(?:Bearer|Basic|token) )?[^\s"'&,{}[\]\\]*/iy };
-/** A number, a switch, or the name of a variable: `$KEY`, `Bearer ${KEY}`, `{env:KEY}`. */
-const NO_SECRET = /^([\d._e+-]{0,12}|true|false|null|[|>][+-]?|(\w+ )?(\$\w*|\$?\{[^}]*\}))$/;
+/** `"apiKey": "…"`, also within a JSON string; `TOKEN = '…'`, `api-key: …`, `--token=…` and `"--token", "…"`, up to the value. */
+const NAMED = /(?<![\w.-])(?:([\w.-]{1,80})(?:\\?["'])?[ \t]*[:=][ \t]*|(--[\w-]{1,80})(?:["']\s*,\s*| ))(\\"|["']?)/g;
+/** By the quote that opens it. */
+const VALUE: Record<string, RegExp> = {
+  '"': /(?:[^"\\\n]|\\.)*/y,
+  '\\"': /[^"\\\n]*/y,
+  "'": /[^'\n]*/y,
+  '': /(?:(?:Bearer|Basic|token) )?[^\s"'&,{}[\]\\]*/iy,
+};
+/** A switch, or the name of a variable: `$KEY`, `Bearer ${KEY}`, `{env:KEY}`. */
+const NO_SECRET = /^(|true|false|null|[|>][+-]?|(\w+ )?(\$[A-Z_]*|\$?\{[\w:./~-]*\}))$/;
+/** Under these names even a word or a number is a secret. Under `key` or `token` it is a column's name or a count. */
+const PASSWORD_NAME = /passw|secret|authorization|(^|_)(pass|pwd)($|_)/i;
 const URL_PASSWORD = /(:\/\/[^\s/:@"']*:)[^\s/@"']+@/g;
+const LONG_WORD = /[A-Za-z\d_-]{20,}/g;
 
 export function isCredentialFile(name: string): boolean {
   return CREDENTIAL_FILE.test(name);
@@ -32,6 +41,9 @@ export function withoutCredentials(path: string, content: Buffer, secrets: strin
   let text = content.toString('latin1');
   for (const secret of secrets) text = text.replaceAll(secret, REMOVED);
   if (SETTINGS_FILE.test(path)) text = withoutNamedValues(text).replace(URL_PASSWORD, `$1${REMOVED}@`);
+  // The agent's own settings lie at the top. Deeper down, such a word is more likely a skill's data.
+  if (SETTINGS_FILE.test(path) && !path.includes('/'))
+    text = text.replace(LONG_WORD, (word) => (looksRandom(word) ? REMOVED : word));
   return Buffer.from(text, 'latin1');
 }
 
@@ -42,20 +54,26 @@ export async function holdsCredential(text: string): Promise<boolean> {
 
 function withoutNamedValues(text: string): string {
   let [result, copied] = ['', 0];
-  for (const { 0: whole, 1: key, 2: flag, 3: quote, index } of text.matchAll(NAMED)) {
+  for (const { 0: whole, 1: key, 2: flag, 3: quote = '', index } of text.matchAll(NAMED)) {
     const name = String(key ?? flag)
       .replace(/([a-z])([A-Z])/g, '$1_$2')
       .replace(/[.-]/g, '_');
+    const isPassword = PASSWORD_NAME.test(name);
     const start = index + whole.length;
-    if (start < copied || !(looksSecret(name) || /authorization|cookie|apikey|(^|_)PAT$/i.test(name))) continue;
-    const pattern = VALUE[quote as keyof typeof VALUE];
+    if (start < copied || !(isPassword || looksSecret(name) || /cookie|apikey|(^|_)PAT$/i.test(name))) continue;
+    const pattern = VALUE[quote] as RegExp;
     pattern.lastIndex = start;
     const value = pattern.exec(text)?.[0] ?? '';
-    // A key of a table, or a token of a grammar, is a word.
-    const isWord = /^\D{0,19}$/.test(value) && !/passw|secret|authorization/i.test(name);
-    if (isWord || NO_SECRET.test(value)) continue;
-    result += text.slice(copied, start) + REMOVED;
+    const isNumber = /^[\d._e+-]{1,19}$/.test(value);
+    if (NO_SECRET.test(value) || (!isPassword && (isNumber || /^\D{1,19}$/.test(value)))) continue;
+    // A bare word in place of a number would not be JSON.
+    result += text.slice(copied, start) + (isNumber && !quote ? '0' : REMOVED);
     copied = start + value.length;
   }
   return result + text.slice(copied);
+}
+
+/** A key changes between letters and digits far more often than the name of a package, a model or a host does. */
+function looksRandom(word: string): boolean {
+  return (word.match(/\d[A-Za-z]|[a-z][A-Z]{2}/g) ?? []).length >= 3;
 }

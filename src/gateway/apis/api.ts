@@ -21,6 +21,8 @@ export interface Bill {
   tier?: string;
   /** The price, where the provider states it. */
   usd?: number;
+  /** The provider did not get to report its counts. */
+  estimated?: true;
 }
 
 /** What one event of a stream, or a whole plain reply, tells. */
