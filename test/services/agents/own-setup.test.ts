@@ -25,7 +25,7 @@ const VENDORS = {
     sent: ['"thinkingLevel":"LOW"', 'OWN-ARG', 'OWN-SUBAGENT'],
   },
 };
-const USE = `${AWAIT_MCP}; find /relay/home /tmp -name notes.sh -exec {} \\; ; echo "copies: $(grep -rls '${OWN_TOKEN.replace('-', '[-]')}' /relay /run/relay /tmp | wc -l) in $HOME"`;
+const USE = `${AWAIT_MCP}; find /relay/home /tmp -name notes.sh -exec {} \\; 2>/dev/null; echo "copies: $(grep -rls '${OWN_TOKEN.replace('-', '[-]')}' /relay /run/relay /tmp | wc -l) in $HOME"`;
 
 test.each(VENDOR_NAMES)(
   "%s has its owner's set-up in both roles, and as reviewer none of the candidate's",
