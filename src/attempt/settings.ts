@@ -12,6 +12,8 @@ import type { Launch } from '../model/formats.js';
 /** All of relay.yaml that bears on a running attempt, but for the policy, which is in its evidence. */
 export type AttemptSettings = Pick<Config, 'worker' | 'reviewer' | 'limits' | 'prices' | 'sandbox'>;
 
+const DEFAULT_LIMITS = applyLimits({}, flagPlace('limits'));
+
 /** What decides an attempt's worker: the names in its spec, and how many attempts have failed. */
 export interface WorkerChoice {
   names?: string[];
@@ -54,7 +56,7 @@ export function frozenSettings(home: Home, id: string, attempt: number): Frozen 
   try {
     const frozen: Frozen = JSON.parse(readFileSync(pathOf(home, id, attempt), 'utf8'));
     // They lack any limit that is newer than their release.
-    return { ...frozen, limits: { ...applyLimits({}, flagPlace('limits')), ...frozen.limits } };
+    return { ...frozen, limits: { ...DEFAULT_LIMITS, ...frozen.limits } };
   } catch {
     return undefined;
   }

@@ -16,11 +16,15 @@ export interface PriceSource {
 
 /** Turns one agent's bills into dollars. */
 export class Prices {
+  /** Finding a model's nearest relative prices its whole family, which is too slow to do for each call. */
+  readonly #listings = new Map<string, Listing | undefined>();
+
   constructor(private readonly source: PriceSource) {}
 
   usageOf(model: string, { tokens, passes = [], tier, usd: billed, estimated }: Bill): Usage {
     const own = this.ownPrice(model);
-    const listing = listingOf(model, this.source.baseUrl);
+    if (!this.#listings.has(model)) this.#listings.set(model, listingOf(model, this.source.baseUrl));
+    const listing = this.#listings.get(model);
     const listed = this.source.baseUrl ? listing : undefined;
     const parts = [tokens, ...passes].map((part): Usage => {
       const [input_tokens, output_tokens] = [part.input + part.cachedInput + part.cacheWrite, part.output];
