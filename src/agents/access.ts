@@ -1,6 +1,6 @@
 import type { ModelApi } from '../gateway/apis/api.js';
 import { APIS } from '../gateway/apis/index.js';
-import { type AgentConfig, isVendor } from '../model/config.js';
+import { type AgentConfig, isVendor, type VendorAgentConfig } from '../model/config.js';
 import { VENDORS } from './vendors/index.js';
 import type { Login } from './vendors/vendor.js';
 
@@ -12,8 +12,13 @@ export function providerOf(agent: AgentConfig): { api: ModelApi; baseUrl: string
   return name && { api: APIS[name], baseUrl: agent.baseUrl ?? APIS[name].baseUrl };
 }
 
-export function usesLogin(agent: AgentConfig): boolean {
+export function usesLogin(agent: AgentConfig): agent is VendorAgentConfig & { auth: 'staged-login' } {
   return isVendor(agent) && agent.auth === 'staged-login';
+}
+
+/** The base URL of whoever bills this agent by the token, which no one does on a subscription. */
+export function billerOf(agent: AgentConfig): string | undefined {
+  return usesLogin(agent) ? undefined : providerOf(agent)?.baseUrl;
 }
 
 /** Another server, such as Ollama, gets no key that relay.yaml does not name for it. */
@@ -23,7 +28,7 @@ export function keyVariableOf(agent: AgentConfig): string | undefined {
 
 /** What lets this agent call its model, looked up afresh. */
 export function accessOf(agent: AgentConfig): Access {
-  if (isVendor(agent) && usesLogin(agent)) {
+  if (usesLogin(agent)) {
     const { read, fix } = VENDORS[agent.agent].login;
     const login = read();
     if (!login) return { problem: `The owner has no ${agent.agent} login to stage.`, fix };

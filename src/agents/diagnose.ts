@@ -1,13 +1,13 @@
 import { TailSink } from '../host/streams.js';
 import { type AgentConfig, type Config, type CustomAgentConfig, isVendor } from '../model/config.js';
-import type { Diagnosis } from '../model/diagnosis.js';
+import type { Remark } from '../model/diagnosis.js';
 import { explain, InputError } from '../model/errors.js';
 import { counted, listed, oneLine } from '../model/text.js';
 import { INSIDE, type Sandbox, type SandboxDriver } from '../sandbox/sandbox.js';
-import { accessOf, keyVariableOf, providerOf, usesLogin } from './access.js';
+import { accessOf, billerOf, keyVariableOf, providerOf } from './access.js';
 import { commandLineOf } from './custom-process.js';
 import { programsFor } from './programs.js';
-import { readSettings } from './settings/folder.js';
+import { type AgentSettings, settingsOrProblem } from './settings/folder.js';
 import { VENDORS } from './vendors/index.js';
 
 const START_TIMEOUT_MS = 120_000;
@@ -21,21 +21,21 @@ interface Subject {
   config: Pick<Config, 'prices' | 'limits'>;
 }
 
-type Finding = Omit<Diagnosis, 'topic'>;
-
 /** Starts the agent in its sandbox, with no way out, so that nothing is spent. */
-export async function diagnoseAgent(subject: Subject): Promise<Finding[]> {
+export async function diagnoseAgent(subject: Subject): Promise<Remark[]> {
   const { agent } = subject;
   const ofModel = providerOf(agent) ? [checkAccess(agent), ...(await checkPrice(subject))] : [];
-  return [await tryStarting(subject), ...ofModel, ...(await checkSettings(agent))];
+  const settings = await settingsOrProblem(agent);
+  const started = await tryStarting(subject, settings instanceof InputError ? undefined : settings);
+  return [started, ...ofModel, ...checkSettings(agent, settings)];
 }
 
-async function tryStarting(subject: Subject): Promise<Finding> {
+async function tryStarting(subject: Subject, settings: AgentSettings | undefined): Promise<Remark> {
   const { driver, holder, place, agent } = subject;
   const what = isVendor(agent) ? agent.agent : 'Its command';
   try {
     const sandbox = await driver.open({ id: `doctor-agent-${process.pid}`, holder, programs: programsFor(agent) });
-    const seen = await start(sandbox, subject).finally(() => sandbox.destroy());
+    const seen = await start(sandbox, subject, settings).finally(() => sandbox.destroy());
     return { level: 'ok', message: `${what} ${seen}.` };
   } catch (error) {
     const fix = isVendor(agent)
@@ -45,10 +45,10 @@ async function tryStarting(subject: Subject): Promise<Finding> {
   }
 }
 
-async function start(sandbox: Sandbox, subject: Subject): Promise<string> {
+async function start(sandbox: Sandbox, subject: Subject, settings: AgentSettings | undefined): Promise<string> {
   const { agent } = subject;
   const signal = AbortSignal.timeout(START_TIMEOUT_MS);
-  if (agent.agent === 'acp') return shakeHands(sandbox, agent, subject, signal);
+  if (agent.agent === 'acp') return shakeHands(sandbox, agent, subject, settings, signal);
   // A command cannot be started without setting it to work, so the sandbox's shell only parses it.
   const request = isVendor(agent)
     ? { command: `${INSIDE.programs}/${agent.agent} --version` }
@@ -63,12 +63,12 @@ async function shakeHands(
   runner: Sandbox,
   agent: CustomAgentConfig,
   { config }: Subject,
+  settings: AgentSettings | undefined,
   signal: AbortSignal,
 ): Promise<string> {
   const { runAcp } = await import('./acp/run.js');
   const spending = { exhausted: () => undefined, record: () => {} };
   const task = { runner, cwd: INSIDE.repo, prompt: '', env: {}, allowHosts: [], transcript: new TailSink(1) };
-  const settings = await readSettings(agent).catch(() => undefined);
   const { observed, conclusion } = await runAcp(
     { ...task, ...config, agent, role: 'worker', spending, signal },
     agent,
@@ -78,7 +78,7 @@ async function shakeHands(
   return 'starts in the sandbox, and speaks the Agent Client Protocol';
 }
 
-function checkAccess(agent: AgentConfig): Finding {
+function checkAccess(agent: AgentConfig): Remark {
   const access = accessOf(agent);
   if ('problem' in access) return { level: 'problem', message: access.problem, fix: access.fix };
   if ('login' in access) {
@@ -92,14 +92,14 @@ function checkAccess(agent: AgentConfig): Finding {
 }
 
 /** A vendor's CLI turns a short name such as `sonnet` into a model's, so only a call can tell its price. */
-async function checkPrice({ agent, config }: Subject): Promise<Finding[]> {
+async function checkPrice({ agent, config }: Subject): Promise<Remark[]> {
   const [{ Prices }, { listingOf }] = await Promise.all([
     import('../gateway/prices.js'),
     import('../gateway/price-table.js'),
   ]);
   const { model } = agent;
-  const baseUrl = usesLogin(agent) ? undefined : providerOf(agent)?.baseUrl;
-  const say = (message: string): Finding[] => [{ level: 'ok', message }];
+  const baseUrl = billerOf(agent);
+  const say = (message: string): Remark[] => [{ level: 'ok', message }];
   if (model && new Prices({ prices: config.prices }).ownPrice(model))
     return say(`${model} has the price in relay.yaml.`);
   if (!baseUrl)
@@ -115,18 +115,13 @@ async function checkPrice({ agent, config }: Subject): Promise<Finding[]> {
   return [{ level: 'warning', message, fix }];
 }
 
-async function checkSettings(agent: AgentConfig): Promise<Finding[]> {
-  try {
-    const settings = await readSettings(agent);
-    if (!settings) return [];
-    const { files, servers, withheld, sha256 } = settings;
-    const given = `${counted(files.length, 'file')} and ${counted(servers.length, 'MCP server')}`;
-    const kept = withheld.length > 0 ? ` Credentials stay behind, in ${oneLine(listed(withheld), 600)}.` : '';
-    const message = `It gets ${given} from ${agent.settings} (${sha256.slice(0, 12)}).${kept}`;
-    if (files.length + servers.length > 0) return [{ level: 'ok', message }];
-    return [{ level: 'warning', message, fix: 'Put skills/, agents/ or mcp.json directly in that folder.' }];
-  } catch (error) {
-    if (!(error instanceof InputError)) throw error;
-    return [{ level: 'problem', message: error.message, fix: error.fix }];
-  }
+function checkSettings(agent: AgentConfig, settings: AgentSettings | InputError | undefined): Remark[] {
+  if (!settings) return [];
+  if (settings instanceof InputError) return [{ level: 'problem', message: settings.message, fix: settings.fix }];
+  const { files, servers, withheld, sha256 } = settings;
+  const given = `${counted(files.length, 'file')} and ${counted(servers.length, 'MCP server')}`;
+  const kept = withheld.length > 0 ? ` Credentials stay behind, in ${oneLine(listed(withheld), 600)}.` : '';
+  const message = `It gets ${given} from ${agent.settings} (${sha256.slice(0, 12)}).${kept}`;
+  if (files.length + servers.length > 0) return [{ level: 'ok', message }];
+  return [{ level: 'warning', message, fix: 'Put skills/, agents/ or mcp.json directly in that folder.' }];
 }

@@ -1,15 +1,15 @@
 import type { Fault } from '../gateway/faults.js';
-import { type AgentConfig, isVendor } from '../model/config.js';
+import type { AgentConfig } from '../model/config.js';
 import { oneLine } from '../model/text.js';
 import { keyVariableOf, usesLogin } from './access.js';
 import type { ModelCalls } from './model-calls.js';
-import type { AgentTask, Outcome, RunEnding } from './task.js';
+import type { AgentTask, RunEnding, RunReport } from './task.js';
 import { VENDORS } from './vendors/index.js';
 
 /** What the gateway saw outranks what the agent says: exit statuses and messages do not tell failures apart. */
 export function endingOf(
   { agent, role, signal }: AgentTask,
-  { observed, conclusion }: Outcome,
+  { observed, conclusion }: RunReport,
   calls: ModelCalls | undefined,
 ): RunEnding {
   const { ending } = observed.ending;
@@ -49,6 +49,6 @@ function adviceOn({ kind, status }: Fault, agent: AgentConfig): string | undefin
     return "The account's credit, spend limit or quota is used up. Add to it, or wait for it to renew.";
   if (kind === 'bad_agent' && status) return "Check the agent's `model` and `base_url` in relay.yaml.";
   if (kind !== 'bad_key') return undefined;
-  if (isVendor(agent) && usesLogin(agent)) return VENDORS[agent.agent].login.fix;
+  if (usesLogin(agent)) return VENDORS[agent.agent].login.fix;
   return variable ? `Check the key in ${variable}, and its account.` : "Name its key's variable in `api_key_env`.";
 }

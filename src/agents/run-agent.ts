@@ -4,15 +4,15 @@ import { explain, InputError } from '../model/errors.js';
 import { factsOf, limitFactsOf } from '../model/facts.js';
 import { stated } from '../model/stated.js';
 import { NO_USAGE } from '../model/usage.js';
-import { accessOf, providerOf, usesLogin } from './access.js';
+import { accessOf, billerOf, providerOf } from './access.js';
 import { customProcess, JUDGE_NOTE } from './custom-process.js';
 import { endingOf } from './ending.js';
 import { isJudge } from './layout.js';
 import { ModelCalls } from './model-calls.js';
 import { runVendor } from './run-vendor.js';
-import { readSettings } from './settings/folder.js';
+import { settingsOrProblem } from './settings/folder.js';
 import { supervise } from './supervise.js';
-import type { AgentResult, AgentTask, Equipment, Outcome, RunEnding } from './task.js';
+import type { AgentResult, AgentTask, Equipment, RunEnding, RunReport } from './task.js';
 
 /** One run of an agent, in any role. However the agent ends, that is data; only a failure of the host rejects. */
 export async function runAgent(task: AgentTask): Promise<AgentResult> {
@@ -26,9 +26,7 @@ export async function runAgent(task: AgentTask): Promise<AgentResult> {
   const provider = providerOf(agent);
   const exhausted = provider && spending.exhausted();
   if (exhausted) return notStarted('over_budget', exhausted);
-  const settings = await readSettings(agent).catch((error: unknown) =>
-    error instanceof InputError ? error : Promise.reject(error),
-  );
+  const settings = await settingsOrProblem(agent);
   if (settings instanceof InputError) return notStarted('bad_agent', explain(settings));
 
   const login = 'login' in access ? access.login : undefined;
@@ -58,11 +56,10 @@ export async function runAgent(task: AgentTask): Promise<AgentResult> {
 /** The price table is slow to load, and an agent that calls no model does without it. */
 async function openAccount({ agent, prices, spending }: AgentTask, provider: string): Promise<ModelCalls> {
   const { Prices } = await import('../gateway/prices.js');
-  const baseUrl = usesLogin(agent) ? undefined : provider;
-  return new ModelCalls(spending, new Prices({ prices, alias: agent.model, baseUrl }), provider);
+  return new ModelCalls(spending, new Prices({ prices, alias: agent.model, baseUrl: billerOf(agent) }), provider);
 }
 
-async function start(task: AgentTask, equipment: Equipment): Promise<Outcome> {
+async function start(task: AgentTask, equipment: Equipment): Promise<RunReport> {
   const { agent } = task;
   if (isVendor(agent)) return runVendor(task, agent, equipment);
   if (agent.agent === 'acp') return (await import('./acp/run.js')).runAcp(task, agent, equipment);

@@ -7,12 +7,12 @@ import { INSIDE } from '../sandbox/sandbox.js';
 import { isJudge, layOut, stateDirFor } from './layout.js';
 import type { AgentSettings } from './settings/folder.js';
 import { supervise } from './supervise.js';
-import { type AgentTask, type Equipment, type Observed, type Outcome, RESUME_NOTE } from './task.js';
+import { type AgentTask, type Equipment, type Observed, RESUME_NOTE, type RunReport } from './task.js';
 import { VENDORS } from './vendors/index.js';
 
 const LAST_EVENTS = 100;
 
-export async function runVendor(task: AgentTask, agent: VendorAgentConfig, equipment: Equipment): Promise<Outcome> {
+export async function runVendor(task: AgentTask, agent: VendorAgentConfig, equipment: Equipment): Promise<RunReport> {
   const vendor = VENDORS[agent.agent];
   const { model, stop, login, settings } = equipment;
   const judging = isJudge(task);

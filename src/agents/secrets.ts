@@ -2,7 +2,7 @@ import { allAgents } from '../config/agents.js';
 import { MIN_SECRET_LENGTH } from '../evidence/redactor.js';
 import { APIS } from '../gateway/apis/index.js';
 import { readOwnerSettings } from '../gateway/settings/read.js';
-import { type AgentConfig, type Config, isVendor } from '../model/config.js';
+import type { AgentConfig, Config } from '../model/config.js';
 import { keyVariableOf, usesLogin } from './access.js';
 import { VENDORS } from './vendors/index.js';
 
@@ -24,7 +24,7 @@ export async function knownSecrets(config: Config): Promise<string[]> {
 
 /** An agent's key, and its login where that is staged. */
 export function secretsOf(agent: AgentConfig): string[] {
-  const login = isVendor(agent) && usesLogin(agent) ? VENDORS[agent.agent].login.read() : undefined;
+  const login = usesLogin(agent) ? VENDORS[agent.agent].login.read() : undefined;
   return [readVariable(keyVariableOf(agent)), ...(login?.secrets ?? [])];
 }
 

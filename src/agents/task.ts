@@ -60,7 +60,7 @@ export interface Observed {
 }
 
 /** With no conclusion, the agent did not reach the end of its turn. */
-export interface Outcome {
+export interface RunReport {
   observed: Observed;
   conclusion?: Conclusion;
 }

@@ -26,7 +26,7 @@ import type { Launched } from './context.js';
 import { destroySandboxes, finish } from './finish.js';
 import { launch } from './launch.js';
 import { loadAttempt } from './load.js';
-import { discardSettings, fitsLaunch, frozenSettings, isOutdated, namesKnownWorkers, withWorker } from './settings.js';
+import { discardSettings, fitsLaunch, frozenSettings, isOutdated, withWorkerIfKnown } from './settings.js';
 import { Outdated, Steps } from './steps.js';
 
 const GIVEN_UP: Partial<Record<Stop['cause'], Outcome>> = {
@@ -146,10 +146,7 @@ async function withAttempt(
   }
 
   const choice = { names: loaded.spec.worker, failures: budget.failures.length };
-  const settings = {
-    ...(namesKnownWorkers(live.config, choice) ? withWorker(live.config, choice) : live.config),
-    ...frozen,
-  };
+  const settings = { ...(withWorkerIfKnown(live.config, choice) ?? live.config), ...frozen };
   // An attempt that is ending runs no command, so a missing variable must not hold it up.
   const policy = ending
     ? loaded.policy

@@ -29,14 +29,15 @@ export function withWorker(config: Config, { names, failures }: WorkerChoice): C
   return { ...config, workers, worker: workers[Math.min(failures, workers.length - 1)] as AgentConfig };
 }
 
-export function namesKnownWorkers({ agents }: Config, { names = [] }: WorkerChoice): boolean {
-  return names.every((name) => Object.hasOwn(agents, name));
+/** The same, or nothing where relay.yaml no longer has an agent that the spec names. */
+export function withWorkerIfKnown(config: Config, choice: WorkerChoice): Config | undefined {
+  return choice.names?.some((name) => !Object.hasOwn(config.agents, name)) ? undefined : withWorker(config, choice);
 }
 
 /** Whether relay.yaml would now give this attempt other agents or another sandbox. */
 export function isOutdated(frozen: Frozen, config: Config): boolean {
-  const { choice = { failures: 0 } } = frozen;
-  return !namesKnownWorkers(config, choice) || !sameAgentsAndSandbox(frozen, withWorker(config, choice));
+  const now = withWorkerIfKnown(config, frozen.choice ?? { failures: 0 });
+  return !now || !sameAgentsAndSandbox(frozen, now);
 }
 
 /** They may hold secrets, so they are kept apart from the evidence and the journal, and only while the attempt is open. */

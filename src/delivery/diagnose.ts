@@ -1,13 +1,11 @@
 import type { Config } from '../model/config.js';
-import type { Diagnosis } from '../model/diagnosis.js';
+import type { Diagnosis, Remark } from '../model/diagnosis.js';
 import { RelayError } from '../model/errors.js';
 import { listed } from '../model/text.js';
 import { isOwn } from './ci.js';
 import type { ForgeApi, HostedConfig } from './forge-api.js';
 
-type Finding = Omit<Diagnosis, 'topic'>;
-
-const CI_SECRETS: Finding = {
+const CI_SECRETS: Remark = {
   level: 'warning',
   message:
     'CI runs the code on relay/* branches before any person has read it, so CI secrets are exposed to that code.',
@@ -17,17 +15,17 @@ const CI_SECRETS: Finding = {
 /** Whether the forge can be reached, and what its branch protection lacks. It changes nothing there. */
 export async function diagnoseForge(config: Pick<Config, 'forge' | 'main' | 'integration'>): Promise<Diagnosis[]> {
   const { forge, main, integration } = config;
-  const findings: Finding[] =
+  const findings: Remark[] =
     forge.kind === 'none'
       ? [{ level: 'ok', message: "No forge: work is merged on local branches, and Relay's own tests stand in for CI." }]
       : [...(await examine(forge, main, integration).catch(unreachable)), CI_SECRETS];
   return findings.map((finding) => ({ topic: 'forge', ...finding }));
 }
 
-async function examine(forge: HostedConfig, main: string, integration: string): Promise<Finding[]> {
+async function examine(forge: HostedConfig, main: string, integration: string): Promise<Remark[]> {
   const api = await (await import('./hosted.js')).openApi(forge);
   const { canPush, keepsHistory } = await api.repository();
-  const findings: Finding[] = [
+  const findings: Remark[] = [
     canPush
       ? { level: 'ok', message: `The token in ${forge.tokenEnv} can push to ${forge.repo}.` }
       : {
@@ -46,7 +44,7 @@ async function examine(forge: HostedConfig, main: string, integration: string): 
   return [...findings, ...(await guards(api, main, 'problem')), ...(await guards(api, integration, 'warning'))];
 }
 
-async function guards(api: ForgeApi, branch: string, ifMissing: Finding['level']): Promise<Finding[]> {
+async function guards(api: ForgeApi, branch: string, ifMissing: Remark['level']): Promise<Remark[]> {
   const { hasStatus } = await import('./transport.js');
   const protection = await api.protection(branch).catch((error: unknown) => {
     if (!hasStatus(error, 404)) throw error;
@@ -74,7 +72,7 @@ async function guards(api: ForgeApi, branch: string, ifMissing: Finding['level']
   return found.map(([, gap, fix]) => ({ level: 'warning', message: `${branch} ${gap}.`, fix }));
 }
 
-function unreachable(error: unknown): Finding[] {
+function unreachable(error: unknown): Remark[] {
   if (!(error instanceof RelayError)) throw error;
   const fix = 'status' in error ? 'Check forge.url, forge.repo and the token in relay.yaml.' : error.fix;
   return [{ level: 'problem', message: error.message, fix }];

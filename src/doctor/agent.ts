@@ -8,11 +8,11 @@ import { within } from '../grading/paths.js';
 import { TailSink } from '../host/streams.js';
 import { benchOf } from '../jobs/runtime.js';
 import { redactorFor } from '../jobs/session.js';
-import { dailyCap, spendingOn } from '../jobs/spending.js';
+import { spendingOutsideJob } from '../jobs/spending.js';
 import { explain, InputError, messageOf } from '../model/errors.js';
 import type { PolicySection, Usage } from '../model/formats.js';
 import { fenced, oneLine } from '../model/text.js';
-import { NO_USAGE, totalUsage } from '../model/usage.js';
+import { NO_USAGE } from '../model/usage.js';
 import { checkFormat } from '../model/validate.js';
 import { RUNNERS } from '../runners/index.js';
 import { prepareBase } from '../workspace/prepare.js';
@@ -69,14 +69,7 @@ async function runOnBase({ runtime, base, watch }: Search, prompt: string, asked
   const signal = AbortSignal.any([watch.signal, AbortSignal.timeout(watch.timeoutMs)]);
   const prepared = await prepareBase(bench, { id: `${id}-setup`, base, log: () => new TailSink(1), signal });
   const workspace = await openWorkspace(bench, prepared, { id, commit: base, programs: programsFor(agent), signal });
-  const spending = spendingOn(
-    runtime,
-    { dailyCap: () => dailyCap(runtime.store, limits) },
-    {
-      spent: () => asked.usage,
-      charge: (usage) => void Object.assign(asked, { usage: totalUsage([asked.usage, usage]) }),
-    },
-  );
+  const spending = spendingOutsideJob(runtime, asked);
   const place = { runner: workspace, cwd: workspace.folder, env: {}, allowHosts: asked.best.policy.allow_hosts };
   const result = await runAgent({
     ...place,

@@ -5,12 +5,11 @@ import type { AgentResult, AgentTask } from '../agents/task.js';
 import { TailSink } from '../host/streams.js';
 import type { Runtime } from '../jobs/runtime.js';
 import { redactorFor } from '../jobs/session.js';
-import { dailyCap, spendingOn } from '../jobs/spending.js';
+import { spendingOutsideJob } from '../jobs/spending.js';
 import type { AgentConfig } from '../model/config.js';
-import type { Diagnosis } from '../model/diagnosis.js';
-import type { Usage } from '../model/formats.js';
+import type { Remark } from '../model/diagnosis.js';
 import { counted } from '../model/text.js';
-import { describeUsage, totalUsage } from '../model/usage.js';
+import { describeUsage, NO_USAGE } from '../model/usage.js';
 import { INSIDE } from '../sandbox/sandbox.js';
 
 const PROMPT = 'This is a test of the connection. Use no tool, and reply with the one word OK.\n';
@@ -20,21 +19,14 @@ const CAPS = { usd: 1, tokens: 200_000 };
 /** Counts that differ by less are the same, but for rounding. */
 const TOLERANCE = 0.01;
 
-type Finding = Omit<Diagnosis, 'topic'>;
-
 /** One tiny real call through the sandbox, the agent and the gateway. It counts toward the daily cap. */
 export async function callLive(
   runtime: Runtime,
   { agent, role, signal }: Pick<AgentTask, 'agent' | 'role' | 'signal'>,
-): Promise<Finding[]> {
+): Promise<Remark[]> {
   if (!providerOf(agent)) return [{ level: 'ok', message: 'It names no `api`, so Relay has no call of its to try.' }];
-  const { config, driver, holder, store } = runtime;
-  const charges: Usage[] = [];
-  const spending = spendingOn(
-    { ...runtime, config: { ...config, limits: { ...config.limits, ...CAPS } } },
-    { dailyCap: () => dailyCap(store, config.limits) },
-    { spent: () => totalUsage(charges), charge: (usage) => void charges.push(usage) },
-  );
+  const { config, driver, holder } = runtime;
+  const spending = spendingOutsideJob(runtime, { usage: NO_USAGE }, CAPS);
   const sandbox = await driver.open({ id: `doctor-live-${process.pid}`, holder, programs: programsFor(agent) });
   const result = await runAgent({
     ...{ agent, role, spending, prices: config.prices, limits: config.limits },
@@ -45,7 +37,7 @@ export async function callLive(
   return findingsOf(agent, result).map((finding) => ({ ...finding, message: redact(finding.message) }));
 }
 
-function findingsOf(agent: AgentConfig, { run, ownCount }: AgentResult): Finding[] {
+function findingsOf(agent: AgentConfig, { run, ownCount }: AgentResult): Remark[] {
   const { ending, detail, usage, model = 'The model' } = run;
   const cost = `${counted(usage.calls, 'call')}: ${describeUsage(usage, 4)}`;
   if (ending !== 'finished') {
@@ -60,7 +52,7 @@ function findingsOf(agent: AgentConfig, { run, ownCount }: AgentResult): Finding
   return [{ level: 'ok', message: `${model} answered, in ${cost}.` }, ...compare(run, ownCount)];
 }
 
-function compare({ usage, agent }: AgentResult['run'], { tokens, usd }: AgentResult['ownCount'] = {}): Finding[] {
+function compare({ usage, agent }: AgentResult['run'], { tokens, usd }: AgentResult['ownCount'] = {}): Remark[] {
   if (!tokens) return [{ level: 'ok', message: 'The agent gives no count of its own to check that against.' }];
   const differs = (ours: number, theirs: number): boolean =>
     Math.abs(ours - theirs) > TOLERANCE * Math.max(ours, theirs);

@@ -2,7 +2,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Config } from '../model/config.js';
-import type { Diagnosis } from '../model/diagnosis.js';
+import type { Diagnosis, Remark } from '../model/diagnosis.js';
 import { RelayError } from '../model/errors.js';
 import { listed, printable } from '../model/text.js';
 import { localBase } from './base.js';
@@ -15,7 +15,6 @@ import { openRepository, type Repository } from './repository.js';
 import { textPath } from './tree.js';
 
 type Subject = Pick<Config, 'repo' | 'main' | 'integration'> & { policy: Pick<Config['policy'], 'folder' | 'setup'> };
-type Finding = Omit<Diagnosis, 'topic'>;
 
 /** Copies the base as an attempt would: into `mirror`, or else into one that is thrown away. */
 export async function diagnoseRepository(config: Subject, mirror?: string): Promise<Diagnosis[]> {
@@ -32,17 +31,17 @@ export async function diagnoseRepository(config: Subject, mirror?: string): Prom
 }
 
 /** `git merge-tree --write-tree` came with 2.38. */
-async function oldGit(): Promise<Finding[] | undefined> {
+async function oldGit(): Promise<Remark[] | undefined> {
   const version = await gitVersion();
   if (version && (version.major > 2 || version.minor >= 38)) return undefined;
   const message = version ? `Git is ${version.major}.${version.minor}.` : 'Git is not installed.';
   return [{ level: 'problem', message, fix: 'Install git 2.38 or later.' }];
 }
 
-async function examine(config: Subject, mirror: string): Promise<Finding[]> {
+async function examine(config: Subject, mirror: string): Promise<Remark[]> {
   const repository = await openRepository({ repo: config.repo, mirror });
   const { commit, branch } = await localBase(repository, config);
-  const findings: Finding[] = [{ level: 'ok', message: `The base is ${branch} at ${commit.slice(0, 12)}.` }];
+  const findings: Remark[] = [{ level: 'ok', message: `The base is ${branch} at ${commit.slice(0, 12)}.` }];
   const { folder } = config.policy;
   if (folder && (await entriesAt(repository, commit, [folder])).get(folder)?.mode !== MODE.folder) {
     const fix = 'Commit the project, or correct `policy.folder` in relay.yaml.';
@@ -59,8 +58,8 @@ async function examine(config: Subject, mirror: string): Promise<Finding[]> {
 }
 
 /** What a commit only points to is not in a sandbox, unless setup fetches it. */
-async function contentElsewhere(repository: Repository, commit: string, setup: string): Promise<Finding[]> {
-  const findings: Finding[] = [];
+async function contentElsewhere(repository: Repository, commit: string, setup: string): Promise<Remark[]> {
+  const findings: Remark[] = [];
   const files = await rawChanges(repository, undefined, commit);
   const submodules = files.filter(({ after }) => after?.mode === MODE.submodule).map(({ path }) => textPath(path));
   if (submodules.length > 0 && !setup.includes('submodule')) {

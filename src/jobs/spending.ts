@@ -35,6 +35,19 @@ export function spendingOn(
   };
 }
 
+/** For `doctor`, which is no job: it adds to `tally` and to the day's total, and journals nothing. `caps` replace relay.yaml's. */
+export function spendingOutsideJob(runtime: Runtime, tally: { usage: Usage }, caps: Partial<Limits> = {}): Spending {
+  const { store, config } = runtime;
+  const charge = (usage: Usage): void => {
+    tally.usage = totalUsage([tally.usage, usage]);
+  };
+  return spendingOn(
+    { ...runtime, config: { ...config, limits: { ...config.limits, ...caps } } },
+    { dailyCap: () => dailyCap(store, config.limits) },
+    { spent: () => tally.usage, charge },
+  );
+}
+
 /** Work that meets the daily cap waits for the next day, in UTC. */
 export function dailyCap(store: Store, { dailyUsd }: Limits): Stop | undefined {
   if (dailyUsd === undefined || spentToday(store).usd < dailyUsd) return undefined;

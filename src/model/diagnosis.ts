@@ -8,3 +8,6 @@ export interface Diagnosis {
   /** Set where no change could pass, unless it mends this too. */
   unready?: true;
 }
+
+/** A diagnosis whose topic the caller gives. */
+export type Remark = Omit<Diagnosis, 'topic'>;

@@ -4,7 +4,7 @@ import type { CustomAgentConfig } from '../../model/config.js';
 import { customProcess, JUDGE_NOTE } from '../custom-process.js';
 import { isJudge, JUDGE_START } from '../layout.js';
 import { supervise } from '../supervise.js';
-import { type AgentTask, type Equipment, type Outcome, RESUME_NOTE } from '../task.js';
+import { type AgentTask, type Equipment, RESUME_NOTE, type RunReport } from '../task.js';
 import type { Conclusion } from '../vendors/vendor.js';
 import { Channel } from './channel.js';
 import { conclusionOf, initialize, openSession } from './session.js';
@@ -13,7 +13,7 @@ import { conclusionOf, initialize, openSession } from './session.js';
 const GRACE_MS = 2000;
 
 /** One turn of an agent that speaks the Agent Client Protocol. With an empty prompt, only the handshake. */
-export async function runAcp(task: AgentTask, agent: CustomAgentConfig, equipment: Equipment): Promise<Outcome> {
+export async function runAcp(task: AgentTask, agent: CustomAgentConfig, equipment: Equipment): Promise<RunReport> {
   const judging = isJudge(task);
   const ending = new AbortController();
   const channel = new Channel(() => ending.abort());

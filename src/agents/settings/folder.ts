@@ -62,6 +62,11 @@ export async function readSettings(agent: AgentConfig): Promise<AgentSettings | 
   return { files, servers: [...servers.values()], sha256: sha256(JSON.stringify([manifest, ...servers])), withheld };
 }
 
+/** The same, with a flaw in the folder as a value, since that is for the owner to mend and no failure of the host. */
+export function settingsOrProblem(agent: AgentConfig): Promise<AgentSettings | InputError | undefined> {
+  return readSettings(agent).catch((error: unknown) => (error instanceof InputError ? error : Promise.reject(error)));
+}
+
 /** In a fixed order. Links are followed, since skills are often linked in from elsewhere. */
 async function filesIn(folder: string, wanted?: string[]): Promise<SettingsFile[]> {
   const files: SettingsFile[] = [];

@@ -4,7 +4,7 @@ import type { AgentTask } from '../../agents/task.js';
 import { callLive } from '../../doctor/live.js';
 import type { Runtime } from '../../jobs/runtime.js';
 import type { AgentConfig, Config } from '../../model/config.js';
-import type { Diagnosis } from '../../model/diagnosis.js';
+import type { Diagnosis, Remark } from '../../model/diagnosis.js';
 
 export type Check = (topic: string, look: () => Promise<Diagnosis[]>) => Promise<boolean>;
 
@@ -23,7 +23,7 @@ export async function examineAgents(runtime: Runtime, check: Check, live: AbortS
   const seen = new Map<string, string>();
   for (const { place, agent, role } of usesIn(config)) {
     const topic = place.replace(/^agents\./, '');
-    const about = (findings: Omit<Diagnosis, 'topic'>[]): Diagnosis[] => findings.map((one) => ({ topic, ...one }));
+    const about = (findings: Remark[]): Diagnosis[] => findings.map((one) => ({ topic, ...one }));
     const key = JSON.stringify([agent, isJudge({ role })]);
     const same = seen.get(key);
     if (same && live)

@@ -23,7 +23,9 @@ describe.each(VENDOR_NAMES)('%s', (name) => {
       heard.push(seen);
       return results.join().includes('FIXED') ? {} : { run: `${FIX_ADD}; echo FIXED` };
     });
-    const owner = await makeOwner({ worker: vendorAgent(name, server), limits: { attempts: 1 } });
+    // Codex resumes by a subcommand, which the owner's arguments must not upset.
+    const args = name === 'codex' ? ['-c', 'developer_instructions="OWN-ARG"', '--add-dir', '/tmp'] : undefined;
+    const owner = await makeOwner({ worker: vendorAgent(name, server, { args }), limits: { attempts: 1 } });
     Object.assign(owner.env, VENDOR_ENV);
     await owner.approve();
     startDaemon(owner);
