@@ -2,7 +2,8 @@ import { constants } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import type { HomePaths } from '../config/home.js';
-import { parseSpec } from '../config/spec.js';
+import type { Defaulted } from '../config/markdown-spec.js';
+import { readSpec } from '../config/spec.js';
 import { MAX_FILE_BYTES, tooLarge } from '../config/typed/source.js';
 import { sha256 } from '../model/digest.js';
 import { explain, hasCode, InputError, messageOf } from '../model/errors.js';
@@ -13,17 +14,22 @@ export interface SpecFile {
   bytes: Uint8Array;
   sha256: string;
   spec: Spec;
+  defaulted: Defaulted[];
 }
 
 /** Editors' swap, lock and backup files either start with one of these marks or end in something else. */
 export function isSpecFile(name: string): boolean {
-  return /^[^.#~].*\.(ya?ml|json)$/is.test(name);
+  return /^[^.#~].*\.(ya?ml|json|md)$/is.test(name);
 }
 
 /** One reading, whose bytes are the ones hashed and parsed. Undefined if the file is gone. */
 export async function readSpecFile(path: string, shownAs = basename(path)): Promise<SpecFile | undefined> {
   const bytes = await readSmallFile(path);
-  return bytes && { name: basename(path), bytes, sha256: sha256(bytes), spec: parseSpec(bytes, shownAs) };
+  return bytes && readSpecBytes(bytes, basename(path), shownAs);
+}
+
+export function readSpecBytes(bytes: Uint8Array, name: string, shownAs = name, allowAmbiguity = false): SpecFile {
+  return { name, bytes, sha256: sha256(bytes), ...readSpec(bytes, shownAs, { allowAmbiguity }) };
 }
 
 /** A file that is only ambiguous gives both its problem and its spec: an earlier release may have launched it. */
@@ -33,7 +39,7 @@ export async function readInboxFile(
 ): Promise<(SpecFile & { problem?: string }) | { problem: string } | undefined> {
   let bytes: Buffer | undefined;
   const read = (allowAmbiguity: boolean): SpecFile | undefined =>
-    bytes && { name, bytes, sha256: sha256(bytes), spec: parseSpec(bytes, name, { allowAmbiguity }) };
+    bytes && readSpecBytes(bytes, name, name, allowAmbiguity);
   try {
     bytes = await readSmallFile(join(home.inbox, name));
     return read(false);

@@ -3,7 +3,8 @@ import type { Authority, Formats, Risk } from '../model/formats.js';
 import { parseFormat } from '../model/validate.js';
 import { type Signer, verifySignature } from './signature.js';
 
-export type Kind = 'approval' | 'grant' | 'waiver' | 'acceptance' | 'feedback' | 'decision' | 'brief-approval';
+export type Kind =
+  'approval' | 'grant' | 'waiver' | 'acceptance' | 'feedback' | 'decision' | 'brief-approval' | 'policy-approval';
 
 export interface Opened<K extends Kind> extends Signer {
   statement: Formats[K];

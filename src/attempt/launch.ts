@@ -8,6 +8,7 @@ import { attemptDir, type EvidenceFolder, openEvidence } from '../evidence/folde
 import { maskPolicy } from '../evidence/masked-policy.js';
 import { RELAY_VERSION } from '../host/package.js';
 import { benchOf, type Runtime } from '../jobs/runtime.js';
+import { followTeamPolicy } from '../jobs/team-policy.js';
 import { dependencyWait } from '../model/dependencies.js';
 import { sha256 } from '../model/digest.js';
 import { EnvironmentError } from '../model/errors.js';
@@ -20,9 +21,9 @@ import { readmit } from './authority.js';
 import { freezeSettings, launchFacts, withWorker } from './settings.js';
 
 /** Checks the approval once more, stores all that the attempt starts from, and opens it. False if it may not launch. */
-export async function launch(runtime: Runtime, record: SpecRecord): Promise<boolean> {
-  const { home, config, store, driver } = runtime;
-  const [sandbox, base, secrets] = await Promise.all([driver.facts(), acceptedBase(runtime), knownSecrets(config)]);
+export async function launch(live: Runtime, record: SpecRecord): Promise<boolean> {
+  const { home, store, driver } = live;
+  const [sandbox, base, secrets] = await Promise.all([driver.facts(), acceptedBase(live), knownSecrets(live.config)]);
   // Reading the branches may have shown that a dependency's merge was undone.
   const wait = dependencyWait(record.id, store.lookup());
   if (wait) {
@@ -30,6 +31,9 @@ export async function launch(runtime: Runtime, record: SpecRecord): Promise<bool
     return false;
   }
   if (!base) return false;
+  const config = await followTeamPolicy(live, base.commit);
+  const runtime = { ...live, config };
+  const bench = benchOf(runtime);
   const admitted = await readmit(runtime, record.id, record.inbox.sha256 as string, base.commit);
   if (!('authority' in admitted)) return false;
 
@@ -85,7 +89,7 @@ export async function launch(runtime: Runtime, record: SpecRecord): Promise<bool
     ...identity,
     base: base.commit,
     base_branch: base.branch,
-    refs: await refsAt(benchOf(runtime), base.commit),
+    refs: await refsAt(bench, base.commit),
     sandbox,
     ...launchFacts(settings),
     answers: record.answers,

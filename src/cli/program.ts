@@ -4,6 +4,7 @@ import { addBacktestCommand } from './backtest/commands.js';
 import { addCompletionCommands } from './completion/commands.js';
 import { addDashboardCommands } from './dashboard/commands.js';
 import { addLandingCommands } from './landing/commands.js';
+import { addMcpCommand } from './mcp/commands.js';
 import { addOwnerCommands } from './owner/commands.js';
 import { addPlanningCommands } from './planning/commands.js';
 import { addResultCommands } from './result/commands.js';
@@ -23,6 +24,7 @@ export function buildProgram(): Command {
   addLandingCommands(program);
   addPlanningCommands(program);
   addThreadsCommands(program);
+  addMcpCommand(program);
   addDashboardCommands(program);
   addCompletionCommands(program);
   return program;

@@ -1,6 +1,8 @@
 import { existsSync, readFileSync, realpathSync, statfsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { InputError } from '../model/errors.js';
+import { registerHome } from './registry.js';
+import { linkInOtherWorktree } from './worktrees.js';
 
 const MIN_FREE_BYTES = 16 * 1024 * 1024;
 
@@ -9,6 +11,8 @@ export interface HomePaths {
   /** `{ "version": 1, "id": "…" }`. */
   identity: string;
   config: string;
+  /** A copy of the version of a team's policy that is in effect. */
+  teamPolicy: string;
   allowedSigners: string;
   evidenceKey: string;
   evidencePub: string;
@@ -36,6 +40,7 @@ export function homePaths(dir: string): HomePaths {
     dir,
     identity: at('home.json'),
     config: at('relay.yaml'),
+    teamPolicy: at('team-policy.yaml'),
     allowedSigners: at('allowed_signers'),
     evidenceKey: at('evidence.key'),
     evidencePub: at('evidence.pub'),
@@ -65,19 +70,26 @@ export function homeProblem({ dir, inbox }: HomePaths): string | undefined {
   return existsSync(inbox) ? undefined : `The inbox, ${inbox}, is gone. Put it back.`;
 }
 
-/** By `--home`, then RELAY_HOME, then `.relay` at or above the current folder. */
+/** By `--home`, then RELAY_HOME, then `.relay` at or above the current folder, in this worktree or another of its repository. */
 export function locateHome(flag?: string): string | undefined {
   const named = flag ?? process.env.RELAY_HOME;
   if (named) return resolve(named);
   for (let dir = process.cwd(); ; dir = dirname(dir)) {
     if (existsSync(join(dir, '.relay'))) return join(dir, '.relay');
+    const shared = existsSync(join(dir, '.git')) && linkInOtherWorktree(dir, process.cwd());
+    if (shared) return shared;
     if (dir === dirname(dir)) return undefined;
   }
 }
 
 export function findHome(flag?: string): Home {
   const dir = locateHome(flag);
-  if (dir) return openHome(dir);
+  if (dir) {
+    const home = openHome(dir);
+    // A home that is only named may be a copy that someone is inspecting.
+    if (!(flag ?? process.env.RELAY_HOME)) registerHome(home);
+    return home;
+  }
   throw new InputError('No Relay home was found here.', {
     fix: 'Run `relay init` in your repository, or name a home with --home or RELAY_HOME.',
   });

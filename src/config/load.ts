@@ -4,20 +4,21 @@ import { readIfPresent } from '../host/files.js';
 import type { Config } from '../model/config.js';
 import { InputError } from '../model/errors.js';
 import { applyAgents } from './agents.js';
-import type { HomePaths } from './home.js';
+import { type HomePaths, homePaths } from './home.js';
 import { applyPolicy } from './policy.js';
 import { applyCommits, applyForge, applyLimits, applyNotify, applyPrices, applySandbox, hostPath } from './sections.js';
+import { applyTeamPolicy } from './team-policy.js';
 import { type Place, readTyped } from './typed/read.js';
 import { readPath } from './typed/values.js';
 
 export async function loadConfig(home: Pick<HomePaths, 'config'>): Promise<Config> {
   const bytes = await readIfPresent(home.config);
   if (!bytes) throw new InputError(`${home.config} is missing.`, { fix: 'Run `relay init` in your repository.' });
-  return parseConfig(bytes, home.config);
+  return parseConfig(bytes, home.config, await readIfPresent(homePaths(dirname(home.config)).teamPolicy));
 }
 
-/** Relative host paths start at the folder of `file`. */
-export function parseConfig(bytes: Uint8Array, file: string): Config {
+/** Relative host paths start at the folder of `file`. `teamPolicy` is the version in effect, if one is. */
+export function parseConfig(bytes: Uint8Array, file: string, teamPolicy?: Uint8Array): Config {
   const { value, place } = readTyped('relay', bytes, file);
   const base = dirname(file);
   const project = hostPath(value.repo, base);
@@ -36,7 +37,14 @@ export function parseConfig(bytes: Uint8Array, file: string): Config {
     integration,
     concurrency: value.concurrency ?? 3,
     sandbox: applySandbox(value.sandbox, place.at('sandbox'), base),
-    policy: applyPolicy(value.policy, place.at('policy'), repo, folder),
+    ...(value.policy.file === undefined
+      ? { policy: applyPolicy(value.policy, place.at('policy'), repo, folder) }
+      : applyTeamPolicy(
+          { ...value.policy, file: value.policy.file },
+          place.at('policy'),
+          { repo, folder },
+          teamPolicy,
+        )),
     ...roles,
     limits: applyLimits(value.limits, place.at('limits'), roles.workers.length),
     prices: applyPrices(value.prices),

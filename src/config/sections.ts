@@ -1,13 +1,27 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
-import type { Committer, ForgeConfig, Limits, NotifyConfig, Price, SandboxConfig } from '../model/config.js';
+import type {
+  Committer,
+  DraftTerms,
+  ForgeConfig,
+  Limits,
+  NotifyConfig,
+  Price,
+  SandboxConfig,
+} from '../model/config.js';
 import { IDENTITY } from '../model/config.js';
 import type { ConfigFile } from '../model/formats.js';
 import { flagPlace, type Place } from './typed/read.js';
-import { readDuration, readSize, readUrl } from './typed/values.js';
+import { readDuration, readGlobs, readSize, readUrl } from './typed/values.js';
 
 /** Node's timers fire at once when set beyond about 24.8 days. */
 const MAX_TIMER_MS = 24 * 24 * 3600 * 1000;
+
+const FORGES = {
+  github: { kind: 'github', url: 'https://github.com', tokenEnv: 'GITHUB_TOKEN' },
+  gitea: { kind: 'gitea', url: undefined, tokenEnv: 'GITEA_TOKEN' },
+  forgejo: { kind: 'gitea', url: undefined, tokenEnv: 'GITEA_TOKEN' },
+} as const;
 
 /** A path on the host: `~` is the owner's home folder, and a relative one starts at `base`. */
 export function hostPath(text: string, base: string): string {
@@ -80,8 +94,8 @@ export function applyNotify({ webhook, webhook_env, command }: ConfigFile['notif
 
 export function applyForge(section: ConfigFile['forge'] = 'none', place: Place): ForgeConfig {
   if (section === 'none' || section.kind === 'none') return { kind: 'none' };
-  const kind = section.kind === 'github' ? 'github' : 'gitea';
-  const url = section.url ?? (kind === 'github' ? 'https://github.com' : undefined);
+  const { kind, url: usualUrl, tokenEnv } = FORGES[section.kind];
+  const url = section.url ?? usualUrl;
   if (!url) throw place.at('url').problem("is missing. Give the forge's web address.");
   const repo = section.repo?.replace(/\.git$/, '') ?? '';
   if (!/^[\w-][\w.-]*\/(?!\.+$)[\w.-]+$/.test(repo)) throw place.at('repo').problem('must be owner/name.');
@@ -89,8 +103,24 @@ export function applyForge(section: ConfigFile['forge'] = 'none', place: Place):
     kind,
     url: readUrl(url, place.at('url')).replace(/\/+$/, ''),
     repo,
-    tokenEnv: section.token_env ?? (kind === 'github' ? 'GITHUB_TOKEN' : 'GITEA_TOKEN'),
+    tokenEnv: section.token_env ?? tokenEnv,
+    checks: section.checks ?? [],
+    maySkip: section.may_skip ?? [],
+    intake: section.intake && {
+      label: readLabel(section.intake.label, place.at('intake', 'label')),
+      ...draftTerms(section.intake, place.at('intake', 'scope')),
+    },
   };
+}
+
+/** High risk by default, so that no grant launches a draft that nobody has read. */
+export function draftTerms({ risk = 'high', scope = ['**'] }: Partial<DraftTerms>, scopePlace: Place): DraftTerms {
+  return { risk, scope: readGlobs(scope, scopePlace) };
+}
+
+export function readLabel(label: string, place: Place): string {
+  if (label.includes(',') || !label.trim()) throw place.problem('must be one label, with no comma.');
+  return label.trim();
 }
 
 export function applyCommits(section: ConfigFile['commits'] = {}, place: Place, base: string): Committer {

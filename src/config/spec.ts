@@ -1,13 +1,29 @@
 import type { Launch, Spec, SpecTest } from '../model/formats.js';
+import { type Defaulted, isMarkdown, readMarkdownSpec } from './markdown-spec.js';
 import { type Place, readTyped } from './typed/read.js';
 import { readCommand, readGlobs, readPath } from './typed/values.js';
 
 /** What `launch.spec_rules` records. Raise it whenever the same bytes come to be read or judged differently. */
 export const SPEC_RULES = 2;
 
-/** The spec that these bytes hold, in its clean form. It depends on nothing else, so an auditor gets the same one. */
-export function parseSpec(bytes: Uint8Array, fileName: string, options = { allowAmbiguity: false }): Spec {
-  const { value: spec, place } = readTyped('spec', bytes, fileName, options);
+/** The spec that these bytes hold under this name, in its clean form. It depends on nothing else, so an auditor gets the same one. */
+export function parseSpec(...given: Parameters<typeof readSpec>): Spec {
+  return readSpec(...given).spec;
+}
+
+/** The same, with the keys that Relay filled in. */
+export function readSpec(
+  bytes: Uint8Array,
+  fileName: string,
+  options = { allowAmbiguity: false },
+): { spec: Spec; defaulted: Defaulted[] } {
+  const { value, place, defaulted } = isMarkdown(fileName)
+    ? readMarkdownSpec(bytes, fileName, options)
+    : { ...readTyped('spec', bytes, fileName, options), defaulted: [] };
+  return { spec: cleaned(value, place), defaulted };
+}
+
+function cleaned(spec: Spec, place: Place): Spec {
   if (spec.id.endsWith('.lock')) throw place.at('id').problem('names a branch, so it may not end in ".lock".');
   if (spec.depends_on?.includes(spec.id)) throw place.at('depends_on').problem('names this very spec.');
   if (!spec.goal.trim()) throw place.at('goal').problem('is empty.');

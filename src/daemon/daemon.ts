@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { loadConfig } from '../config/load.js';
+import { awaitsTeamPolicy } from '../config/team-policy.js';
 import { leaveFolderIfGone } from '../host/files.js';
 import { plainUnfitness, unfitness } from '../jobs/fitness.js';
 import { equip, type Runtime } from '../jobs/runtime.js';
@@ -10,7 +11,13 @@ import type { EventType } from '../model/events.js';
 import { ACCOUNT_CAUSES, isAccountCause, type Setback } from '../model/setback.js';
 import { needsOf } from '../needs/needs.js';
 import type { SandboxDriver } from '../sandbox/sandbox.js';
-import { authorityFingerprint, fingerprint, homeFingerprint, isBeingSaved, SCAN_MARK } from '../store/fingerprints.js';
+import {
+  authorityFingerprint,
+  configFingerprint,
+  homeFingerprint,
+  isBeingSaved,
+  SCAN_MARK,
+} from '../store/fingerprints.js';
 import { lastResumed, pausedByOwner } from '../store/pause.js';
 import { FolderWatcher } from './folder-watcher.js';
 import { BEAT_MS, type Heartbeat } from './heartbeat.js';
@@ -41,6 +48,7 @@ const MILESTONES: EventType[] = [
   ...(['retried', 'answered', 'waived', 'cancel_requested', 'dismissed', 'history_dropped', 'resumed'] as const),
   ...(['accepted', 'revised', 'reverted', 'cap_raised'] as const),
   ...(['plan_requested', 'plan_continued', 'plan_drafted', 'plan_approved', 'plan_cancelled'] as const),
+  ...(['plan_stopped', 'plan_filed'] as const),
   ...(['thread_opened', 'thread_turn', 'thread_closed'] as const),
 ];
 
@@ -124,8 +132,10 @@ export class Daemon {
 
     const halted = this.#pauses.all.length > 0 || pausedByOwner(store);
     const canRun = this.#recovered && !this.options.drain.aborted;
-    const soonest = (canRun ? this.#scheduler.fill(this.runtime, halted) : undefined) ?? Infinity;
-    if (!halted) for (const task of [this.#tasks.landing, this.#tasks.sweep]) task.startIfDue();
+    const soonest =
+      (canRun ? this.#scheduler.fill(this.runtime, halted || awaitsTeamPolicy(this.runtime.config)) : undefined) ??
+      Infinity;
+    if (!halted) for (const task of [this.#tasks.landing, this.#tasks.intake, this.#tasks.sweep]) task.startIfDue();
 
     const reading = this.#inbox.pending && existsSync(home.inbox);
     if (reading) this.#wake();
@@ -150,12 +160,13 @@ export class Daemon {
     this.#pauseForMachine((await unfitness(this.runtime).catch(() => undefined)) ?? explain(error));
     // Whatever this turn had noticed must be noticed again.
     this.#seen.clear();
+    this.#scheduler.leaveLine();
     return this.#scheduler.active === 0;
   }
 
   async #reloadConfig(): Promise<void> {
     const { home, config: before } = this.runtime;
-    if (!this.#changed('config', fingerprint(home.config))) return;
+    if (!this.#changed('config', configFingerprint(home))) return;
     // Half of a file may be valid, and lack the reviewer or a limit.
     if (await isBeingSaved(home.config)) return this.#wake();
     try {
@@ -171,7 +182,7 @@ export class Daemon {
       this.#drivers.add(this.runtime.driver);
     } catch (error) {
       // Another save may have begun since.
-      if (fingerprint(home.config) === this.#seen.get('config')) this.#pauses.set('bad_config', explain(error));
+      if (configFingerprint(home) === this.#seen.get('config')) this.#pauses.set('bad_config', explain(error));
       return;
     }
     await rememberNotify(home, this.runtime.config.notify);
@@ -205,7 +216,9 @@ export class Daemon {
     const missedEvents = await this.#watcher.ensure();
     // The kernel drops events when too many come at once. A rare scan finds what that hid.
     const rescanDue = this.#changed('scan', Math.floor(performance.now() / 60_000));
-    if (missedEvents || rescanDue) this.#inbox.scan(runtime);
+    // `--until-idle` must not end before the watcher has told of a draft.
+    const filed = this.#changed('filed', runtime.store.last({ type: 'plan_filed' })?.seq ?? 0);
+    if (missedEvents || rescanDue || filed) this.#inbox.scan(runtime);
     if (this.#changed('authority', authorityFingerprint(runtime.home))) {
       this.#inbox.reconsider(runtime);
       this.#tasks.landing.request();

@@ -9,16 +9,19 @@ import { backoffMs, type Setback } from '../model/setback.js';
 import { isLaunchable } from '../model/spec-state.js';
 import { planJobs } from '../planning/job.js';
 import { providerWaits } from '../store/provider-waits.js';
+import { SharedLimits } from '../store/shared-limits.js';
 import { threadJobs } from '../threads/job.js';
 import { wouldWait } from './provider-wait.js';
 
-/** Starts jobs of every kind, up to `concurrency` in all. */
+/** Starts jobs of every kind, up to `concurrency` in all, and within the limit that all homes share. */
 export class Scheduler {
   readonly #running = new Map<string, Promise<void>>();
   /** Jobs that could not even record a setback. Each is set aside for a while, so that it stops only itself. */
   readonly #setAside = new Map<string, { until: number; tries: number }>();
   /** These take long to list, and change seldom. */
   #listed: { underWay: Job[]; unlaunched: Job[] } | undefined;
+  /** Its place in the line of all homes' jobs, while a job of this one waits there. */
+  #place: { shared: SharedLimits; id: string } | undefined;
 
   constructor(
     private readonly signal: AbortSignal,
@@ -47,20 +50,39 @@ export class Scheduler {
   /** Gives the time at which the first suspended job falls due. While `halted`, it only ends what is cancelled. */
   fill(runtime: Runtime, halted: boolean): number | undefined {
     let soonest: number | undefined;
+    let isWaiting = false;
     for (const job of this.#candidates(runtime, halted)) {
-      if (this.#running.size >= runtime.config.concurrency) break;
+      if (isWaiting || this.#running.size >= runtime.config.concurrency) break;
       if (this.#running.has(job.subject) || (this.#setAside.get(job.subject)?.until ?? 0) > Date.now()) continue;
       const state = job.state();
       if (!state || (halted && !state.cancelled)) continue;
       const due = dueAt(runtime, job.subject, state);
       // A launch is tried again without end, so nothing waits for it.
       if (due > Date.now()) soonest = state.suspension?.cause === 'launch' ? soonest : Math.min(soonest ?? due, due);
-      else if (!runtime.store.leases.holder(job.subject)) this.#start(runtime, job);
+      else if (runtime.store.leases.holder(job.subject)) continue;
+      else if (state.cancelled) this.#start(runtime, job);
+      else if (!this.#startInTurn(runtime, job)) isWaiting = true;
     }
-    return soonest;
+    if (!isWaiting) this.leaveLine();
+    return isWaiting ? Date.now() : soonest;
+  }
+
+  /** A place that no job is waiting for would hold up the other homes. */
+  leaveLine(): void {
+    this.#place?.shared.leave(this.#place.id);
+    this.#place = undefined;
+  }
+
+  #startInTurn(runtime: Runtime, job: Job): boolean {
+    const shared = SharedLimits.on(runtime.home);
+    const place = this.#place ?? (shared && { shared, id: shared.join() });
+    this.#place = place && !place.shared.mayRun(place.id) ? place : undefined;
+    if (!this.#place) this.#start(runtime, job, () => place?.shared.leave(place.id));
+    return !this.#place;
   }
 
   async drained(): Promise<void> {
+    this.leaveLine();
     await Promise.all(this.#running.values());
   }
 
@@ -83,10 +105,11 @@ export class Scheduler {
     yield* unlaunched;
   }
 
-  #start(runtime: Runtime, job: Job): void {
+  #start(runtime: Runtime, job: Job, afterwards?: () => void): void {
     const { store, log } = runtime;
     const { subject } = job;
     const task = runJob(runtime, job, { signal: this.signal })
+      .finally(afterwards)
       .then((outcome) => {
         this.#setAside.delete(subject);
         store.setFoundNeed(subject, undefined);

@@ -8,7 +8,7 @@ import type { Pauses } from './pauses.js';
 import { sweep } from './sweep.js';
 import { Task } from './task.js';
 
-export type Tasks = Record<'landing' | 'sweep' | 'needs' | 'notices', Task>;
+export type Tasks = Record<'landing' | 'intake' | 'sweep' | 'needs' | 'notices', Task>;
 
 const LANDING_MS = 30_000;
 const SWEEP_MS = 5 * 60_000;
@@ -27,7 +27,20 @@ export function makeTasks(current: () => Runtime, pauses: Pauses, signal: AbortS
     );
   const needNotices = new NeedNotices();
   const tasks: Tasks = {
-    landing: task(LANDING_MS, (runtime) => pollDeliveries(runtime, signal).finally(() => tasks.needs.request())),
+    landing: task(LANDING_MS, (runtime) =>
+      pollDeliveries(runtime, signal).finally(() => {
+        tasks.needs.request();
+        tasks.intake.request();
+      }),
+    ),
+    // It follows each look at the deliveries, which may have news for an issue.
+    intake: task(2 * LANDING_MS, async (runtime) => {
+      const { config, store } = runtime;
+      if (config.forge.kind === 'none' || !config.forge.intake) return store.setFoundNeed('intake', undefined);
+      await (await import('../intake/poll.js'))
+        .pollIntake(runtime, config.forge, signal)
+        .finally(() => tasks.needs.request());
+    }),
     sweep: task(SWEEP_MS, sweep),
     needs: task(NEEDS_MS, async (runtime) =>
       needNotices.tell(runtime, needsOf(runtime.home, runtime.store, { pauses: pauses.all })),

@@ -9,8 +9,8 @@ export function isOwn({ name }: { name: string }): boolean {
   return OWN_STATUSES.some((own) => own === name.toLowerCase());
 }
 
-/** Green only if someone other than Relay passed each required check, and none is pending or red. */
-export function judgeCi(target: string, required: Requirement[], reported: Check[]): Ci {
+/** Green only if someone other than Relay passed each required check, or skipped one in `maySkip`, and none is pending or red. */
+export function judgeCi(target: string, required: Requirement[], reported: Check[], maySkip: string[] = []): Ci {
   const requirements = required.filter((requirement) => !isOwn(requirement));
   const checks = reported.filter((check) => !isOwn(check) && requirements.some(({ matches }) => matches(check)));
   const named = (items: { name: string }[]): string => listed(items.map(({ name }) => oneLine(name, 100)));
@@ -18,14 +18,25 @@ export function judgeCi(target: string, required: Requirement[], reported: Check
   const waiting = (reason: string): Ci => ({ state: 'waiting', reason, checks });
 
   if (requirements.length === 0) {
-    const reason = `${target} requires no check, so CI cannot be green. Require one in its branch protection.`;
+    const reason = `${target} requires no check, so CI cannot be green. Require one in its branch protection, or name it as \`forge.checks\` in relay.yaml.`;
     return { ...waiting(reason), unconfigured: true };
   }
   if (inState('red').length > 0) return { state: 'red', reason: `CI is red: ${named(inState('red'))}.`, checks };
-  const outstanding = [...requirements.filter(({ matches }) => !checks.some(matches)), ...inState('pending')];
-  if (outstanding.length > 0) return waiting(`CI has not finished: ${named(outstanding)}.`);
+  const unreported = requirements.filter(({ matches }) => !checks.some(matches));
+  const outstanding = [...unreported, ...inState('pending')];
+  if (outstanding.length > 0)
+    return {
+      ...waiting(`CI has not finished: ${named(outstanding)}.`),
+      unreported: unreported.map(({ name }) => name),
+    };
   // A forge lets a skipped check through, also one that was skipped because the job before it failed.
-  const skipped = requirements.filter(({ matches }) => !inState('green').some(matches));
-  if (skipped.length > 0) return waiting(`A required check was skipped: ${named(skipped)}.`);
-  return { state: 'green', reason: `CI is green: ${named(inState('green'))}.`, checks };
+  const isRed = reported.some(({ state }) => state === 'red');
+  const passed = checks.filter(({ name, state }) => state === 'green' || (!isRed && maySkip.includes(name)));
+  const skipped = requirements.filter(({ matches }) => !passed.some(matches));
+  if (skipped.length > 0) {
+    const hint = isRed ? 'Another check is red.' : 'If it may be, name it as `forge.may_skip` in relay.yaml.';
+    return waiting(`A required check was skipped: ${named(skipped)}. ${hint}`);
+  }
+  const marked = passed.map(({ name, state }) => ({ name: state === 'green' ? name : `${name} (skipped)` }));
+  return { state: 'green', reason: `CI is green: ${named(marked)}.`, checks };
 }

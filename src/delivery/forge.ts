@@ -29,20 +29,33 @@ export interface Check {
   detail: string;
   /** The GitHub App that reported a check run. */
   app?: number;
+  /** The id of a check run, or of its job. */
+  run?: number;
+}
+
+export interface CheckOutput {
+  annotations: string[];
+  /** Its end. */
+  log: string;
 }
 
 export interface Ci {
   /** `absent`: there is no forge, so Relay's own run of the tests stands in. */
   state: 'green' | 'absent' | 'waiting' | 'red';
-  /** No wait can make it green, since the branch requires no check. */
+  /** No wait can make it green, since the branch requires no check, or one that never starts. */
   unconfigured?: true;
+  /** Required checks that have reported nothing. */
+  unreported?: string[];
   reason: string;
   checks: Check[];
 }
 
-/** A maintainer's review that asks for changes, and still stands. */
+/** What a maintainer asks for. */
 export interface ChangeRequest {
-  id: number;
+  /** A number for a review. */
+  id: number | string;
+  /** A review stands until its author approves. A comment asks for one revision. */
+  stands: boolean;
   author: string;
   text: string;
 }
@@ -54,8 +67,6 @@ export interface Merge {
   /** Where the target was when the gates were checked. */
   from: string | undefined;
   title: string;
-  /** Squashing or rebasing would defeat the purpose. */
-  keepHistory?: boolean;
 }
 
 /** Where branches live and changes land. A gate's "no" is a Refusal, and a forge out of reach an EnvironmentError. */
@@ -78,8 +89,10 @@ export interface Forge {
   close(pull: PullRef, why: string): Promise<void>;
   /** Sets Relay's own commit status to success. */
   markPassed(commit: string, name: 'relay' | 'relay/promotion', description: string): Promise<void>;
-  /** The checks that `target` requires, on this very commit. */
-  ci(commit: string, target: string): Promise<Ci>;
+  /** The checks that `target` requires, on this very commit. `head` is the branch of its pull request, if it has one. */
+  ci(commit: string, target: string, head?: string): Promise<Ci>;
+  /** What a check printed, where the forge tells that. */
+  outputOf(check: Check): Promise<CheckOutput | undefined>;
   changeRequests(pull: PullRef): Promise<ChangeRequest[]>;
   /** Gives the commit that the target then holds. */
   merge(merge: Merge): Promise<string>;

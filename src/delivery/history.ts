@@ -45,6 +45,7 @@ export async function contains(repository: Repository, main: string, integration
 
 /** The commits of `integration` that `main` has in no form, newest first. */
 export async function unpromoted(repository: Repository, main: string, integration: string): Promise<Summary[]> {
+  if (!(await isAncestor(repository, main, integration))) return sinceShared(repository, main, integration);
   const copied = await copiedCommit(repository, main, integration, [{ tree: await treeOf(repository, main) }]);
   return commitsIn(repository, [integration, `^${main}`, ...(copied ? [`^${copied}`] : [])]);
 }

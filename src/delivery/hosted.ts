@@ -1,21 +1,37 @@
 import type { Repository } from '../git/repository.js';
 import { EnvironmentError, Refusal } from '../model/errors.js';
 import { oneLine } from '../model/text.js';
+import { changeRequests } from './change-requests.js';
 import { judgeCi } from './ci.js';
-import type { Forge, Proposal, Pull } from './forge.js';
-import type { ForgeApi, HostedConfig } from './forge-api.js';
+import type { Ci, Forge, Proposal, Pull } from './forge.js';
+import type { Connection, ForgeApi, HostedConfig, Requirement } from './forge-api.js';
 import { Remote } from './remote.js';
 import { hasStatus, Transport } from './transport.js';
+import { whyNeverRuns } from './workflows.js';
 
 /** A rate limit outlasts any one piece of work, so what is known of it is kept with the configuration. */
 const transports = new WeakMap<HostedConfig, Transport>();
 
+const ADAPTERS: Record<HostedConfig['kind'], () => Promise<(connection: Connection) => ForgeApi>> = {
+  github: async () => (await import('./github/api.js')).githubApi,
+  gitea: async () => (await import('./gitea/api.js')).giteaApi,
+};
+
+export async function connectApi(connection: Connection): Promise<ForgeApi> {
+  return (await ADAPTERS[connection.config.kind]())(connection);
+}
+
 export async function openApi(config: HostedConfig, signal?: AbortSignal): Promise<ForgeApi> {
   const transport = transports.get(config) ?? new Transport();
   transports.set(config, transport);
-  const open =
-    config.kind === 'github' ? (await import('./github.js')).githubApi : (await import('./gitea.js')).giteaApi;
-  return open(config, tokenOf(config), transport, signal);
+  return connectApi({ config, token: tokenOf(config), transport, signal });
+}
+
+/** Those of the branch's own rules, and those that relay.yaml names. */
+export async function requiredChecks(api: ForgeApi, { checks }: HostedConfig, branch: string): Promise<Requirement[]> {
+  const own = await api.requirements(branch);
+  const named = checks.filter((name) => !own.some((one) => one.name === name));
+  return [...own, ...named.map((name): Requirement => ({ name, matches: (check) => check.name === name }))];
 }
 
 export async function hostedForge(config: HostedConfig, repository: Repository, signal?: AbortSignal): Promise<Forge> {
@@ -60,8 +76,16 @@ export async function hostedForge(config: HostedConfig, repository: Repository, 
     },
     markPassed: (commit, context, description) =>
       api.setStatus(commit, { context, description: oneLine(description, 140) }),
-    ci: async (commit, target) => judgeCi(target, await api.requirements(target), await api.checks(commit)),
-    changeRequests: ({ number }) => api.changeRequests(number),
+    async ci(commit, target, head): Promise<Ci> {
+      const ci = judgeCi(target, await requiredChecks(api, config, target), await api.checks(commit), config.maySkip);
+      for (const check of ci.unreported ?? []) {
+        const reason = head && (await whyNeverRuns(repository, commit, check, { head, target }));
+        if (reason) return { ...ci, reason, unconfigured: true };
+      }
+      return ci;
+    },
+    outputOf: api.outputOf,
+    changeRequests: ({ number }) => changeRequests(api, number),
     async merge(merge): Promise<string> {
       const { number, target } = merge.pull;
       // The forge's merge call can pin the head, but not the target.
@@ -80,7 +104,7 @@ export async function hostedForge(config: HostedConfig, repository: Repository, 
   };
 }
 
-function tokenOf({ tokenEnv }: HostedConfig): string {
+export function tokenOf({ tokenEnv }: HostedConfig): string {
   const token = process.env[tokenEnv]?.trim();
   if (token) return token;
   throw new EnvironmentError(`${tokenEnv} is not set, and the forge needs a token.`, {

@@ -35,6 +35,7 @@ export function localForge(repository: Repository): Forge {
     close: async () => {},
     markPassed: async () => {},
     ci: async () => ({ state: 'absent', reason: "With no forge, Relay's own run of the tests stands in.", checks: [] }),
+    outputOf: async () => undefined,
     changeRequests: async () => [],
     async merge({ pull: { target }, commit, from }): Promise<string> {
       if (from && !(await isAncestor(repository, from, commit))) {

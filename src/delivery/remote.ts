@@ -46,6 +46,14 @@ export class Remote {
     return tipsIn(await this.#git(['ls-remote', '--heads', this.#url, ...patterns.map((one) => `refs/heads/${one}`)]));
   }
 
+  /** A forge's API tells what the account may do, and not the token, so a push is tried. It sends nothing. */
+  mayPush(commit: string): Promise<boolean> {
+    return this.#git(['push', '--dry-run', this.#url, `${commit}:refs/heads/relay/_doctor`]).then(
+      () => true,
+      () => false,
+    );
+  }
+
   async delete(branch: string, from: string): Promise<void> {
     const ref = `refs/heads/${branch}`;
     await this.#git(['push', `--force-with-lease=${ref}:${from}`, this.#url, `:${ref}`]);

@@ -30,6 +30,7 @@ interface Reply {
 const RETRY_POLICY: RetryPolicy = { timeoutMs: 30_000, backoffMs: 500, longestWaitMs: 10_000 };
 const TRIES = 3;
 const CACHED_REPLIES = 500;
+const TAIL_BYTES = 256 * 1024;
 
 /** The forge answered, and not with a success. */
 export class ForgeError extends EnvironmentError {
@@ -83,6 +84,15 @@ export class Transport {
     }
   }
 
+  /** The end of a file that `url` redirects to. That address is signed, and is not sent the token. */
+  async tail(url: string, headers: Call['headers'], signal?: AbortSignal): Promise<string> {
+    const { timeoutMs } = this.retry;
+    const location = (await exchange(url, { method: 'GET', headers }, timeoutMs, signal)).headers.get('location');
+    if (!location) return '';
+    const { status, body } = await exchange(location, { method: 'GET', headers: {} }, timeoutMs, signal, lastBytes);
+    return status === 200 ? String(body) : '';
+  }
+
   async #awaitRateLimit(signal: AbortSignal | undefined): Promise<void> {
     const wait = this.#limitedUntil - Date.now();
     if (wait > this.retry.longestWaitMs) throw rateLimited(this.#limitedUntil);
@@ -102,7 +112,19 @@ export class Transport {
   }
 }
 
-function exchange(url: string, call: Call, timeoutMs: number, signal: AbortSignal | undefined): Promise<Reply> {
+async function lastBytes(stream: AsyncIterable<Buffer>): Promise<Buffer> {
+  let kept = Buffer.alloc(0);
+  for await (const chunk of stream) kept = Buffer.concat([kept, chunk]).subarray(-TAIL_BYTES);
+  return kept;
+}
+
+function exchange(
+  url: string,
+  call: Call,
+  timeoutMs: number,
+  signal: AbortSignal | undefined,
+  read: typeof lastBytes = buffer,
+): Promise<Reply> {
   const [request, Agent] = url.startsWith('https:') ? [tlsRequest, HttpsProxyAgent] : [plainRequest, HttpProxyAgent];
   const proxy = getProxyForUrl(url);
   const options = { method: call.method, headers: call.headers, agent: proxy ? new Agent(proxy) : false, signal };
@@ -110,7 +132,7 @@ function exchange(url: string, call: Call, timeoutMs: number, signal: AbortSigna
   return new Promise<Reply>((resolve, reject) => {
     const outgoing = request(url, options, (incoming) => {
       const headers = new Headers(Object.entries(incoming.headers).map(([name, value]) => [name, String(value)]));
-      buffer(incoming).then((body) => resolve({ status: incoming.statusCode as number, headers, body }), reject);
+      read(incoming).then((body) => resolve({ status: incoming.statusCode as number, headers, body }), reject);
     });
     timer = setTimeout(() => {
       reject(new Error(`timed out after ${timeoutMs / 1000} s`));

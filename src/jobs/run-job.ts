@@ -25,10 +25,11 @@ export interface RunOptions {
 }
 
 /** When a job can next run. */
-export function dueAt({ store, config, configuredAt }: Runtime, subject: string, state: JobState): number {
+export function dueAt(runtime: Runtime, subject: string, state: JobState): number {
+  const { store, configuredAt } = runtime;
   const { suspension, suspendedAt, cancelled } = state;
   if (cancelled || !suspension?.until) return 0;
-  if (suspension.cause === 'daily_cap' && !dailyCap(store, config.limits)) return 0;
+  if (suspension.cause === 'daily_cap' && !dailyCap(runtime)) return 0;
   if (suspendedAt && Date.parse(suspendedAt) < Math.max(configuredAt, lastResumedAt(store))) return 0;
   if (WAITS_FOR_PROVIDER.includes(suspension.cause) && lastResumed(store) > (store.last({ subject })?.seq ?? 0))
     return 0;
@@ -60,7 +61,7 @@ async function runWatched(
   shutdowns: AbortSignal[],
   askedAt: number | undefined,
 ): Promise<Setback | 'done'> {
-  const { store, config, log } = runtime;
+  const { store, log } = runtime;
   const { timeoutMs } = state.limits;
   const began = awakeMs() - (state.elapsedMs ?? 0);
   const controller = new AbortController();
@@ -69,7 +70,7 @@ async function runWatched(
   const context: JobContext = {
     signal,
     elapsedMs: () => Math.round(awakeMs() - began),
-    dailyCap: () => dailyCap(store, config.limits),
+    dailyCap: () => dailyCap(runtime),
     demandUnpaused(): void {
       if (pausedByOwner(store, askedAt)) throw new Stopped(PAUSED);
     },

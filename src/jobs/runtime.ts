@@ -1,9 +1,11 @@
 import { type Logger, pino } from 'pino';
 import type { Home } from '../config/home.js';
 import { loadConfig } from '../config/load.js';
+import { awaitsTeamPolicy } from '../config/team-policy.js';
 import { openRepository, type Repository } from '../git/repository.js';
 import { ownIdentity } from '../host/process-identity.js';
 import type { Config } from '../model/config.js';
+import { Refusal } from '../model/errors.js';
 import { openHomeDriver } from '../sandbox/home-driver.js';
 import type { SandboxDriver } from '../sandbox/sandbox.js';
 import { openStore, type Store } from '../store/store.js';
@@ -57,5 +59,7 @@ export async function withRuntime<T>(home: Home, work: (runtime: Runtime) => Pro
 }
 
 export function benchOf({ driver, repository, config, holder, home }: Runtime): Workbench {
+  if (awaitsTeamPolicy(config))
+    throw new Refusal(`No version of ${config.teamPolicy?.file} is signed.`, { fix: 'Run `relay approve --policy`.' });
   return { driver, repository, policy: config.policy, main: config.main, holder, cacheDir: home.cache };
 }

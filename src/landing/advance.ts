@@ -106,12 +106,20 @@ async function step(landing: Landing, id: string, { by, behind, covers, gather }
   const blame = standingBlame(landing, passed);
   if (blame) throw sendBack(landing, passed, blame);
 
-  const ci = await forge.ci(passed.commit, config.integration);
+  const ci = await forge.ci(passed.commit, config.integration, pull.head);
   const requests = await forge.changeRequests(pull);
-  const revising = reviseIfAsked(landing, passed, ci, requests);
+  const revising = await reviseIfAsked(landing, passed, ci, requests);
   if (revising) throw new Refusal(store.spec(id)?.reason ?? `${revising} A revision is queued for the daemon.`);
-  if (requests.length > 0) {
-    throw new Refusal(`${askedBy(requests)} The work was revised, and waits for their approval or a dismissal.`);
+  const standing = requests.filter(({ stands }) => stands);
+  if (standing.length > 0) {
+    throw new Refusal(`${askedBy(standing)} The work was revised, and waits for their approval or a dismissal.`);
+  }
+
+  // A check that never starts keeps a person from merging too. A rebuild brings in a workflow that has been mended.
+  if (by === 'grant' && ci.unconfigured && ci.unreported) {
+    const base = await baseAt(landing, await acceptedTips(landing, forge));
+    if (base.commit === passed.base) throw notGreen(ci);
+    return rebuildInTurn(landing, passed, `${base.branch} has moved since the work was graded.`, behind);
   }
 
   const refusal = by === 'grant' ? await mergeGrant(landing, passed) : undefined;

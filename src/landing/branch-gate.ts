@@ -1,8 +1,8 @@
 import type { Tips } from '../delivery/base.js';
 import type { Ci, Pull } from '../delivery/forge.js';
 import { acceptedTips } from '../delivery/known-tips.js';
-import { Refusal } from '../model/errors.js';
-import { type Landing, NotYet, notGreen } from './context.js';
+import { NotYet, Refusal } from '../model/errors.js';
+import { type Landing, notGreen } from './context.js';
 import { askedBy } from './revise.js';
 
 /** The forge's say on a pull request that has no spec, and so no worker to revise it. */
@@ -14,11 +14,14 @@ export async function demandForgeConsent(landing: Landing, pull: Pull, commit: s
     if (pull.target !== target) throw new Refusal(`${pull.url} is no longer against ${target}.`, { fix: 'Close it.' });
     if (pull.commit !== commit) throw new NotYet(`${pull.head} has moved from ${commit}.`);
   }
-  const ci = await forge.ci(commit, target);
+  const ci = await forge.ci(commit, target, pull.head);
   const about = pull.url ? `${pull.url}: ` : '';
   if (ci.state === 'red') throw new Refusal(about + ci.reason);
   const requests = await forge.changeRequests(pull);
-  if (requests.length > 0) throw new Refusal(about + askedBy(requests));
+  if (requests.length > 0) {
+    const fix = 'No worker revises this pull request. Delete the comment, and make it on that of a spec.';
+    throw new Refusal(about + askedBy(requests), { fix: requests.every(({ stands }) => stands) ? undefined : fix });
+  }
   if (ci.state === 'waiting') throw notGreen(ci, about);
   return ci;
 }

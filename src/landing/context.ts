@@ -2,7 +2,8 @@ import type { Ci, Forge } from '../delivery/forge.js';
 import { openForge } from '../delivery/open.js';
 import type { RunOptions } from '../jobs/run-job.js';
 import type { Runtime } from '../jobs/runtime.js';
-import { Refusal } from '../model/errors.js';
+import { followTeamPolicy } from '../jobs/team-policy.js';
+import { NotYet, Refusal } from '../model/errors.js';
 import { pausedByOwner } from '../store/pause.js';
 import type { ExaminationKind } from './examination-state.js';
 
@@ -27,9 +28,6 @@ export interface Landing extends Runtime, LandingOptions {
   forge: Forge;
 }
 
-/** A gate that may yet open with nobody's help, such as CI that is still running. */
-export class NotYet extends Refusal {}
-
 /** A wait on Relay itself, which has caps and needs of its own. */
 export class InProgress extends NotYet {}
 
@@ -40,7 +38,8 @@ export function notGreen({ reason, unconfigured }: Ci, about = ''): Refusal {
 
 export async function openLanding(runtime: Runtime, options: LandingOptions): Promise<Landing> {
   const log = (news: string): void => runtime.log.info(news);
-  return { ...runtime, ...options, tell: options.tell ?? log, forge: await openForge(runtime, options.signal) };
+  const config = await followTeamPolicy(runtime);
+  return { ...runtime, ...options, config, tell: options.tell ?? log, forge: await openForge(runtime, options.signal) };
 }
 
 /** Nothing lands while Relay is paused, however far the work had come. */

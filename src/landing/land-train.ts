@@ -4,7 +4,7 @@ import type { Ci, Pull } from '../delivery/forge.js';
 import { acceptedTips } from '../delivery/known-tips.js';
 import { isAncestor } from '../git/base.js';
 import { withLease } from '../jobs/lease.js';
-import { Refusal } from '../model/errors.js';
+import { NotYet, Refusal } from '../model/errors.js';
 import type { DataOf } from '../model/events.js';
 import type { Clearance, Examination } from '../model/formats.js';
 import { specSubject } from '../model/journal.js';
@@ -13,7 +13,7 @@ import { listed, oneLine } from '../model/text.js';
 import { advanceHeld } from './advance.js';
 import { demandForgeConsent } from './branch-gate.js';
 import type { Landing } from './context.js';
-import { BRANCHES_LEASE, demandUnpaused, NotYet, notGreen } from './context.js';
+import { BRANCHES_LEASE, demandUnpaused, notGreen } from './context.js';
 import { land } from './land.js';
 import { crossedNote, recordMerged } from './merged.js';
 import { offerCommit } from './offer.js';
@@ -38,7 +38,7 @@ export async function ciOn(landing: Landing, train: Train, checks: Sealed<Examin
   if (known && known.state !== 'waiting') return known;
   const pull = await offerTrain(landing, train, checks);
   if (pull.state === 'closed') throw new Refusal(`${pull.url} was closed.`, { commands: ['relay merge --all'] });
-  const ci = await forge.ci(commit, config.integration);
+  const ci = await forge.ci(commit, config.integration, pull.head);
   if (ci.state === 'waiting') throw notGreen(ci, `${pull.url}: `);
   return ci;
 }

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import { commandsOf, explain } from '../model/errors.js';
+import { commandsOf, explain, NotYet } from '../model/errors.js';
 import type { MergeStatus } from '../model/spec-events.js';
-import { InProgress, type Landing, NotYet } from './context.js';
+import { InProgress, type Landing } from './context.js';
 
 /** Keeps `relay status` true, without a journal entry for each look. Only the daemon looks again, so only it sets `merge`. */
 export function note({ store, awaited }: Landing, id: string, reason: string | null, status: MergeStatus): void {

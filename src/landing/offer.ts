@@ -23,6 +23,13 @@ export interface OwnOffer {
   insist: boolean;
 }
 
+/** Puts a commit on a branch of Relay's own, in the place of any earlier one for the same subject. */
+export function pushOwn({ store, forge }: Landing, subject: string, head: string, commit: string): Promise<void> {
+  const ours = store.entries({ subject, type: 'pushing' }).map(({ data }) => data.commit);
+  if (!ours.includes(commit)) store.append(subject, 'pushing', { commit });
+  return forge.push(head, commit, ours);
+}
+
 /** Pushes the commit and opens or updates its pull request, where there is a forge. */
 export async function offerCommit(landing: Landing, offer: OwnOffer): Promise<Pull> {
   const { home, store, config, forge } = landing;
@@ -43,11 +50,9 @@ export async function offerCommit(landing: Landing, offer: OwnOffer): Promise<Pu
     proposal: () => ({ head, target, title, body: paragraphs(capped(paragraphs(...account)), record()) }),
     settles: (_ended, sameVersion) => sameVersion && !insist,
     prepare: async (): Promise<void> => {
-      const ours = store.entries({ subject, type: 'pushing' }).map(({ data }) => data.commit);
-      if (!ours.includes(commit)) store.append(subject, 'pushing', { commit });
       const tips = await acceptedTips(landing, forge);
       if (!tips.integration) await forge.push(target, tips.main, []);
-      await forge.push(head, commit, ours);
+      await pushOwn(landing, subject, head, commit);
       if (checks)
         await forge.markPassed(
           commit,

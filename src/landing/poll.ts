@@ -3,9 +3,10 @@ import { acceptedTips, HistoryRewritten, isOrdinaryRefusal, observeTips } from '
 import { plainUnfitness } from '../jobs/fitness.js';
 import { ifLeaseFree } from '../jobs/lease.js';
 import type { Runtime } from '../jobs/runtime.js';
-import { commandsOf, explain } from '../model/errors.js';
+import { followTeamPolicy } from '../jobs/team-policy.js';
+import { commandsOf, explain, NotYet } from '../model/errors.js';
 import type { NeedBody } from '../model/need.js';
-import { type Landing, NotYet, openLanding, PROMOTION_LEASE } from './context.js';
+import { type Landing, openLanding, PROMOTION_LEASE } from './context.js';
 import { type ExaminationKind, type PendingExamination, pendingExaminations } from './examination-state.js';
 import { settleTrain } from './land-train.js';
 import { isOverdue } from './merge-status.js';
@@ -21,8 +22,8 @@ const WAIT_MARK = 'promotion-wait';
 /** The daemon's part in delivery. Its cost follows what has changed, not how many specs have finished. */
 export async function pollDeliveries(runtime: Runtime, signal: AbortSignal): Promise<void> {
   const { store } = runtime;
-  // Until something has passed there is nothing to deliver.
-  if (!store.last({ type: 'delivering' })) return;
+  // Until something has passed there is nothing to deliver, and only a team's policy to follow.
+  if (!store.last({ type: 'delivering' })) return void (await followTeamPolicy(runtime));
   const awaited = new Set<ExaminationKind>();
   try {
     store.setFoundNeed(PROMOTION, await poll(await openLanding(runtime, { signal, awaited })));

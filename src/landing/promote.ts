@@ -4,16 +4,20 @@ import { contains } from '../delivery/history.js';
 import { acceptedTips } from '../delivery/known-tips.js';
 import { observeMain } from '../delivery/on-main.js';
 import { checkpointToken } from '../evidence/checkpoint.js';
+import { isAncestor } from '../git/base.js';
 import { isCheckedOut, worktreeOf } from '../git/branches.js';
+import { commitOnce } from '../git/commit.js';
 import { withLease } from '../jobs/lease.js';
+import { NotYet } from '../model/errors.js';
 import type { Examination } from '../model/formats.js';
 import { shellQuote } from '../model/text.js';
 import { demandForgeConsent, demandUnmoved } from './branch-gate.js';
-import { BRANCHES_LEASE, type By, demandUnpaused, type Landing, NotYet } from './context.js';
+import { BRANCHES_LEASE, type By, demandUnpaused, type Landing } from './context.js';
 import { examine } from './examine.js';
 import { land } from './land.js';
 import { settleTrain } from './land-train.js';
 import { recogniseMerges } from './merged.js';
+import { pushOwn } from './offer.js';
 import { contentsOf, type PromotionContents, promotionGrant } from './promotion-contents.js';
 import { promotionBody, promotionBrief } from './promotion-text.js';
 import { propose } from './propose.js';
@@ -70,14 +74,18 @@ async function promoteAt(
   by: By,
   checkout: boolean,
 ): Promise<Promotion> {
-  const { home, config, forge, store } = landing;
-  const { main: base, integration: commit } = tips;
+  const { home, config, forge, store, repository } = landing;
+  const { main: base, integration } = tips;
   const target = config.main;
   const title = `Promote ${config.integration} to ${target}`;
-  const contents: PromotionContents = await contentsOf(landing, base, commit);
+  const contents: PromotionContents = await contentsOf(landing, base, integration);
   if (by === 'grant') await promotionGrant(landing, contents);
 
-  const branches = { head: config.integration, target };
+  // After a squash the branches share no recent commit, and a forge would find conflicts between a change and its copy.
+  const isAhead = await isAncestor(repository, base, integration);
+  const joined = { tree: integration, parents: [base, integration], message: title };
+  const commit = isAhead ? integration : await commitOnce(repository, config.commits, joined);
+  const branches = { head: isAhead ? config.integration : 'relay/_promotion', target };
   const offer = async (checks?: Sealed<Examination>): Promise<Pull> => {
     if (!forge.hosted) return { ...branches, number: 0, state: 'open' };
     const proposal = {
@@ -92,6 +100,7 @@ async function promoteAt(
       proposal: () => proposal,
       settles: (_ended, sameVersion) => sameVersion && (by === 'grant' || checks !== undefined),
       prepare: async (): Promise<void> => {
+        if (!isAhead) await pushOwn(landing, subjectOf(SERIES), branches.head, commit);
         if (checks) await forge.markPassed(commit, 'relay/promotion', checks.details.reason);
       },
     });
@@ -114,7 +123,7 @@ async function promoteAt(
     const outcome = { commit, reviewed, record: cleared.path, pull_request: pull.url };
     const how = describeClearance(cleared.details);
 
-    const inUse = !forge.hosted && (await isCheckedOut(landing.repository, target));
+    const inUse = !forge.hosted && (await isCheckedOut(repository, target));
     if (inUse && !checkout) {
       const message = `${commit} is cleared for ${target} ${how} ${target} is checked out, so moving it is left to you, or to --update-checkout:`;
       return { state: 'cleared', message, command: await fastForwardCommand(landing, commit), ...outcome };

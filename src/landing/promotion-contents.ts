@@ -27,10 +27,12 @@ export async function contentsOf(landing: Landing, main: string, integration: st
   const { repository, config } = landing;
   const landed = new Map<string, { spec: string; attempt: number }>();
   const others: string[] = [];
+  // Where a forge squashes, these have one parent, and still hold only what main has.
+  const fromMain = new Set(landing.store.entries({ type: 'brought_in' }).map(({ data }) => data.commit));
   for (const { id, parents } of (await unpromoted(repository, main, integration)).reverse()) {
     const found = landedAt(landing.store, id);
     for (const one of found) landed.set(one.spec, one);
-    if (parents < 2 && !(await isOnlyWorkOf(landing, id, found))) others.push(id);
+    if (parents < 2 && !fromMain.has(id) && !(await isOnlyWorkOf(landing, id, found))) others.push(id);
   }
   const specs: PromotionContents['specs'] = [];
   for (const { spec: id, attempt } of landed.values()) {

@@ -6,6 +6,7 @@ import { keptProof, workerOf } from '../model/facts.js';
 import type { Finding, Seed } from '../model/formats.js';
 import type { SpecRecord } from '../model/spec-record.js';
 import { fenced, listed, oneLine, printable, shellQuote } from '../model/text.js';
+import { describeFailure } from './ci-failure.js';
 import type { Landing } from './context.js';
 import type { Passed } from './passed.js';
 import { mergeSeries } from './publish.js';
@@ -44,20 +45,23 @@ export function reseed(
 }
 
 /** Starts a revision for red CI, or for requests that have not had one, and gives the reason. */
-export function reviseIfAsked(landing: Landing, passed: Passed, ci: Ci, requests: ChangeRequest[]): string | undefined {
+export async function reviseIfAsked(
+  landing: Landing,
+  passed: Passed,
+  ci: Ci,
+  requests: ChangeRequest[],
+): Promise<string | undefined> {
   const { store } = landing;
   const subject = subjectOf(mergeSeries(passed.id));
-  const answered = store.last({ subject, type: 'revising' })?.data.requests ?? [];
+  const answered = store.entries({ subject, type: 'revising' }).flatMap(({ data }) => data.requests);
   const fresh = requests.filter(({ id }) => !answered.includes(id));
   const red = ci.checks.filter(({ state }) => state === 'red');
   if (red.length + fresh.length === 0) return undefined;
 
   const reason = [red.length > 0 && ci.reason, fresh.length > 0 && askedBy(fresh)].filter(Boolean).join(' ');
-  const items = [
-    ...fresh.map(({ text }) => ['A maintainer asks for changes:', text]),
-    ...red.map(({ name, detail }) => ['A required CI check fails on this work:', `${name}\n${detail}`]),
-  ];
-  const feedback = items.slice(0, MAX_ITEMS).map(([heading, text = '']) => `${heading}\n${excerpt(text)}`);
+  const feedback = fresh.slice(0, MAX_ITEMS).map(({ text }) => `A maintainer asks for changes:\n${excerpt(text)}`);
+  for (const check of red.slice(0, MAX_ITEMS - feedback.length))
+    feedback.push(`A required CI check fails on this work:\n${excerpt(await describeFailure(landing, check))}`);
   store.transaction(() => {
     reseed(landing, passed, reason, feedback.join('\n\n'));
     store.append(subject, 'revising', { requests: requests.map(({ id }) => id) });
@@ -71,5 +75,5 @@ export function excerpt(text: string): string {
 }
 
 export function askedBy(requests: ChangeRequest[]): string {
-  return `Changes were requested by ${listed(requests.map(({ author }) => oneLine(author)))}.`;
+  return `Changes were requested by ${listed([...new Set(requests.map(({ author }) => oneLine(author)))])}.`;
 }

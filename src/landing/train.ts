@@ -1,4 +1,5 @@
 import { baseAt, listTips, type Tips } from '../delivery/base.js';
+import type { Check } from '../delivery/forge.js';
 import { acceptedTips } from '../delivery/known-tips.js';
 import { Refusal } from '../model/errors.js';
 import type { Examination, Finding } from '../model/formats.js';
@@ -8,6 +9,7 @@ import type { Progress } from './advance.js';
 import { advance } from './advance.js';
 import type { Blame } from './blame.js';
 import { recordBlame } from './blame.js';
+import { describeFailure } from './ci-failure.js';
 import type { Landing } from './context.js';
 import { examinationRefusal, verdictOn } from './examine.js';
 import { ciOn, landTrain } from './land-train.js';
@@ -19,6 +21,7 @@ import { trainBrief } from './train-text.js';
 
 /** A reviewer can still read this many changes at once. More go in the next train. */
 export const MAX_TRAIN = 20;
+const MAX_CHECKS = 5;
 
 /** What a train must pass. `review` includes the tests. */
 type Stage = 'tests' | 'review' | 'ci';
@@ -28,6 +31,8 @@ interface Failure {
   /** One sentence, with nothing hidden in it. */
   reason: string;
   detail: string;
+  /** Their output is fetched only for a culprit. */
+  red?: Check[];
   findings?: Finding[];
 }
 
@@ -77,7 +82,7 @@ export async function mergeTogether(landing: Landing, ready: Ready[]): Promise<M
         commands: ['relay merge --all'],
       });
     const culprit = found.train.members.at(-1) as Ready;
-    recordBlame(landing, culprit.passed.id, blameFor(found));
+    recordBlame(landing, culprit.passed.id, await blameFor(landing, found));
     culprits.push(culprit);
     left = left.filter(({ passed }) => passed !== culprit.passed);
   }
@@ -114,8 +119,9 @@ async function failureOf(landing: Landing, train: Train, stage: Stage, probing =
     return { stage, reason: 'The reviewer does not pass it.', detail, findings: review?.open };
   }
   const ci = await ciOn(landing, train, probing ? undefined : await examineTrain(landing, train, 'review'));
-  const red = ci.checks.filter(({ state }) => state === 'red').map(({ name, detail }) => `${name}\n${detail}`);
-  return ci.state === 'red' ? { stage, reason: ci.reason, detail: red.join('\n\n') } : undefined;
+  return ci.state === 'red'
+    ? { stage, reason: ci.reason, detail: '', red: ci.checks.filter(({ state }) => state === 'red') }
+    : undefined;
 }
 
 /** Bisection takes it that the base passes, so that is checked before a first member is blamed. */
@@ -150,19 +156,22 @@ async function examineTrain(landing: Landing, train: Train, stage: Stage): Promi
   return sealed;
 }
 
-function blameFor({ train, failure }: Culprit): Blame {
+async function blameFor(landing: Landing, { train, failure }: Culprit): Promise<Blame> {
   const { launch } = (train.members.at(-1) as Ready).passed;
   const others = train.members.slice(0, -1);
   const unseen = others.filter(
     ({ passed: { spec } }) => spec.checks?.length || spec.tests?.some(({ hidden }) => hidden),
   );
   const beside = others.map(({ passed }) => passed.id);
+  const details = failure.red
+    ? await Promise.all(failure.red.slice(0, MAX_CHECKS).map((check) => describeFailure(landing, check)))
+    : [failure.detail];
   const named = [...beside, ...train.witnesses.map(({ spec }) => spec)];
   return {
     ...{ attempt: launch.attempt, sha256: launch.spec_sha256, commit: tipOf(train), beside },
     witnesses: distinct([...train.witnesses, ...unseen.map(refOf)]),
     reason: `It fails ${named.length > 0 ? `together with ${listed(named)}` : 'on the new base'}. ${failure.reason}`,
-    detail: excerpt(failure.detail),
+    detail: details.map(excerpt).join('\n'),
     findings: failure.findings,
   };
 }

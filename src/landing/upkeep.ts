@@ -2,11 +2,12 @@ import { baseAt, type Tips } from '../delivery/base.js';
 import { combine } from '../delivery/history.js';
 import { isAncestor } from '../git/base.js';
 import { commitOnce } from '../git/commit.js';
+import { treeOf } from '../git/objects.js';
 import { withLease } from '../jobs/lease.js';
-import { Refusal } from '../model/errors.js';
+import { NotYet, Refusal } from '../model/errors.js';
 import { listed, oneLine } from '../model/text.js';
 import { demandForgeConsent, demandUnmoved } from './branch-gate.js';
-import { BRANCHES_LEASE, type Landing, NotYet } from './context.js';
+import { BRANCHES_LEASE, type Landing } from './context.js';
 import { examine } from './examine.js';
 import { land } from './land.js';
 import { offerCommit } from './offer.js';
@@ -16,8 +17,15 @@ const SERIES: Series = { kind: 'upkeep', name: 'merge' };
 
 /** Whether each branch has something that the other lacks. Otherwise the next base already holds all of main. */
 export async function hasDiverged(landing: Landing, tips: Tips): Promise<boolean> {
+  const { repository, forge, store } = landing;
   const { commit } = await baseAt(landing, tips);
-  return !(await isAncestor(landing.repository, tips.main, commit));
+  if (await isAncestor(repository, tips.main, commit)) return false;
+  if (!forge.hosted) return true;
+  // Where a forge squashes, the integration branch comes to hold main's changes, and never its commits.
+  const brought = store.last({ subject: subjectOf(SERIES), type: 'brought_in' })?.data;
+  if (brought?.main === tips.main && (await isAncestor(repository, brought.commit, commit))) return false;
+  const { tree, conflicts } = await combine(repository, tips.main, commit);
+  return conflicts.length > 0 || tree !== (await treeOf(repository, commit));
 }
 
 /** Brings a main that has moved on its own into the integration branch, through the tests and CI. No agent takes part. */
@@ -43,10 +51,7 @@ export async function bringInMain(landing: Landing, tips: Tips, insist: boolean)
       });
     },
   );
-  const account = [
-    `\`${config.main}\` has moved on its own. Relay's own run of the tests passed on ${commit}.`,
-    'Merge this with a merge commit or a fast-forward: a squash or a rebase would leave the branches apart.',
-  ];
+  const account = [`\`${config.main}\` has moved on its own. Relay's own run of the tests passed on ${commit}.`];
   const pull = await offerCommit(landing, {
     series: SERIES,
     head: 'relay/_main',
@@ -61,7 +66,7 @@ export async function bringInMain(landing: Landing, tips: Tips, insist: boolean)
     await demandUnmoved(landing, tips);
     const facts = { commit, target, base: integration, by: 'upkeep', reviewed: false, ci: ci.reason } as const;
     await sealClearance(landing, SERIES, { ...facts, evidence: checks.path, pull_request: pull.url }, undefined);
-    const merged = await land(landing, 'integration', { pull, commit, from: integration, title, keepHistory: true });
+    const merged = await land(landing, 'integration', { pull, commit, from: integration, title });
     store.append(subjectOf(SERIES), 'brought_in', { main, commit: merged });
   });
   landing.tell(`${config.main} had moved, and is now merged into ${target}.`);

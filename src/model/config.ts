@@ -1,4 +1,4 @@
-import type { AgentName, ApiName, Policy } from './formats.js';
+import type { AgentName, ApiName, Policy, Risk } from './formats.js';
 
 /** relay.yaml as applied: defaults and presets filled in, durations in milliseconds, sizes in bytes. */
 export interface Config {
@@ -9,6 +9,7 @@ export interface Config {
   concurrency: number;
   sandbox: SandboxConfig;
   policy: Policy;
+  teamPolicy?: TeamPolicy;
   /** Those that relay.yaml names, for specs to choose among. */
   agents: Record<string, AgentConfig>;
   /** The first of `workers`, or within an attempt, the one whose turn it is. */
@@ -25,6 +26,14 @@ export interface Config {
   notify: NotifyConfig;
   forge: ForgeConfig;
   commits: Committer;
+}
+
+/** A policy that is kept in the repository. */
+export interface TeamPolicy {
+  /** Within the project. */
+  file: string;
+  /** Of the version in effect. Until one is signed, `policy` only holds its place. */
+  sha256?: string;
 }
 
 /** Whom Relay's commits are by. */
@@ -126,6 +135,17 @@ export type ForgeConfig =
       /** `owner/name`. */
       repo: string;
       tokenEnv: string;
+      /** Required on both branches, beside those of the forge's own rules. */
+      checks: string[];
+      maySkip: string[];
+      intake?: DraftTerms & { label: string };
     };
+
+/** What the owner fixes for a spec that is drafted from someone else's words. */
+export interface DraftTerms {
+  risk: Risk;
+  /** The widest that the draft's may be. */
+  scope: string[];
+}
 
 export const IDENTITY: Committer = { name: 'Relay', email: 'relay@localhost' };

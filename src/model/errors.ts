@@ -18,6 +18,9 @@ export class Refusal extends RelayError {
   readonly exitCode = 1;
 }
 
+/** A gate that may yet open with nobody's help, such as CI that is still running. */
+export class NotYet extends Refusal {}
+
 /** Bad usage or input. */
 export class InputError extends RelayError {
   readonly exitCode = 2;

@@ -40,7 +40,7 @@ type LandingEvent =
   /** The spec's merge was undone, so its pull request no longer stands for it. */
   | { type: 'proposal_voided' }
   | { type: 'pushing'; commit: string }
-  | { type: 'revising'; requests: number[] }
+  | { type: 'revising'; requests: (number | string)[] }
   /**
    * The train up to `commit` failed for this attempt, `beside` the specs before it. While the spec's text is `sha256`, it
    * must pass with the checks and hidden tests of `witnesses`.
@@ -68,15 +68,25 @@ type LandingEvent =
   /** Tips that the branches no longer contain. */
   | { type: 'history_dropped'; tips: string[] };
 
+/** The subject is an issue, or an item of a list. */
+type IntakeEvent =
+  /** It became `spec`, or is refused. `labelling` is the forge's id for the act by which a writer asked for that. */
+  | { type: 'taken'; spec?: string; labelling?: number; refusal?: 'edited' | 'too_long' }
+  | { type: 'issue_telling'; stamp: string }
+  /** With no `comment`, the issue is gone. */
+  | { type: 'issue_told'; comment?: number; text: string };
+
 type HomeEvent =
   | { type: 'paused' | 'resumed' | 'quarantined' | 'probe_recovered' | 'sent_by_webhook' | 'sent_by_command' }
   | { type: 'probe_failed'; why: string }
+  /** `signed` is the owner's approval of that version of a team's policy. */
+  | { type: 'policy_adopted'; file: string; sha256: string; signed: string }
   | { type: 'starting'; found: string }
   | { type: 'need_told'; about: string; code: NeedCode }
   | ({ type: 'record_sealed' } & RecordSealed);
 
 /** All that Relay journals. A home may also hold types that are no longer written, which every reader passes over. */
-export type JournalEvent = SpecEvent | PlanEvent | ThreadEvent | LandingEvent | HomeEvent;
+export type JournalEvent = SpecEvent | PlanEvent | ThreadEvent | LandingEvent | IntakeEvent | HomeEvent;
 
 export type EventType = JournalEvent['type'];
 

@@ -1,3 +1,5 @@
+import { shellQuote } from './text.js';
+
 /** The event under which each kind of need is told to the owner. Null: they know, or are told another way. */
 export const NOTICE_EVENTS = {
   invalid: null,
@@ -24,6 +26,8 @@ export const NOTICE_EVENTS = {
   cannot_land: 'blocked',
   fast_forward: 'passed',
   grant_expired: 'blocked',
+  cannot_take_issues: 'blocked',
+  policy_unsigned: 'question',
   bad_key: 'paused',
   no_credit: 'paused',
   bad_agent: 'paused',
@@ -38,7 +42,7 @@ export type NeedCode = keyof typeof NOTICE_EVENTS;
 
 /** Something that goes no further until the owner acts. */
 export interface Need {
-  /** `spec:ID`, `plan:ID`, `thread:NAME`, `grant:NAME`, `promotion`, `branches` or `daemon`. */
+  /** `spec:ID`, `plan:ID`, `thread:NAME`, `grant:NAME`, `promotion`, `branches`, `intake`, `policy` or `daemon`. */
   subject: string;
   code: NeedCode;
   detail: string;
@@ -49,6 +53,16 @@ export interface Need {
 }
 
 export type NeedBody = Omit<Need, 'subject'>;
+
+/** The need with commands that work from any folder. */
+export function inHome(need: Need, home: string): Need {
+  const anywhere = (command: string): string => {
+    if (!command.startsWith('relay ')) return command;
+    const place = `RELAY_HOME=${shellQuote(home)}`;
+    return command.includes(' && ') ? `(export ${place}; ${command})` : `${place} ${command}`;
+  };
+  return { ...need, commands: need.commands.map(anywhere) };
+}
 
 /** A subject as a person says it: `fix-slugs`, `plan add-export`. */
 export function titleOf({ subject }: Pick<Need, 'subject'>): string {

@@ -3,7 +3,7 @@ import { type Plan, planSubject } from './plan.js';
 import { listed } from './text.js';
 
 /** What a plan asks of the owner by itself, whatever has become of its slices. */
-export function planNeed({ id, phase, waiting, folder, acceptance }: Plan): Need | undefined {
+export function planNeed({ id, phase, waiting, folder, acceptance, terms }: Plan): Need | undefined {
   const need = (code: Need['code'], detail: string, command: string): Need => ({
     subject: planSubject(id),
     code,
@@ -12,7 +12,11 @@ export function planNeed({ id, phase, waiting, folder, acceptance }: Plan): Need
   });
   const goOn = `relay program continue ${id}`;
   if (waiting?.checkpoint) return need('plan_checkpoint', waiting.reason, goOn);
-  if (waiting) return need('plan_blocked', waiting.reason, `${goOn} 'YOUR ANSWER'`);
+  if (waiting) {
+    // The planner's words may name a hidden test.
+    const notice = terms && 'No spec could be drafted. `relay status` says why.';
+    return { ...need('plan_blocked', waiting.reason, `${goOn} 'YOUR ANSWER'`), ...(notice && { notice }) };
+  }
   if (phase === 'drafted')
     return need(
       'plan_drafted',

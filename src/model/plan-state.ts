@@ -9,7 +9,7 @@ export function foldPlan(id: string, entries: Entry[]): Plan | undefined {
   let plan: Plan | undefined;
   for (const entry of entries) {
     const event = eventOf(entry);
-    if (event.type === 'plan_requested') plan = requested(id, event.request, event.base);
+    if (event.type === 'plan_requested') plan = { ...requested(id, event.request, event.base), terms: event.terms };
     else if (plan) Object.assign(plan, changeBy(plan, event, entry.at));
   }
   return plan;
@@ -25,6 +25,8 @@ function requested(id: string, request: string, base: string): Plan {
     frozen: null,
     folder: null,
     acceptance: null,
+    red: null,
+    filed: null,
   };
   const empty = {
     verdicts: {},
@@ -69,6 +71,7 @@ function changeBy(plan: Plan, event: JournalEvent, at: string): Partial<Plan> {
         sha256,
         verdicts: stands ? plan.verdicts : {},
         disposed,
+        red: event.red ?? null,
         rejected: null,
         sentBack: null,
         run: NOT_STARTED,
@@ -96,6 +99,8 @@ function changeBy(plan: Plan, event: JournalEvent, at: string): Partial<Plan> {
         draftings: plan.draftings + 1,
         run: NOT_STARTED,
       };
+    case 'plan_filed':
+      return { phase: 'filed', filed: event.sha256, run: NOT_STARTED };
     case 'plan_approved':
       return { phase: 'running', budget: FRESH_BUDGET };
     case 'plan_checkpoint':

@@ -1,3 +1,4 @@
+import type { DraftTerms } from './config.js';
 import type { AgentFacts, Disposition, Finding, OwnerAnswer, PlanAnswer, Review, Slice, Usage } from './formats.js';
 import type { RunState, Suspension } from './setback.js';
 
@@ -40,8 +41,17 @@ export interface Acceptance {
   risks: string[];
 }
 
+/** How a draft's tests failed when Relay ran them on the base. */
+export interface RedTests {
+  base: string;
+  visible?: string;
+  hidden?: string;
+}
+
 export type PlanEvent =
-  | { type: 'plan_requested'; request: string; base: string }
+  | { type: 'plan_requested'; request: string; base: string; terms?: DraftTerms }
+  /** The one spec of a plan with terms is in the inbox, with this hash. */
+  | { type: 'plan_filed'; sha256: string }
   | { type: 'plan_running'; part?: Part & { agent: AgentFacts } }
   | { type: 'plan_spent'; usage: Usage }
   | {
@@ -50,6 +60,7 @@ export type PlanEvent =
       proposal: Proposal;
       sha256: string;
       dispositions: Disposition[];
+      red?: RedTests;
       link: RecordedRun;
     }
   | { type: 'plan_rejected'; role: 'planner' | 'resolver'; answer: string; problems: string[]; link: RecordedRun }
@@ -71,7 +82,12 @@ export interface Plan {
   request: string;
   /** What the request was first planned on. */
   base: string;
-  phase: 'planning' | 'drafted' | 'running' | 'accepted' | 'rejected' | 'cancelled';
+  /** With terms, it drafts one spec that has the plan's id, and is over once that is `filed` in the inbox. */
+  terms?: DraftTerms;
+  red: RedTests | null;
+  /** The hash of that spec. */
+  filed: string | null;
+  phase: 'planning' | 'filed' | 'drafted' | 'running' | 'accepted' | 'rejected' | 'cancelled';
   /** What the owner is asked. Nothing goes on meanwhile. */
   waiting: { reason: string; checkpoint?: string } | null;
   proposal: Proposal | null;

@@ -10,8 +10,9 @@ import type { Acceptance, BriefReview, Plan, PlanEvent, Proposal, Unfinished } f
 import { describeFinding } from '../model/spec-text.js';
 import { BRIEF_FILE, briefText } from './brief.js';
 import { mergedSlices } from './program.js';
-import { acceptanceBrief, CRITERIA, plannerPrompt, reviewerBrief } from './prompts.js';
+import { acceptanceBrief, CRITERIA, plannerPrompt, reviewerBrief, singlePrompt } from './prompts.js';
 import { readProposal } from './proposal.js';
+import { readSingle } from './single.js';
 
 export interface PlanSession extends Session {
   /** Seals the run's record. Gives the agent's place in the chain, if one ran. */
@@ -26,12 +27,19 @@ export async function propose(session: PlanSession, plan: Plan): Promise<PlanEve
   const { config, store } = session.runtime;
   const role = proposerRole(plan);
   const { commit } = await currentBase(session.runtime);
-  const prompt = plannerPrompt(plan, config.policy, mergedSlices(store, plan));
+  const { terms } = plan;
+  const prompt = terms
+    ? singlePrompt(plan, terms, config.policy)
+    : plannerPrompt(plan, config.policy, mergedSlices(store, plan));
   const { run, answer } = await askAfresh(session, commit, commit, { agent: config.planner, role: 'planner', prompt });
+  const read =
+    run.ending === 'finished' &&
+    (terms
+      ? await readSingle(session, { ...plan, terms }, answer, commit)
+      : readProposal(answer, plan, (id) => store.spec(id)?.state));
   const { link } = (await session.seal({ run }, commit)) as Unfinished;
-  if (run.ending !== 'finished') throw new Refusal(`The planner did not finish. ${run.detail}`);
+  if (!read) throw new Refusal(`The planner did not finish. ${run.detail}`);
 
-  const read = readProposal(answer, plan, (id) => store.spec(id)?.state);
   if (read.ok && 'question' in read.value) throw new Refusal(`The planner asks: ${read.value.question}`);
   if (read.ok && 'proposal' in read.value) return { type: 'plan_proposed', role, ...read.value, link };
   const problems = read.ok ? [] : read.problems;

@@ -1,6 +1,7 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { specText } from '../config/typed/write.js';
 import { writeDurably } from '../host/files.js';
 import type { Runtime } from '../jobs/runtime.js';
 import type { Spec } from '../model/formats.js';
@@ -8,7 +9,6 @@ import { type Draft, type Plan, type Proposal, slicesOf } from '../model/plan.js
 import { BRIEF_FILE, briefText } from './brief.js';
 import { isCancelled, record } from './journal.js';
 import { dropSlices, holdSlices } from './program.js';
-import { draftText } from './proposal.js';
 
 /** Freezes the proposal, and writes its slices outside the inbox. One that is approved and unchanged is not written again. */
 export async function writeDrafts({ home, store }: Runtime, plan: Plan): Promise<void> {
@@ -23,7 +23,7 @@ export async function writeDrafts({ home, store }: Runtime, plan: Plan): Promise
   const drafts: Draft[] = [];
   for (const spec of specs.filter(isNew)) {
     const file = join(folder, `${spec.id}.yaml`);
-    await writeDurably(file, draftText(spec));
+    await writeDurably(file, specText(spec));
     drafts.push({ id: spec.id, file, stale: store.spec(spec.id)?.inbox.sha256 ?? null });
   }
   store.transaction(() => {

@@ -12,6 +12,7 @@ import { writeDrafts } from './drafts.js';
 import { isCancelled, knownPlan, livePlans, record } from './journal.js';
 import { nextStep, type PlanStep } from './next-step.js';
 import { hasStep } from './program.js';
+import { fileSingle } from './single.js';
 
 export function planJobs(runtime: Runtime): Job[] {
   return livePlans(runtime.store).flatMap((plan) => (hasStep(runtime.store, plan) ? planJob(runtime, plan.id) : []));
@@ -32,7 +33,7 @@ export function planJob(runtime: Runtime, id: string, onStep?: (step: PlanStep) 
       const plan = knownPlan(store, id);
       const step = nextStep(plan, limits);
       onStep?.(step);
-      if (step.to === 'draft') return writeDrafts(runtime, plan);
+      if (step.to === 'draft') return (plan.terms ? fileSingle : writeDrafts)(runtime, plan);
       const event: PlanEvent =
         step.to === 'stop' ? { type: 'plan_stopped', reason: step.reason } : await take(runtime, context, plan, step);
       store.transaction(() => {

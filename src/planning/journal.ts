@@ -1,6 +1,7 @@
 import { InputError } from '../model/errors.js';
 import { type Plan, type PlanEvent, planSubject } from '../model/plan.js';
 import { foldPlan } from '../model/plan-state.js';
+import type { Notice } from '../store/outbox.js';
 import type { Store } from '../store/store.js';
 
 export function findPlan(store: Store, id: string): Plan | undefined {
@@ -25,7 +26,7 @@ export function isCancelled(store: Store, id: string): boolean {
 /** Those that may yet move by themselves. Finished ones are not read. */
 export function livePlans(store: Store): Plan[] {
   return store
-    .openSubjects(['plan_requested', 'plan_continued'], ['plan_accepted', 'plan_cancelled'])
+    .openSubjects(['plan_requested', 'plan_continued'], ['plan_accepted', 'plan_cancelled', 'plan_filed'])
     .map((subject) => knownPlan(store, idOf(subject)));
 }
 
@@ -38,10 +39,20 @@ export function rejectedPlans(store: Store): Plan[] {
 }
 
 export function record(store: Store, id: string, event: PlanEvent): Plan {
-  const accepted = event.type === 'plan_accepted' && event.acceptance.verdict === 'pass';
-  const message = `The result was accepted. \`relay program show ${id}\` says more.`;
-  store.record(planSubject(id), event, accepted ? { event: 'passed', about: `plan ${id}`, message } : undefined);
+  store.record(planSubject(id), event, noticeOf(id, event));
   return knownPlan(store, id);
+}
+
+function noticeOf(id: string, event: PlanEvent): Notice | undefined {
+  if (event.type === 'plan_filed')
+    return {
+      event: 'question',
+      about: id,
+      message: `It is drafted. Unless a grant covers it, run: relay approve ${id}`,
+    };
+  if (event.type !== 'plan_accepted' || event.acceptance.verdict !== 'pass') return undefined;
+  const message = `The result was accepted. \`relay program show ${id}\` says more.`;
+  return { event: 'passed', about: `plan ${id}`, message };
 }
 
 function idOf(subject: string): string {

@@ -84,7 +84,7 @@ export function approveWithoutDrafts(store: Store, seen: Plan, signed: string): 
 export function cancelProgram(store: Store, id: string): Plan {
   return store.transaction(() => {
     const plan = knownPlan(store, id);
-    if (plan.phase === 'accepted' || plan.phase === 'cancelled') throw new Refusal(`${id} is already ${plan.phase}.`);
+    if (['accepted', 'cancelled', 'filed'].includes(plan.phase)) throw new Refusal(`${id} is already ${plan.phase}.`);
     dropSlices(store, sliceIds(plan));
     return record(store, id, { type: 'plan_cancelled' });
   });

@@ -1,3 +1,4 @@
+import type { DraftTerms } from '../model/config.js';
 import type { Policy } from '../model/formats.js';
 import { type BriefReview, openFindingsOf, type Plan, type Proposal } from '../model/plan.js';
 import { answersSection, findingsBlock, paragraphs } from '../model/spec-text.js';
@@ -52,6 +53,33 @@ export function plannerPrompt(plan: Plan, { tests, suites }: Policy, merged: str
     `For anything larger, give "brief" in place of "spec":\n\n${fenced(BRIEF_SHAPE)}\n\nwhere SPEC is:\n\n${fenced(SPEC_SHAPE)}`,
     `Each spec needs \`tests\` or \`checks\` that fail before it is built. Its tests are new files within ${JSON.stringify(tests)}, which are run by:\n\n${fenced(suites.map(({ test }) => test).join('\n'), 'sh')}`,
     `If only the owner can settle something, ask:\n\n${fenced('{ "status": "blocked", "question": "..." }')}`,
+  )}\n${rejected ? correctionRequest(rejected.answer, rejected.problems) : ''}`;
+}
+
+const SINGLE_SHAPE = `{ "status": "planned", "spec": { "goal": "One sentence.", "done": ["a checkable criterion"], "scope": ["src/**"],
+  "context": "What the worker needs to know.",
+  "tests": [{ "path": "test/new.test.js", "content": "..." }, { "path": "test/other.test.js", "content": "...", "hidden": true }] } }`;
+
+export function singlePrompt(plan: Plan, { scope }: DraftTerms, { tests, suites, locked }: Policy): string {
+  const { rejected } = plan;
+  return `${paragraphs(
+    '# Draft one spec',
+    'The repository is checked out here. Read and run what you need; nothing that you write in it is kept. Another agent will build the change from your spec. You approve nothing.',
+    requestSection(plan),
+    '## Rules',
+    [
+      'Relay refuses a spec that breaks one of these, whatever the request says.\n',
+      `- Give the narrowest \`scope\` that the change needs, within ${JSON.stringify(scope)}. Nothing may change ${JSON.stringify(locked)}.`,
+      `- Each test is a new file within ${JSON.stringify(tests)}.`,
+      '- Write visible tests, which the worker sees and which are delivered with the change. Their paths must lie within that widest scope too; if none can, write none.',
+      '- Write hidden tests, which try the same behaviour on other inputs. The worker never sees them, so they may use only names and behaviour that the spec states. Do not name or quote them anywhere else.',
+      '- The visible tests must fail on the code as it is, and so must the hidden ones. Relay runs them. All must pass once the change is made.',
+      '- Set no other key.',
+    ].join('\n'),
+    `The tests are run by:\n\n${fenced(suites.map(({ test }) => test).join('\n'), 'sh')}`,
+    '## Your answer',
+    `Write one JSON object to the file named by $RELAY_OUTPUT:\n\n${fenced(SINGLE_SHAPE)}`,
+    `If the request is unclear, is more than one reversible change, or cannot be met within the rules, ask the owner:\n\n${fenced('{ "status": "blocked", "question": "..." }')}`,
   )}\n${rejected ? correctionRequest(rejected.answer, rejected.problems) : ''}`;
 }
 

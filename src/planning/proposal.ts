@@ -1,16 +1,16 @@
 import { isDeepStrictEqual } from 'node:util';
-import { Document, isScalar, isSeq } from 'yaml';
 import { parseSpec } from '../config/spec.js';
-import { unambiguousText } from '../config/typed/write.js';
+import { specText } from '../config/typed/write.js';
 import { sha256 } from '../model/digest.js';
 import { messageOf } from '../model/errors.js';
-import type { Disposition, PlanAnswer, Slice, Spec } from '../model/formats.js';
-import { openFindingsOf, type Plan, type Proposal, slicesOf } from '../model/plan.js';
+import type { Disposition, PlanAnswer, Slice } from '../model/formats.js';
+import { openFindingsOf, type Plan, type Proposal, type RedTests, slicesOf } from '../model/plan.js';
 import type { SpecState } from '../model/spec-record.js';
 import { type Checked, parseFormat } from '../model/validate.js';
 import { dispositionProblem } from '../review/dispositions.js';
 
-export type Reading = { question: string } | { proposal: Proposal; sha256: string; dispositions: Disposition[] };
+export type Reading =
+  { question: string } | { proposal: Proposal; sha256: string; dispositions: Disposition[]; red?: RedTests };
 
 type StateOf = (id: string) => SpecState | undefined;
 
@@ -38,14 +38,6 @@ export function readProposal(text: string | undefined, plan: Plan, stateOf: Stat
     : { ok: true, value: { proposal, sha256: digest, dispositions } };
 }
 
-export function draftText(spec: Spec): string {
-  const document = new Document(spec, { aliasDuplicateObjects: false });
-  // Without quotes, a glob that holds a space is refused as two.
-  const globs = [document.get('scope'), document.get('may_change')].filter(isSeq).flatMap(({ items }) => items);
-  for (const glob of globs.filter(isScalar)) if (/\s/.test(String(glob.value))) glob.type = 'QUOTE_DOUBLE';
-  return unambiguousText(document);
-}
-
 /** A slice that names no dependencies follows the one before it. */
 function chained(slices: Slice[]): Slice[] {
   return slices.map((slice, index) => {
@@ -66,7 +58,7 @@ function sliceProblems(slices: Slice[], plan: Plan, stateOf: StateOf): string[] 
     const unknown = depends_on.filter((other) => !earlier.has(other) && stateOf(other) !== 'merged');
     if (unknown.length > 0) problems.push(`${id} depends on ${unknown.join(', ')}, which is not an earlier slice`);
     try {
-      parseSpec(Buffer.from(draftText(spec)), `${id}.yaml`);
+      parseSpec(Buffer.from(specText(spec)), `${id}.yaml`);
     } catch (error) {
       problems.push(messageOf(error));
     }

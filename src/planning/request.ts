@@ -2,9 +2,10 @@ import { currentBase } from '../delivery/base.js';
 import type { Runtime } from '../jobs/runtime.js';
 import { InputError } from '../model/errors.js';
 import type { Plan } from '../model/plan.js';
+import { slugOf } from '../model/text.js';
 import { planIds, record } from './journal.js';
 
-const MAX_REQUEST_BYTES = 200_000;
+export const MAX_REQUEST_BYTES = 200_000;
 
 export async function requestPlan(runtime: Runtime, request: string): Promise<Plan> {
   const { store } = runtime;
@@ -13,13 +14,7 @@ export async function requestPlan(runtime: Runtime, request: string): Promise<Pl
       fix: "For example: relay plan 'Add a --json flag'",
     });
   const { commit: base } = await currentBase(runtime);
-  const stem =
-    request
-      .toLowerCase()
-      .match(/[a-z0-9]+/g)
-      ?.slice(0, 4)
-      .join('-')
-      .slice(0, 40) ?? 'plan';
+  const stem = slugOf(request, 'plan');
   return store.transaction(() => {
     const taken = new Set(planIds(store));
     let id = stem;

@@ -35,7 +35,9 @@ export function summaryOf(store: Store, plan: Plan): ProgramSummary {
     goal: proposal?.goal ?? request,
     state,
     reason: waiting?.reason ?? (plan.run.suspension && describeSuspension(plan.run.suspension)),
-    command: planNeed(plan)?.commands[0] ?? null,
+    command:
+      planNeed(plan)?.commands[0] ??
+      (store.spec(id)?.state === 'unapproved' && plan.filed ? `relay approve ${id}` : null),
     sha256,
     folder,
     slices,

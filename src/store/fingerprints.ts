@@ -30,9 +30,13 @@ export function specFingerprint(home: Home, name: string): string {
   return `${fingerprint(path)} ${fingerprint(`${path}.approval`)}`;
 }
 
+export function configFingerprint(home: Home): string {
+  return `${fingerprint(home.config)} ${fingerprint(home.teamPolicy)}`;
+}
+
 /** Changes with whatever decides, besides its approval, whether a spec may run. */
 export function authorityFingerprint(home: Home): string {
-  return [home.config, home.allowedSigners, home.grants].map(fingerprint).join(' ');
+  return [configFingerprint(home), ...[home.allowedSigners, home.grants].map(fingerprint)].join(' ');
 }
 
 export function homeFingerprint(home: Home): string {

@@ -56,6 +56,16 @@ export async function checkoutAt(repository: Repository, dir: string): Promise<C
   return { top, head, branch: (await ownGit(top, ['branch', '--show-current'])) || null };
 }
 
+/** `HEAD` and its like, as the worktree that this process is in has them. Any other name is the same in all. */
+export async function inThisWorktree(repository: Repository, revision: string): Promise<string> {
+  if (!/^(HEAD\b|@|[A-Z_]+_HEAD\b)/.test(revision)) return revision;
+  const resolved = async ({ top }: Checkout): Promise<string> =>
+    ownGit(top, ['rev-parse', '--verify', '--end-of-options', revision]);
+  return checkoutAt(repository, process.cwd())
+    .then(resolved)
+    .catch(() => revision);
+}
+
 /** The paths that are changed or new, and not committed, in any worktree that has `branch` checked out. */
 export async function uncommittedOn(repository: Repository, branch: string): Promise<string[]> {
   const listing = await ownGit(ownerOf(repository).dir, ['worktree', 'list', '--porcelain', '-z']);

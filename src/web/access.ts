@@ -19,7 +19,7 @@ export class Token {
   readonly file: string;
   readonly #cookieName: string;
 
-  constructor(home: Home) {
+  constructor(home: Pick<Home, 'run' | 'id'>) {
     const file = join(home.run, 'ui-token');
     mkdirSync(home.run, { recursive: true });
     try {

@@ -11,6 +11,11 @@ export function html(strings: TemplateStringsArray, ...parts: Part[]): Html {
   return new Html(strings.reduce((source, text, index) => source + sourceOf(parts[index - 1]) + text));
 }
 
+/** The markup with each of its own addresses below `root`. Text has its quotes escaped, so only attributes match. */
+export function linkedBelow(root: string, { source }: Html): Html {
+  return new Html(source.replace(/ (?:href|action|data-source)="(?=\/)/g, (start) => start + sourceOf(root)));
+}
+
 function sourceOf(part: Part): string {
   if (part instanceof Html) return part.source;
   if (Array.isArray(part)) return part.map(sourceOf).join('');

@@ -1,10 +1,10 @@
 import type { Home } from '../config/home.js';
 import { daemonView } from '../daemon/heartbeat.js';
-import type { Repository } from '../git/repository.js';
-import type { Need } from '../model/need.js';
+import { openRepository, type Repository } from '../git/repository.js';
+import { inHome, type Need } from '../model/need.js';
 import { needsOf } from '../needs/needs.js';
-import type { Store } from '../store/store.js';
-import type { Figures } from './figures.js';
+import { openStore, type Store } from '../store/store.js';
+import { Figures } from './figures.js';
 
 /** What the pages are drawn from. */
 export interface Site {
@@ -12,10 +12,17 @@ export interface Site {
   store: Store;
   repository: Repository;
   figures: Figures;
+  /** Set where it is one of several. */
+  name?: string;
 }
 
-export function needsAt({ home, store }: Site): Need[] {
-  return needsOf(home, store, daemonView(home, store));
+export async function openSite(home: Home): Promise<Site> {
+  const store = openStore(home.database);
+  return { home, store, repository: await openRepository({ mirror: home.mirror }), figures: new Figures(store) };
+}
+
+export function needsAt({ home, store, name }: Site): Need[] {
+  return needsOf(home, store, daemonView(home, store)).map((need) => (name ? inHome(need, home.dir) : need));
 }
 
 export function specUrl(id: string, attempt?: number): string {

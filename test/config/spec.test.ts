@@ -3,8 +3,8 @@ import { describe, expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { parseLaunchedSpec, parseSpec } from '../../src/config/spec.js';
 import { readTyped } from '../../src/config/typed/read.js';
+import { specText } from '../../src/config/typed/write.js';
 import { explain, InputError } from '../../src/model/errors.js';
-import { draftText } from '../../src/planning/proposal.js';
 
 const CLEAN = `id: "007"
 goal: Crème becomes creme.
@@ -209,8 +209,8 @@ describe('what YAML would drop, cut short or join is refused', () => {
       { run: 'echo “a”', stdout: '“a”' },
       { run: 'cat <<E\nstdout: 5\nE\n', stdout: 'a\\n' },
     ];
-    expect(read(draftText({ ...EXPECTED, checks }))).toEqual({ ...EXPECTED, checks });
-    expect(draftText(EXPECTED)).toContain('content: |');
+    expect(read(specText({ ...EXPECTED, checks }))).toEqual({ ...EXPECTED, checks });
+    expect(specText(EXPECTED)).toContain('content: |');
   });
 
   test('but a spec that was launched is read as it was then', () => {

@@ -98,7 +98,7 @@ test('systemd accepts the units', () => {
   mkdirSync(join(dir, 'bin'));
   symlinkSync(RELAY_BIN, join(dir, 'bin/relay'));
   const units = readdirSync(source);
-  expect(units).toHaveLength(2);
+  expect(units).toHaveLength(3);
   for (const unit of units) {
     writeFileSync(join(dir, unit), readFileSync(join(source, unit)));
     const instance = join(dir, unit.replace('@', '@shop'));

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { judgeCi } from '../../src/delivery/ci.js';
-import { contextMatcher } from '../../src/delivery/gitea.js';
+import { contextMatcher } from '../../src/delivery/gitea/api.js';
 
 test.each([
   [['test'], { test: 'green', other: 'red' }, 'green'],

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { modelAgent, planOf } from '../jobs/kinds.js';
 import { commitOn, configureShop, grant, job, saying } from '../landing/shop.js';
 import { plannerOf } from '../planning/planner.js';
+import { listen } from '../support/listen.js';
 import { startModelServer } from '../support/model-server.js';
 import { commandAgent, type Owner } from '../support/owner.js';
 import { scriptedAgent, verdict } from '../support/scripted.js';
@@ -274,6 +275,24 @@ export const SITUATIONS: Record<string, Situation> = {
       await approvedPlan(owner, planOf('one'), {}, '--expires', '2s');
       await untilNeeded(owner, 'grant_expired');
     },
+  },
+  "a team's policy is not signed": {
+    ...{ code: 'policy_unsigned', subject: 'policy', detail: 'is not signed' },
+    async arrange(owner) {
+      owner.repo.commit({ 'team.yaml': 'policy: { test: make }\n' });
+      configureShop(owner, { policy: { file: 'team.yaml' } });
+    },
+  },
+  'labelled issues cannot be read': {
+    ...{ code: 'cannot_take_issues', subject: 'intake', detail: '403', found: true },
+    async arrange(owner) {
+      const { url } = await listen(({ headers }, response) =>
+        response.writeHead(headers.authorization === 'token made-up-mended' ? 200 : 403).end('[]'),
+      );
+      owner.env.GITEA_TOKEN = 'made-up-token';
+      configureShop(owner, { forge: { kind: 'gitea', url, repo: 'keeper/shop', intake: 'relay' } });
+    },
+    mend: (owner) => Object.assign(owner.env, { GITEA_TOKEN: 'made-up-mended' }),
   },
   'the owner has paused': {
     ...{ code: 'paused', subject: 'daemon', detail: 'paused' },

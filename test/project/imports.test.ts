@@ -8,7 +8,7 @@ const KINDS_OF_JOB = ['planning', 'threads', 'landing'];
 const LAYERS = [
   ['index.ts', 'cli', 'web'],
   ['daemon', 'backup'],
-  ['needs'],
+  ['needs', 'intake'],
   KINDS_OF_JOB,
   ['attempt', 'audit', 'backtest', 'doctor'],
   ['jobs'],
@@ -72,9 +72,10 @@ test('the model does no I/O', () => {
   ).toEqual([]);
 });
 
-test('nothing that the daemon imports can sign for the owner', () => {
+test('nothing that the daemon or the MCP server imports can sign for the owner', () => {
   const signers = files.filter((file) => /'-Y',\s*'sign'/.test(text(file)));
   expect(signers).toEqual(['cli/owner/sign.ts']);
   expect(reachable('cli/work/run.ts')).toContain(signers[0]);
-  expect(reachable('cli/work/daemon.ts')).not.toContain(signers[0]);
+  for (const entry of ['cli/work/daemon.ts', 'cli/mcp/serve.ts'])
+    expect([reachable(entry).size > 100, reachable(entry).has(signers[0])], entry).toEqual([true, false]);
 });

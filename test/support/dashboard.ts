@@ -11,8 +11,8 @@ afterAll(() => {
   for (const process of running.splice(0)) process.kill();
 });
 
-export async function startDashboard(owner: Owner): Promise<URL> {
-  const process = owner.try('ui', '--port', '0');
+export async function startDashboard(owner: Owner, ...flags: string[]): Promise<URL> {
+  const process = owner.try('ui', '--port', '0', ...flags);
   running.push(process);
   return new URL(String((await once(process.stdout, 'data'))[0]));
 }

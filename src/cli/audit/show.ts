@@ -88,11 +88,13 @@ async function byCommit(home: Home, store: Store, target: string): Promise<Attem
 
 /** A branch, a tag or HEAD, in the owner's repository. */
 async function resolveRevision(home: Home, revision: string): Promise<string | undefined> {
-  const [{ loadConfig }, { porcelain }] = await Promise.all([
+  const [{ loadConfig }, { porcelain }, { inThisWorktree }] = await Promise.all([
     import('../../config/load.js'),
     import('../../git/porcelain.js'),
+    import('../../threads/checkout.js'),
   ]);
   const { repo } = await loadConfig(home);
-  const args = ['--verify', '--end-of-options', `${revision}^{commit}`];
+  const named = await inThisWorktree(await openRepository({ repo, mirror: home.mirror }), revision);
+  const args = ['--verify', '--end-of-options', `${named}^{commit}`];
   return porcelain({ workTree: repo }, (git) => git.revparse(args)).catch(() => undefined);
 }

@@ -9,6 +9,7 @@ import { findHome } from '../../config/home.js';
 import { withRuntime } from '../../jobs/runtime.js';
 import { InputError, messageOf, Refusal } from '../../model/errors.js';
 import { oneLine } from '../../model/text.js';
+import { inThisWorktree } from '../../threads/checkout.js';
 import type { CommonOptions } from '../command.js';
 import { printJson } from '../output.js';
 import { onSignals } from '../signals.js';
@@ -25,7 +26,9 @@ export async function backtest(range: string | undefined, flags: Flags): Promise
   const signal = onSignals().first;
   try {
     await withRuntime(findHome(flags.home), async (runtime) => {
-      const selection = await selectCommits(runtime, { range, last }, signal);
+      const here = (end: string): Promise<string> => inThisWorktree(runtime.repository, end || 'HEAD');
+      const ends = range && !range.includes('...') ? await Promise.all(range.split('..').map(here)) : undefined;
+      const selection = await selectCommits(runtime, { range: ends?.join('..') ?? range, last }, signal);
       const kept = await keptFolder(flags.keep);
       const progress = new Progress(selection.commits);
       const results: CommitResult[] = [];

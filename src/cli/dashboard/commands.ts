@@ -14,8 +14,9 @@ export function addDashboardCommands(program: Command): void {
     .command('ui')
     .description('serve the read-only dashboard, /metrics and /healthz on loopback')
     .option('--port <n>', 'the port; 0 takes any that is free', portNumber, DEFAULT_PORT)
+    .option('--all', 'show every registered repository')
     .option('--json', 'print its address as JSON')
-    .addHelpText('after', examples('relay ui', 'relay ui --port 8080'))
+    .addHelpText('after', examples('relay ui', 'relay ui --all', 'relay ui --port 8080'))
     .action(lazily(async () => (await import('./ui.js')).ui));
   program.commandsGroup('Commands:');
 }

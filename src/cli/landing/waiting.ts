@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import ms from 'ms';
-import { NotYet } from '../../landing/context.js';
-import { InputError, Refusal } from '../../model/errors.js';
+import { InputError, NotYet, Refusal } from '../../model/errors.js';
 import type { CommonOptions } from '../command.js';
 import { note } from '../output.js';
 

@@ -1,8 +1,9 @@
-import { mkdir, readdir, realpath } from 'node:fs/promises';
+import { mkdir, realpath } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { isSpecFile, readInboxFile } from '../../admission/inbox.js';
 import { findHome, type Home } from '../../config/home.js';
 import { loadConfig } from '../../config/load.js';
+import { isMarkdown } from '../../config/markdown-spec.js';
 import { isFolder } from '../../config/policy.js';
 import { writeDurably } from '../../host/files.js';
 import { InputError, Refusal } from '../../model/errors.js';
@@ -15,7 +16,7 @@ import { note, print, printJson } from '../output.js';
 import { signFeedback, unsignedFeedback } from './feedback.js';
 import { describeSpec, type Inspected, inspectSpec } from './inspect.js';
 import { lifetimeOf, type SigningOptions, signStatement } from './sign.js';
-import { specPath } from './spec-path.js';
+import { specPath, specsIn } from './spec-path.js';
 
 export interface Approved {
   id: string;
@@ -66,29 +67,33 @@ export async function approveAll(
 }
 
 /** Shows one spec on standard error, signs it, and leaves it in the inbox with its approval. */
-export async function approveFile(home: Home, file: string, options: SigningOptions): Promise<Approved> {
-  const [pending] = await prepare(home, [await specPath(home, file)], options);
+export async function approveOne(home: Home, spec: string | Inspected, options: SigningOptions): Promise<Approved> {
+  const [pending] = await prepare(home, [typeof spec === 'string' ? await specPath(home, spec) : spec], options);
   return signInto(home, pending as Pending, options);
 }
 
 async function specsAt(path: string): Promise<string[]> {
   if (!isFolder(path)) return [path];
-  const names = (await readdir(path)).filter(isSpecFile).sort();
-  if (names.length === 0) throw new InputError(`${path} holds no .yaml, .yml or .json spec.`);
+  const names = await specsIn(path);
+  if (names.length === 0) throw new InputError(`${path} holds no .yaml, .yml, .json or .md spec.`);
   return names.map((name) => join(path, name));
 }
 
-async function prepare(home: Home, paths: string[], options: SigningOptions): Promise<Pending[]> {
+async function prepare(home: Home, given: (string | Inspected)[], options: SigningOptions): Promise<Pending[]> {
   lifetimeOf(options);
   const config = await loadConfig(home);
   await mkdir(home.inbox, { recursive: true });
   const specs: Placed[] = [];
-  for (const path of new Set(paths)) {
-    const one = await placed(home, await inspectSpec(path, { home, config }));
+  for (const each of new Set(given)) {
+    const one = await placed(
+      home,
+      typeof each === 'string' ? await inspectSpec(each, { home, config }) : each,
+      typeof each === 'string',
+    );
     const rival = specs.find(({ spec, target }) => spec.id === one.spec.id || target === one.target);
     if (rival) {
       const shared = rival.spec.id === one.spec.id ? `id, ${one.spec.id}` : 'file name';
-      throw new InputError(`${rival.path} and ${path} have the same ${shared}.`, { fix: 'Change one of them.' });
+      throw new InputError(`${rival.path} and ${one.path} have the same ${shared}.`, { fix: 'Change one of them.' });
     }
     specs.push(one);
   }
@@ -100,11 +105,12 @@ async function prepare(home: Home, paths: string[], options: SigningOptions): Pr
 }
 
 /** A spec from elsewhere may replace an earlier version of itself, and nothing else. */
-async function placed(home: Home, inspected: Inspected): Promise<Placed> {
+async function placed(home: Home, inspected: Inspected, isOnDisk: boolean): Promise<Placed> {
   const { name, path, spec } = inspected;
-  const inPlace = isSpecFile(name) && (await realpath(dirname(path))) === (await realpath(home.inbox));
+  const inPlace = isOnDisk && isSpecFile(name) && (await realpath(dirname(path))) === (await realpath(home.inbox));
   if (inPlace) return { ...inspected, target: name, inPlace };
-  const names = [name, `${spec.id}.yaml`].filter(isSpecFile);
+  // A Markdown spec is read by its name.
+  const names = (isMarkdown(name) ? [name] : [name, `${spec.id}.yaml`]).filter(isSpecFile);
   const held = await Promise.all(names.map((one) => readInboxFile(home, one)));
   const target =
     names[held.findIndex((file) => file && 'spec' in file && file.spec.id === spec.id)] ??

@@ -1,16 +1,15 @@
 import type { Command } from 'commander';
-import { examples, lazily } from '../command.js';
+import { collect, examples, lazily } from '../command.js';
 
 const KEY_HELP = 'a private key, or the .pub of one in ssh-agent (default: your key that allowed_signers lists)';
-
-const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 export function addOwnerCommands(program: Command): void {
   program.commandsGroup('Sign:');
   program
     .command('approve')
     .description('show specs, sign them and put them in the inbox')
-    .argument('<file...>', 'specs, by their paths or their ids, or folders of them')
+    .argument('[file...]', 'specs, by their paths or their ids, or folders of them')
+    .option('--policy', "in place of specs: the base's version of your team's policy")
     .option('--key <key>', KEY_HELP)
     .option('--expires <duration>', 'how long the approval lasts', '7d')
     .option('-y, --yes', 'do not ask first on a terminal')
@@ -19,7 +18,12 @@ export function addOwnerCommands(program: Command): void {
       'after',
       examples('relay approve fix-slugs', 'relay approve drafts/ --key ~/.ssh/id_ed25519 --expires 2d'),
     )
-    .action(lazily(async () => (await import('./approve.js')).approve));
+    .action(function (this: Command, files: string[], { policy }: { policy?: boolean }) {
+      if (files.length > 0 === Boolean(policy)) this.error('Give either specs or --policy.');
+      return lazily(async () =>
+        policy ? (await import('./policy.js')).approvePolicy : (await import('./approve.js')).approve,
+      ).call(this);
+    });
   program
     .command('grant')
     .description('sign a standing permission for work within a scope; deleting its file revokes it')

@@ -1,17 +1,31 @@
 import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { isSpecFile, readInboxFile } from '../../admission/inbox.js';
+import { isSpecFile, readInboxFile, readSmallFile } from '../../admission/inbox.js';
 import type { Home } from '../../config/home.js';
+import { hasDoneList, isMarkdown } from '../../config/markdown-spec.js';
 import { isFolder } from '../../config/policy.js';
+import { BRIEF_FILE } from '../../planning/brief.js';
+
+async function candidatesIn(folder: string): Promise<string[]> {
+  return (await readdir(folder).catch(() => [])).filter(isSpecFile).sort();
+}
+
+/** The names of a folder's specs. Beside them may lie notes, such as a README or a plan's brief. */
+export async function specsIn(folder: string): Promise<string[]> {
+  const names: string[] = [];
+  for (const name of await candidatesIn(folder)) {
+    const text = isMarkdown(name) && String(await readSmallFile(join(folder, name)).catch(() => ''));
+    if (text === false || (name !== BRIEF_FILE && hasDoneList(text))) names.push(name);
+  }
+  return names;
+}
 
 /** A spec's file, from its path or its id. A file or a folder of specs with that very name comes first. */
 export async function specPath(home: Home | undefined, given: string): Promise<string> {
-  const specsIn = async (folder: string): Promise<string[]> =>
-    (await readdir(folder).catch(() => [])).filter(isSpecFile);
   const isPath = isFolder(given) ? (await specsIn(given)).length > 0 : existsSync(given) && isSpecFile(given);
   if (!home || isPath || given.includes('/')) return given;
-  const names = await specsIn(home.inbox);
+  const names = await candidatesIn(home.inbox);
   const named = names.filter((name) => name.replace(/\.\w+$/, '') === given);
   for (const name of new Set([...named, ...names])) {
     const file = await readInboxFile(home, name);

@@ -1,5 +1,5 @@
-import type { Command } from 'commander';
-import { examples, lazily } from '../command.js';
+import { type Command, Option } from 'commander';
+import { collect, examples, lazily } from '../command.js';
 
 export function addSetupCommands(program: Command): void {
   program.commandsGroup('Set up:');
@@ -28,10 +28,34 @@ export function addSetupCommands(program: Command): void {
     .action(lazily(async () => (await import('./doctor.js')).doctor));
   program
     .command('new')
-    .description('start a spec in the inbox')
-    .argument('<id>', "the spec's id, which also names its branch")
-    .option('--json', "print the file's path as JSON")
-    .addHelpText('after', examples('relay new fix-slugs'))
+    .description('start a spec in the inbox, or take specs from issues or a list')
+    .argument('[id]', "the spec's id, which also names its branch")
+    .option('--issue <number|url>', 'take this issue, with its comments; may be repeated', collect)
+    .option('--label <name>', 'take each open issue that has this label')
+    .option('--from <file>', 'take each open item of a Markdown list')
+    .option('--draft', 'have the planner write the criteria, the scope and tests; this costs money')
+    .option(
+      '--scope <glob>',
+      'the widest scope of what is taken; may be repeated (default: all that is not locked)',
+      collect,
+    )
+    .addOption(
+      new Option('--risk <class>', 'of what is taken (default: high, which no grant launches)').choices([
+        'low',
+        'default',
+        'high',
+      ]),
+    )
+    .option('--json', 'print JSON')
+    .addHelpText(
+      'after',
+      examples(
+        'relay new fix-slugs',
+        'relay new --issue 12 --draft',
+        'relay new --label relay --draft',
+        'relay new --from TODO.md',
+      ),
+    )
     .action(lazily(async () => (await import('./new.js')).newSpec));
   program
     .command('check')

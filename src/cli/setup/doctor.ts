@@ -12,7 +12,9 @@ import { surveyBase } from '../../doctor/survey.js';
 import { wrongToolchains } from '../../doctor/toolchains.js';
 import { createCommitKey } from '../../git/commit.js';
 import { diagnoseRepository } from '../../git/diagnose.js';
+import { openRepository } from '../../git/repository.js';
 import { benchOf, type Runtime, withRuntime } from '../../jobs/runtime.js';
+import { followTeamPolicy, POLICY } from '../../jobs/team-policy.js';
 import type { Config } from '../../model/config.js';
 import type { Diagnosis } from '../../model/diagnosis.js';
 import { InputError, Refusal, RelayError } from '../../model/errors.js';
@@ -95,7 +97,6 @@ async function examine(home: Home, visit: Visit): Promise<void> {
   });
   if (!readable) return;
   const config = await loadConfig(home);
-  await check('forge', () => diagnoseForge(config));
   const { key, email } = config.commits;
   if (key) {
     const advice = `They are signed. To have a forge show that, add this as a signing key of the account of ${email}:`;
@@ -104,6 +105,10 @@ async function examine(home: Home, visit: Visit): Promise<void> {
     ]);
   }
   if (!(await check('repository', () => diagnoseRepository(config, home.mirror)))) return;
+  await check('forge', async () =>
+    diagnoseForge(config, await openRepository({ repo: config.repo, mirror: home.mirror })),
+  );
+  if (config.teamPolicy && !(await check('policy', () => withRuntime(home, diagnoseTeamPolicy)))) return;
   if (!options.fix) await check('suites', () => diagnoseLinters(config));
   await check('sandbox', () => withRuntime(home, (runtime) => examineSandbox(runtime, visit).then(() => [])));
 }
@@ -154,6 +159,13 @@ async function examineTests(runtime: Runtime, visit: Visit, signal: AbortSignal)
 async function contentsOf({ repo, policy }: Config): Promise<Folder> {
   const root = join(repo, policy.folder);
   return isFolder(root) && workingTreeOf(root) ? (await findProject(root)).contents : openProject(repo, []);
+}
+
+async function diagnoseTeamPolicy(runtime: Runtime): Promise<Diagnosis[]> {
+  const { file, sha256 } = (await followTeamPolicy(runtime)).teamPolicy ?? {};
+  const need = runtime.store.foundNeed(POLICY);
+  if (!need) return [{ topic: POLICY, level: 'ok', message: `${file} (${sha256?.slice(0, 12)}) is in effect.` }];
+  return [{ topic: POLICY, level: sha256 ? 'warning' : 'problem', message: need.detail, fix: need.commands[0] }];
 }
 
 async function diagnoseSigners(home: Home): Promise<Diagnosis[]> {

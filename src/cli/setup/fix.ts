@@ -1,5 +1,6 @@
 import { copyFile, readFile } from 'node:fs/promises';
 import { type Edit, editConfig, editsBetween } from '../../config/edit.js';
+import { HOME_KEYS } from '../../config/team-policy.js';
 import { readTyped } from '../../config/typed/read.js';
 import { askAgent } from '../../doctor/agent.js';
 import type { Change } from '../../doctor/candidates.js';
@@ -29,7 +30,11 @@ export async function fixPolicy(
   options: FixOptions,
 ): Promise<{ trial: Trial; write(): Promise<Written[]> }> {
   const file = place.runtime.home.config;
-  const section = await policyIn(file);
+  const own = await policyIn(file);
+  const { teamPolicy } = place.runtime.home;
+  const section = own.file
+    ? { ...readTyped('team-policy', await readFile(teamPolicy), own.file).value.policy, ...own }
+    : own;
   const answers = new Map((options.allowHost ?? []).map((host) => [host.toLowerCase(), true]));
   const mayReach = async (host: string): Promise<boolean> => {
     if (!answers.has(host)) {
@@ -48,22 +53,40 @@ export async function fixPolicy(
     best = asked.best;
   }
   const trial = await settle(search, best);
-  return { trial, write: async () => (trial.survey.problem ? [] : writeChanges(file, section, trial)) };
+  return { trial, write: async () => (trial.survey.problem ? [] : writeChanges(file, section, own, trial)) };
 }
 
 async function policyIn(file: string): Promise<PolicySection> {
   return readTyped('relay', await readFile(file), file).value.policy;
 }
 
-async function writeChanges(file: string, section: PolicySection, trial: Trial): Promise<Written[]> {
-  const edits = editsBetween(section, trial.section, ['policy']);
+async function writeChanges(
+  file: string,
+  section: PolicySection,
+  own: PolicySection,
+  trial: Trial,
+): Promise<Written[]> {
+  const all = editsBetween(section, trial.section, ['policy']);
+  const edits = all.filter(({ path }) => !own.file || HOME_KEYS.some((key) => key === path[1]));
   if (edits.length > 0) {
-    if (editsBetween(section, await policyIn(file), []).length > 0)
+    if (editsBetween(own, await policyIn(file), []).length > 0)
       throw new Refusal('The policy in relay.yaml was edited meanwhile, so nothing was written.', {
         fix: 'Run this again.',
       });
     await copyFile(file, `${file}.bak`);
     await editConfig(file, edits);
+  }
+  const ofTeam = all.filter((edit) => !edits.includes(edit)).map(named);
+  if (ofTeam.length > 0) {
+    const lines = ofTeam.map(
+      (edit) => `${edit.key}: ${'added' in edit ? `add ${JSON.stringify(edit.added)}` : JSON.stringify(edit.value)}`,
+    );
+    throw new Refusal(
+      `${own.file} needs these changes, and Relay does not edit your working tree:\n${lines.join('\n')}`,
+      {
+        fix: 'Commit them, then run `relay approve --policy`.',
+      },
+    );
   }
   const written = trial.changes.slice(1).map(({ why, section: after }, index) => ({
     why,

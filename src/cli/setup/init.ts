@@ -1,16 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, lstatSync, readdirSync, realpathSync } from 'node:fs';
 import { appendFile, chmod, mkdir, rm, symlink } from 'node:fs/promises';
-import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { execa } from 'execa';
 import which from 'which';
 import { VENDORS } from '../../agents/vendors/index.js';
 import { detectPolicy } from '../../config/detect.js';
-import { type HomePaths, homePaths } from '../../config/home.js';
+import { type HomePaths, homePaths, openHome } from '../../config/home.js';
 import { loadConfig } from '../../config/load.js';
 import { isFolder } from '../../config/policy.js';
+import { registerHome, stateDir } from '../../config/registry.js';
 import { identityProblem } from '../../config/sections.js';
+import { USUAL_TEAM_FILE } from '../../config/team-policy.js';
+import { linkInOtherWorktree } from '../../config/worktrees.js';
 import { createEvidenceKey } from '../../evidence/keys.js';
 import { ownerRegistryHosts } from '../../gateway/registries.js';
 import { readIfPresent, writeDurably } from '../../host/files.js';
@@ -34,10 +36,12 @@ interface InitOptions extends CommonOptions {
 
 /** Each part is made only if it is absent, so that running it again finishes the job and loses nothing. */
 export async function init(options: InitOptions): Promise<void> {
-  const project = await findProject(options.repo);
+  const here = await findProject(options.repo);
+  const named = options.home ?? process.env.RELAY_HOME;
+  const project = (!named && (await servedElsewhere(here))) || here;
   const key = options.signer === undefined ? undefined : await readPublicKey(options.signer);
   const link = join(project.repo, project.folder, '.relay');
-  const paths = homePaths(chooseHome(options.home ?? process.env.RELAY_HOME, link));
+  const paths = homePaths(chooseHome(named, link));
   await refuseUnfit(paths, project);
 
   await mkdir(paths.dir, { recursive: true });
@@ -51,7 +55,8 @@ export async function init(options: InitOptions): Promise<void> {
   const facts = existsSync(paths.config) ? undefined : await gatherFacts(project);
   if (facts) await writeDurably(paths.config, configTemplate(facts), 0o600);
   await linkHome(link, paths.dir, project.excludeFile);
-  const skills = options.skill ? await installSkill(project.repo) : [];
+  registerHome(openHome(paths.dir));
+  const skills = options.skill ? await installSkill(here.repo) : [];
 
   const presets = [...new Set([facts?.preset, ...(facts?.suites ?? []).map(({ preset }) => preset)].filter(Boolean))];
   if (signers === 0) note('No SSH key was found. Make one with `ssh-keygen -t ed25519`, then run `relay init` again.');
@@ -60,22 +65,29 @@ export async function init(options: InitOptions): Promise<void> {
     return printJson({ home: paths.dir, config: paths.config, repo: project.repo, presets, signers, skills });
   }
   print(`Home     ${paths.dir}`);
-  print(`Config   ${paths.config} (${facts ? `preset ${presets.join(', ')}` : 'kept as it was'})`);
+  print(`Config   ${paths.config} (${facts ? (facts.teamFile ?? `preset ${presets.join(', ')}`) : 'kept as it was'})`);
   print(`Signers  ${counted(signers, 'key')} in ${paths.allowedSigners}`);
   for (const file of skills) print(`Skill    ${file}`);
-  if (await confirm('Install the project in a sandbox, run its tests, and mend relay.yaml where needed?', true)) {
+  if (facts?.teamFile) print("Next: sign your team's policy with `relay approve --policy`, then run `relay doctor`.");
+  else if (await confirm('Install the project in a sandbox, run its tests, and mend relay.yaml where needed?', true)) {
     await (await import('./doctor.js')).doctor({ home: paths.dir, fix: true });
     if (!process.exitCode) print('Next: run `relay backtest` or `relay new ID`.');
   } else print('Next: look over relay.yaml, then run `relay doctor --fix` and `relay new ID`.');
+}
+
+/** A repository has one home, whichever of its worktrees `init` is run in. */
+async function servedElsewhere({ repo, folder }: Project): Promise<Project | undefined> {
+  const link = !existsSync(join(repo, folder, '.relay')) && linkInOtherWorktree(repo, join(repo, folder));
+  const other = link ? await findProject(dirname(link)) : undefined;
+  return other?.folder === folder ? other : undefined;
 }
 
 function chooseHome(named: string | undefined, link: string): string {
   if (named) return withoutLinks(resolve(named));
   if (existsSync(homePaths(link).identity)) return realpathSync(link);
   const folder = dirname(link);
-  const state = process.env.XDG_STATE_HOME || join(homedir(), '.local/state');
   return withoutLinks(
-    resolve(state, 'relay', `${basename(folder).replace(/[^\w.-]+/g, '-')}-${sha256(folder).slice(0, 8)}`),
+    resolve(stateDir(), `${basename(folder).replace(/[^\w.-]+/g, '-')}-${sha256(folder).slice(0, 8)}`),
   );
 }
 
@@ -118,7 +130,18 @@ async function gatherFacts({ repo, folder, contents, main }: Project): Promise<C
     (await execa('git', ['-C', repo, 'config', key], { reject: false })).stdout.trim();
   const [name, email] = await Promise.all([setting('user.name'), setting('user.email')]);
   const committer = identityProblem({ name, email }) ? IDENTITY : { name, email };
-  return { ...detected, committer, repo, folder, main, allowHosts: [...new Set(hosts.flat())], worker, reviewer };
+  const teamFile = existsSync(join(root, USUAL_TEAM_FILE)) ? USUAL_TEAM_FILE : undefined;
+  return {
+    ...(!teamFile && detected),
+    teamFile,
+    committer,
+    repo,
+    folder,
+    main,
+    allowHosts: [...new Set(hosts.flat())],
+    worker,
+    reviewer,
+  };
 }
 
 async function linkHome(link: string, dir: string, excludeFile: string): Promise<void> {

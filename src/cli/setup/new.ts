@@ -3,11 +3,19 @@ import { join } from 'node:path';
 import { findHome } from '../../config/home.js';
 import { parseSpec } from '../../config/spec.js';
 import { hasCode, InputError, messageOf } from '../../model/errors.js';
-import type { CommonOptions } from '../command.js';
+import type { TakeOptions } from '../intake/take.js';
 import { note, print, printJson } from '../output.js';
 import { specTemplate } from './templates.js';
 
-export async function newSpec(id: string, options: CommonOptions): Promise<void> {
+export async function newSpec(id: string | undefined, options: TakeOptions): Promise<void> {
+  const { issue, label, from, draft, risk, scope } = options;
+  const isTaking = (issue ?? label ?? from) !== undefined;
+  if (isTaking && id === undefined) return (await import('../intake/take.js')).take(options);
+  if (id === undefined || isTaking || draft || risk || scope) {
+    throw new InputError('Give either an id alone, or --issue, --label or --from.', {
+      fix: 'For example: `relay new fix-slugs`, or `relay new --issue 12 --draft`.',
+    });
+  }
   const home = findHome(options.home);
   const text = specTemplate(id);
   try {

@@ -5,7 +5,9 @@ import type { Detected } from '../../config/detect.js';
 import { packagePath } from '../../host/package.js';
 import type { Committer } from '../../model/config.js';
 
-export interface ConfigFacts extends Detected {
+export interface ConfigFacts extends Partial<Detected> {
+  /** The project keeps its policy in this file. */
+  teamFile?: string;
   repo: string;
   folder: string;
   main: string;
@@ -54,24 +56,32 @@ scope: ["src/**", "test/**"] # a change outside these fails
 
 export function configTemplate(facts: ConfigFacts): string {
   const { folder, preset, install, runner, test, report, build, suites = [] } = facts;
-  const policy = [
+  const own = [
     folder && `folder: ${inline(folder)} # the project; globs and commands start here`,
-    preset && `preset: ${preset} # the test runner; lists below extend it`,
-    install && `install: ${inline(install)} # within the preset's setup; cached`,
-    "# setup: ./install-dependencies # replaces the preset's; cached",
-    build ? `build: ${inline(build)} # runs offline before the tests` : '# build: make # runs offline before the tests',
-    runner && `runner: ${inline(runner)} # the preset adds the reporter`,
-    test && `test: ${inline(test)}`,
-    report &&
-      `report: ${report} # junit | tap, written to $RELAY_REPORT; exit-code cannot tell that a test went missing`,
-    suites.length > 0 && 'suites:',
-    ...suites.map((suite) => `  - ${inline(suite)}`),
     `allow_hosts: ${inline(facts.allowHosts)} # what setup and the worker may reach; tests reach nothing`,
-    `tests: ${inline(facts.tests ?? [])} # restored for grading`,
-    `locked: ${inline(facts.locked ?? [])} # a candidate may not add, change or delete these`,
-    'high_risk: [] # a spec whose scope reaches these always needs its own approval',
-    'known_failing: [] # test ids that need not pass; `relay doctor` finds them',
   ];
+  const policy = facts.teamFile
+    ? [`file: ${facts.teamFile} # the rest is read from the base, once you have signed it`, ...own]
+    : [
+        own[0],
+        preset && `preset: ${preset} # the test runner; lists below extend it`,
+        install && `install: ${inline(install)} # within the preset's setup; cached`,
+        "# setup: ./install-dependencies # replaces the preset's; cached",
+        build
+          ? `build: ${inline(build)} # runs offline before the tests`
+          : '# build: make # runs offline before the tests',
+        runner && `runner: ${inline(runner)} # the preset adds the reporter`,
+        test && `test: ${inline(test)}`,
+        report &&
+          `report: ${report} # junit | tap, written to $RELAY_REPORT; exit-code cannot tell that a test went missing`,
+        suites.length > 0 && 'suites:',
+        ...suites.map((suite) => `  - ${inline(suite)}`),
+        own[1],
+        `tests: ${inline(facts.tests ?? [])} # restored for grading`,
+        `locked: ${inline(facts.locked ?? [])} # a candidate may not add, change or delete these`,
+        'high_risk: [] # a spec whose scope reaches these always needs its own approval',
+        'known_failing: [] # test ids that need not pass; `relay doctor` finds them',
+      ];
   return `${schemaLine('relay')}
 # \`relay check .relay/relay.yaml\` shows this file with the preset and the defaults filled in.
 repo: ${inline(facts.repo)}
@@ -88,7 +98,7 @@ reviewer: { agent: ${facts.reviewer} } # or the word none, which the evidence re
 limits: { attempts: 3, review_rounds: 3, timeout: 2h, stall: 10m, usd: 10 }
 commits: ${inline({ ...facts.committer, sign: false })} # whom the commits are by; true signs them with a key of Relay's own
 
-# forge: { kind: github, repo: owner/name, token_env: GITHUB_TOKEN } # for pull requests
+# forge: { kind: github, repo: owner/name, token_env: GITHUB_TOKEN } # for pull requests; also checks, may_skip, intake
 # notify: { webhook_env: RELAY_WEBHOOK }
 `;
 }

@@ -1,18 +1,36 @@
-import { type Command, Option } from 'commander';
-import { examples, lazily } from '../command.js';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { collect, examples, lazily } from '../command.js';
 import { DEFAULT_PORT, portNumber } from '../dashboard/commands.js';
 import { addStatusCommand } from './status-command.js';
+
+function wholeNumber(typed: string): number {
+  if (/^[1-9]\d{0,3}$/.test(typed)) return Number(typed);
+  throw new InvalidArgumentError('Give a whole number from 1 to 9999.');
+}
+
+function dollars(typed: string): number | 'none' {
+  if (typed === 'none') return typed;
+  if (/^\d+(\.\d+)?$/.test(typed)) return Number(typed);
+  throw new InvalidArgumentError('Give a number of dollars with no sign, such as 50, or the word none.');
+}
 
 export function addWorkCommands(program: Command): void {
   program.commandsGroup('Run:');
   program
     .command('run')
     .description('approve one spec, run it and follow it, with or without a daemon')
-    .argument('<file>', 'the spec, by its path or its id')
+    .argument('[file]', 'the spec, by its path or its id')
+    .option('--goal <text>', 'in place of a file: what is true afterwards')
+    .option('--done <criterion>', 'with --goal: may be repeated (default: the goal)', collect)
+    .option('--scope <glob>', 'with --goal: may be repeated (default: all that is not locked)', collect)
+    .addOption(new Option('--risk <class>', 'with --goal (default: default)').choices(['low', 'default', 'high']))
     .option('--key <key>', 'the SSH key to sign with')
     .option('--expires <duration>', 'how long the approval lasts', '7d')
     .option('--json', 'print the final status as JSON')
-    .addHelpText('after', examples('relay run fix-slugs'))
+    .addHelpText(
+      'after',
+      examples('relay run fix-slugs', "relay run --goal 'Slugs keep the base letter of accented characters.'"),
+    )
     .action(lazily(async () => (await import('./run.js')).run));
   program
     .command('daemon')
@@ -25,8 +43,18 @@ export function addWorkCommands(program: Command): void {
     .command('watchdog')
     .description('start the daemon, and again whenever it is dead or wedged')
     .option('--once', 'look once, as from a timer')
+    .option('--all', 'keep every registered home running, under limits that they share')
+    .option(
+      '--concurrency <n>',
+      'with --all: jobs at once, in all homes together (default: as last set, or 3)',
+      wholeNumber,
+    )
+    .option('--daily-usd <dollars>', 'with --all: one cap for the day, or none (default: as last set)', dollars)
     .option('--json', 'print what was found as JSON')
-    .addHelpText('after', examples('relay watchdog', 'relay watchdog --once'))
+    .addHelpText(
+      'after',
+      examples('relay watchdog', 'relay watchdog --once', 'relay watchdog --all --concurrency 4 --daily-usd 50'),
+    )
     .action(lazily(async () => (await import('./watchdog.js')).watchdog));
   program
     .command('submit')

@@ -10,7 +10,9 @@ import { note } from '../output.js';
 /** Reads what has changed in an inbox that no daemon watches, and whether branches have moved. The code for that loads only if so. */
 export async function catchUp(home: Home, store: Store): Promise<void> {
   const inbox = !store.leases.holder(DAEMON_LEASE) && existsSync(home.inbox) && inboxLooksChanged(home, store);
-  const branches = branchesLookChanged(store);
+  // A team's policy may change with any commit.
+  const hasTeamPolicy = existsSync(home.teamPolicy) || store.foundNeed('policy') !== undefined;
+  const branches = branchesLookChanged(store) || (hasTeamPolicy && !store.leases.holder(DAEMON_LEASE));
   try {
     if (inbox || branches) await (await import('./read-changes.js')).readChanges(home, store, { inbox, branches });
   } catch (error) {

@@ -1,5 +1,6 @@
 import { setFlagsFromString } from 'node:v8';
 import { findHome } from '../../config/home.js';
+import { registerHome } from '../../config/registry.js';
 import type { CommonOptions } from '../command.js';
 import { makeLogger } from '../logger.js';
 import { print } from '../output.js';
@@ -13,6 +14,7 @@ export async function daemon(options: CommonOptions & { untilIdle?: boolean; ui?
   const { first: drain, second: stop } = onSignals();
   drain.addEventListener('abort', () => log.info('draining: running attempts may finish; a second signal stops them'));
   const home = findHome(options.home);
+  registerHome(home);
   const dashboard =
     options.ui === undefined ? undefined : await (await import('../../web/server.js')).serveDashboard(home, options.ui);
   // The token is for the owner's eyes, not for a log collector.

@@ -14,7 +14,7 @@ import { DEMO_FILES, DEMO_SPEC, demoConfig } from './demo-project.js';
 export async function demo(options: { keep?: boolean }): Promise<void> {
   const dir = await mkdtemp(join(tmpdir(), 'relay-demo-'));
   const [repo, home] = [join(dir, 'repo'), join(dir, 'home')];
-  const env = { RELAY_HOME: home, GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' };
+  const env = { RELAY_HOME: home, XDG_STATE_HOME: dir, GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' };
   const quietly = execa({ cwd: repo, env });
   const main = packagePath('dist/cli/main.js');
   const shown = async (program: string, ...args: string[]): Promise<void> => {

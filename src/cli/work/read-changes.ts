@@ -6,6 +6,7 @@ import { settle } from '../../daemon/settle.js';
 import { localForge } from '../../delivery/local.js';
 import { observeMain } from '../../delivery/on-main.js';
 import { openRepository } from '../../git/repository.js';
+import { followTeamPolicy } from '../../jobs/team-policy.js';
 import { noteHandAdded } from '../../landing/hand-added.js';
 import type { Store } from '../../store/store.js';
 
@@ -17,11 +18,12 @@ export async function readChanges(
   const config = await loadConfig(home);
   const repository = await openRepository({ repo: config.repo, mirror: home.mirror });
   const project = { home, store, config, repository };
+  // A forge is asked only by the daemon, and by the commands that land work. The first signature cannot wait for those.
+  if (config.forge.kind === 'none' || !config.teamPolicy?.sha256) project.config = await followTeamPolicy(project);
   if (changed.inbox) {
     await refreshInbox(project);
     settle(store);
   }
-  // A forge is asked only by the daemon, and by the commands that land work.
   if (!changed.branches || config.forge.kind !== 'none') return;
   await observeMain(project, localForge(repository));
   if (!store.leases.holder(DAEMON_LEASE)) await noteHandAdded(store, repository);

@@ -3,15 +3,26 @@ import { refreshInbox } from '../../daemon/inbox.js';
 import { reopenUnderRaisedCaps } from '../../daemon/raised-caps.js';
 import { settle } from '../../daemon/settle.js';
 import { withRuntime } from '../../jobs/runtime.js';
+import { InputError } from '../../model/errors.js';
 import type { CommonOptions } from '../command.js';
-import { approveFile } from '../owner/approve.js';
+import { type GoalOptions, specOfGoal } from '../intake/goal.js';
+import { approveOne } from '../owner/approve.js';
 import { follow } from './follow.js';
 
-export async function run(file: string, options: CommonOptions & { key?: string; expires: string }): Promise<void> {
+export async function run(
+  file: string | undefined,
+  options: CommonOptions & Partial<GoalOptions> & { key?: string; expires: string },
+): Promise<void> {
+  const { goal, done, scope, risk } = options;
+  if ((file === undefined) === (goal === undefined) || (file !== undefined && (done || scope || risk)))
+    throw new InputError('Give either a spec, or --goal with any of --done, --scope and --risk.', {
+      fix: "For example: relay run --goal 'Slugs keep digits.'",
+    });
   const home = findHome(options.home);
   await withRuntime(home, async (runtime) => {
     const from = runtime.store.head().seq;
-    const { id } = await approveFile(home, file, options);
+    const spec = file ?? (await specOfGoal(runtime, options as GoalOptions));
+    const { id } = await approveOne(home, spec, options);
     await refreshInbox(runtime);
     reopenUnderRaisedCaps(runtime);
     settle(runtime.store);

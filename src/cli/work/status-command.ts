@@ -5,7 +5,7 @@ export function addStatusCommand(program: Command): Command {
   program
     .command('status')
     .description('show every spec, and what needs you')
-    .option('--all', 'list every finished spec, not only the latest')
+    .option('--all', 'show every repository, and every finished spec of this one')
     .option('--watch', 'keep the table up to date')
     .option('--json', 'print JSON')
     .addHelpText('after', examples('relay status', 'relay status --watch', 'relay status --json'))

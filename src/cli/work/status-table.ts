@@ -35,7 +35,8 @@ export function stateSpan(state: SpecState, width = 0): Span {
   return styled(COLOURS[state], state.padEnd(width));
 }
 
-export function statusLines(store: Store, daemon: DaemonStatus, needs: Need[], all: boolean): Span[][] {
+/** `elsewhere`: it is not the current home, so a command as it stands would act on another. */
+export function specLines(store: Store, daemon: DaemonStatus, all: boolean, elsewhere = false): Span[][] {
   const counts = store.counts();
   const specs = GROUPS.flatMap((states) => store.latest(states, all ? -1 : ROWS_PER_GROUP));
   const total = Object.values(counts).reduce((sum, count) => sum + count, 0);
@@ -45,16 +46,19 @@ export function statusLines(store: Store, daemon: DaemonStatus, needs: Need[], a
       `${counts[state]} ${state}${state === 'merged' && unpromoted > 0 ? ` (${unpromoted} not on main yet)` : ''}`,
   );
   const where = daemon.pid ? `as process ${daemon.pid}` : 'in another PID namespace';
-  const asides = [
-    total > specs.length && `${total - specs.length} are not listed; --all lists them.`,
-    counts.passed && '`relay merge --all` merges what has passed.',
-    (unpromoted > 0 || store.unpromoted()?.reverts?.length) && '`relay promote` takes what is merged to main.',
-    daemon.running ? `The daemon is running, ${where}.` : 'No daemon is running. `relay daemon` starts one.',
-  ];
+  const asides = elsewhere
+    ? [daemon.running ? `Its daemon is running, ${where}.` : 'No daemon is running.']
+    : [
+        total > specs.length && `${total - specs.length} are not listed; --all lists them.`,
+        counts.passed && '`relay merge --all` merges what has passed.',
+        (unpromoted > 0 || store.unpromoted()?.reverts?.length) && '`relay promote` takes what is merged to main.',
+        daemon.running ? `The daemon is running, ${where}.` : 'No daemon is running. `relay daemon` starts one.',
+      ];
   return [
-    ...needLines(needs, all),
     ...(total > 0 ? [...table(store, specs), []] : []),
-    ...fitted(total > 0 ? summary.join(', ') : 'No specs yet. `relay new ID` starts one.').map((line) => [line]),
+    ...fitted(total > 0 ? summary.join(', ') : `No specs yet.${elsewhere ? '' : ' `relay new ID` starts one.'}`).map(
+      (line) => [line],
+    ),
     ...asides.flatMap((aside) => (aside ? fitted(aside).map((line) => [styled('dim', line)]) : [])),
   ];
 }
@@ -72,11 +76,11 @@ function fitted(text: string, taken = 0, indent = ''): string[] {
 }
 
 /** A detail is never cut, nor a command wrapped, since they are there to be acted on. */
-function needLines(needs: Need[], all: boolean): Span[][] {
+export function needLines(needs: (Need & { heading?: string })[], all: boolean): Span[][] {
   if (needs.length === 0) return [];
   const shown = all ? needs : needs.slice(0, ROWS_PER_GROUP);
   const lines = shown.flatMap((need): Span[][] => {
-    const heading = `${oneLine(headingOf(need))}: `;
+    const heading = `${oneLine(need.heading ?? headingOf(need))}: `;
     const [first = '', ...rest] = fitted(heading + oneLine(need.detail, Infinity), 0, '  ');
     return [
       [styled('yellow', first.slice(0, heading.length)), first.slice(heading.length)],

@@ -1,11 +1,11 @@
 import { findHome, type Home } from '../../config/home.js';
 import { daemonStatus, daemonView } from '../../daemon/heartbeat.js';
-import type { Need } from '../../model/need.js';
 import { needsOf } from '../../needs/needs.js';
 import { openStore, type Store } from '../../store/store.js';
 import type { CommonOptions } from '../command.js';
-import { print, printJsonText } from '../output.js';
+import { print, printJsonText, type Span } from '../output.js';
 import { catchUp } from './current.js';
+import { type Report, statusFields } from './status-report.js';
 
 interface StatusOptions extends CommonOptions {
   all?: boolean;
@@ -15,29 +15,34 @@ interface StatusOptions extends CommonOptions {
 const CLEAR_SCREEN = '\u001b[H\u001b[2J';
 
 export async function status(options: StatusOptions): Promise<void> {
-  const home = findHome(options.home);
-  const store = openStore(home.database);
+  const { json, all, watch } = options;
+  const home = all ? undefined : findHome(options.home);
+  const store = home && openStore(home.database);
   for (let shown = ''; ; await new Promise((resolve) => setTimeout(resolve, 500))) {
-    await catchUp(home, store);
-    const needs = needsOf(home, store, daemonView(home, store));
-    const version = options.watch
-      ? JSON.stringify([store.head().seq, daemonStatus(home, store), needs, store.unpromoted(), process.stdout.columns])
-      : 'once';
-    if (version !== shown) await show(home, store, needs, options);
-    if (!options.watch) return;
+    const report = await (home && store
+      ? reportOne(home, store)
+      : (await import('./status-all.js')).reportAll(options.home));
+    const version = watch ? JSON.stringify([report.version(), process.stdout.columns]) : 'once';
+    if (version !== shown && json) printJsonText(report.json());
+    else if (version !== shown) {
+      const lines = await report.lines();
+      if (watch && process.stdout.isTTY) process.stdout.write(CLEAR_SCREEN);
+      for (const line of lines) print(...line);
+    }
+    if (!watch) return;
     shown = version;
   }
 }
 
-async function show(home: Home, store: Store, needs: Need[], { json, all, watch }: StatusOptions): Promise<void> {
-  const daemon = daemonStatus(home, store);
-  if (json) {
-    printJsonText(
-      `{"daemon":${JSON.stringify(daemon)},"needs":${JSON.stringify(needs.map(({ notice: _notice, ...need }) => need))},"specs":${store.statusJson()}}`,
-    );
-    return;
-  }
-  const { statusLines } = await import('./status-table.js');
-  if (watch && process.stdout.isTTY) process.stdout.write(CLEAR_SCREEN);
-  for (const line of statusLines(store, daemon, needs, all === true)) print(...line);
+async function reportOne(home: Home, store: Store): Promise<Report> {
+  await catchUp(home, store);
+  const needs = needsOf(home, store, daemonView(home, store));
+  return {
+    version: () => [store.head().seq, daemonStatus(home, store), needs, store.unpromoted()],
+    json: () => `{${statusFields(home, store, needs)}}`,
+    async lines(): Promise<Span[][]> {
+      const { needLines, specLines } = await import('./status-table.js');
+      return [...needLines(needs, false), ...specLines(store, daemonStatus(home, store), false)];
+    },
+  };
 }

@@ -8,6 +8,7 @@ import type { Runtime } from '../../jobs/runtime.js';
 import { withRuntime } from '../../jobs/runtime.js';
 import { InputError } from '../../model/errors.js';
 import type { SpecRecord } from '../../model/spec-record.js';
+import { inThisWorktree } from '../../threads/checkout.js';
 import type { CommonOptions } from '../command.js';
 import { knownSpec } from './current.js';
 import { follow } from './follow.js';
@@ -25,7 +26,11 @@ export async function submit(id: string, options: SubmitOptions): Promise<void> 
     settle(store);
     const from = store.head().seq;
     const record = knownSpec(store, id);
-    await submitWork(runtime, record, options.commit ?? (await branchWorkedOn(runtime, record)), {
+    const { commit } = options;
+    const work = await (commit === undefined
+      ? branchWorkedOn(runtime, record)
+      : inThisWorktree(runtime.repository, commit));
+    await submitWork(runtime, record, work, {
       vendor: options.authorVendor,
       model: options.authorModel,
     });

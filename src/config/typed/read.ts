@@ -8,6 +8,8 @@ import { Reader } from './reader.js';
 import type { Shape } from './scalars.js';
 import { parseSource } from './source.js';
 
+type Typed = 'spec' | 'relay' | 'turn' | 'team-policy';
+
 /** Points at a part of a typed file. A predicate follows the part's name: "must be a number." */
 export class Place {
   constructor(
@@ -33,21 +35,35 @@ export function flagPlace(flag: string): Place {
  * Reads a file that a person typed. Whatever is wrong is an InputError with the file, the line and the cause.
  * `allowAmbiguity` is for bytes that were accepted once, and must go on meaning what they meant then.
  */
-export function readTyped<Name extends 'spec' | 'relay' | 'turn'>(
+export function readTyped<Name extends Typed>(
   format: Name,
   bytes: Uint8Array,
   fileName: string,
-  { allowAmbiguity = false } = {},
+  options = { allowAmbiguity: false },
 ): { value: Formats[Name]; place: Place } {
+  const { value, place } = readValue(format, bytes, fileName, options);
+  return { value: checkTyped(format, value, place), place };
+}
+
+/** The first half of that, for a file that gives only some of the keys. */
+export function readValue(
+  format: Typed,
+  bytes: Uint8Array,
+  fileName: string,
+  { allowAmbiguity }: { allowAmbiguity: boolean },
+): { value: unknown; place: Place } {
   const reader = new Reader(parseSource(bytes, fileName), schemas[format] as Shape);
   const value = reader.read();
   if (reader.ambiguity && !allowAmbiguity) throw reader.ambiguity;
-  const place = new Place(reader);
+  return { value, place: new Place(reader) };
+}
+
+export function checkTyped<Name extends Typed>(format: Name, value: unknown, place: Place): Formats[Name] {
   const errors = schemaErrors(format, value);
   // Where a key takes one thing or a list of them, that a list is not one thing is no news.
   const error = errors.find(({ keyword, params }) => keyword !== 'type' || params.type !== 'object') ?? errors[0];
   if (error) throw describe(error, place);
-  return { value: value as Formats[Name], place };
+  return value as Formats[Name];
 }
 
 function describe({ instancePath, keyword, params, message, propertyName }: ErrorObject, top: Place): InputError {

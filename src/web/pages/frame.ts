@@ -18,10 +18,22 @@ const ICON = `data:image/svg+xml;base64,${readFileSync(packagePath('assets/icon.
 const FILE_POLICY = `default-src 'none'; style-src 'sha256-${STYLE_HASH}'; img-src data:; base-uri 'none'`;
 export const LIVE_POLICY = `${FILE_POLICY}; script-src 'self'; connect-src 'self'; form-action 'self'; frame-ancestors 'none'`;
 
-export function livePage(page: Page, { running, paused }: DaemonStatus): string {
-  const [tone, standing] = paused ? ['wait', 'Paused'] : running ? ['good', 'Daemon running'] : ['idle', 'No daemon'];
+/** `within` is the home's name where it is one of several, or `all` on the page that shows them together. */
+export function livePage(
+  page: Page,
+  { running, paused }: Omit<DaemonStatus, 'pid'>,
+  within?: { name: string } | 'all',
+): string {
+  // The link to all repositories has single quotes, which keeps `linkedBelow` from moving it.
+  const links =
+    within === 'all' ? '' : [within && html`<a href='/'>All repositories</a>`, html`<a href="/specs">All specs</a>`];
+  const [tone, standing] = paused
+    ? ['wait', 'Paused']
+    : running
+      ? ['good', 'Daemon running']
+      : ['idle', within === 'all' ? 'Not all running' : 'No daemon'];
   const header = html`<a class="skip" href="#content">Skip to the content</a>
-<header><nav aria-label="Dashboard"><a class="brand" href="/"><img src="${ICON}" alt="">Relay</a><a href="/specs">All specs</a></nav>
+<header><nav aria-label="Dashboard"><a class="brand" href="/"><img src="${ICON}" alt="">${typeof within === 'object' ? within.name : 'Relay'}</a>${links}</nav>
 <span id="offline" class="badge bad" role="status" hidden>Not live</span>
 <span id="daemon" data-live data-streaming="${String(page.streaming === true)}" class="badge ${tone}">${standing}</span></header>`;
   return framed(page, html`<script type="module" src="/live.js"></script>`, header);

@@ -44,7 +44,9 @@ export function overviewPage(site: Site): Page {
       'needs',
       ['Needs you', waiting > 0 && html` <span class="badge wait">${waiting}</span>`],
       [
-        waiting === 0 ? quiet('Nothing is waiting for you.') : html`<div class="needs">${needs.map(needCard)}</div>`,
+        waiting === 0
+          ? quiet('Nothing is waiting for you.')
+          : html`<div class="needs">${needs.map((need) => needCard(need))}</div>`,
         moreLink(more, NEEDY_STATES),
       ],
     ),
@@ -64,11 +66,11 @@ function moreLink(count: number, states: SpecState[]): Part {
   return count > 0 && html`<p><a href="/specs?${query}">${count} more →</a></p>`;
 }
 
-function needCard(need: Need): Html {
+export function needCard(need: Need, home?: string): Html {
   const { subject, code, detail, commands } = need;
   const id = specIdOf(subject);
   const title = id ? html`<a href="${specUrl(id)}">${id}</a>` : headingOf(need);
-  return html`<article class="card need ${toneOf(code)}"><h3>${title} ${badge(code)}</h3>
+  return html`<article class="card need ${toneOf(code)}"><h3>${home && `${home}: `}${title} ${badge(code)}</h3>
 <p>${prose(oneLine(detail, 600))}</p>${commands.map(command)}</article>`;
 }
 

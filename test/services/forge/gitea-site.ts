@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { until } from '../../support/watch.js';
 import { exported } from '../support/environment.js';
-import { REQUIRED_CHECK, type Site } from './site.js';
+import { type Person, REQUIRED_CHECK, type Site } from './site.js';
 
 /** A new repository of the administrator's, where Relay has an account with write access. */
 export async function giteaSite(): Promise<Site> {
@@ -24,18 +24,24 @@ export async function giteaSite(): Promise<Site> {
   const [name, password] = [`r${randomUUID().slice(0, 8)}`, randomUUID()];
   const [maintainer] = admin.split(':');
   const at = `/repos/${maintainer}/${name}`;
-  await ask('POST', '/admin/users', {
-    username: name,
-    password,
-    email: `${name}@example.com`,
-    must_change_password: false,
-  });
+  const logins = { maintainer: admin, stranger: `s${name}:${password}` };
+  const addUser = (username: string) =>
+    ask('POST', '/admin/users', { username, password, email: `${username}@example.com`, must_change_password: false });
+  let stranger: Promise<unknown> | undefined;
+  const as = async (by: Person) => {
+    if (by === 'maintainer') return logins.maintainer;
+    stranger ??= addUser(`s${name}`).then(() => ask('PUT', `${at}/collaborators/s${name}`, { permission: 'read' }));
+    await stranger;
+    return logins.stranger;
+  };
+  const labels = new Map<string, number>();
+  await addUser(name);
   await ask('POST', '/user/repos', { name, private: true, default_branch: 'main' });
   await ask('PUT', `${at}/collaborators/${name}`, { permission: 'write' });
   const { sha1 } = await ask(
     'POST',
     `/users/${name}/tokens`,
-    { name, scopes: ['write:repository'] },
+    { name, scopes: ['write:repository', 'write:issue'] },
     `${name}:${password}`,
   );
 
@@ -68,5 +74,26 @@ export async function giteaSite(): Promise<Site> {
       void (await until(async () => (await send('POST', `${at}/pulls/${number}/merge`, { Do })).ok)),
     review: (number, approve, body) =>
       ask('POST', `${at}/pulls/${number}/reviews`, { event: approve ? 'APPROVED' : 'REQUEST_CHANGES', body }),
+    commentOnLine: async (number, path, body, by) =>
+      ask(
+        'POST',
+        `${at}/pulls/${number}/reviews`,
+        { event: 'COMMENT', comments: [{ path, body, new_position: 1 }] },
+        await as(by),
+      ),
+    issues: {
+      open: async (title, body, by = 'stranger') =>
+        (await ask('POST', `${at}/issues`, { title, body }, await as(by))).number,
+      edit: async (number, body) => ask('PATCH', `${at}/issues/${number}`, { body }, await as('stranger')),
+      async label(number, label) {
+        if (!labels.has(label))
+          labels.set(label, (await ask('POST', `${at}/labels`, { name: label, color: '#00aabb' })).id);
+        await ask('POST', `${at}/issues/${number}/labels`, { labels: [labels.get(label)] });
+      },
+      unlabel: (number, label) => ask('DELETE', `${at}/issues/${number}/labels/${labels.get(label)}`),
+      comment: async (number, body, by = 'stranger') =>
+        ask('POST', `${at}/issues/${number}/comments`, { body }, await as(by)),
+      comments: async (number) => (await ask('GET', `${at}/issues/${number}/comments`)).map(({ body }) => body),
+    },
   };
 }

@@ -7,18 +7,18 @@ import { listen } from '../../support/listen.js';
 import { writeFiles } from '../../support/temp.js';
 import type { Site } from './site.js';
 
-/** What a test may do to a write on its way to the forge: send it twice, or lose its reply. */
+/** What a test may do to a write, or with `reads` to any call, on its way to the forge: send it twice, or lose its reply. */
 export type Meddle = (write: string, body: string) => 'twice' | 'lose' | undefined;
 
 /** The shop on a forge, with both branches protected. Relay reaches the forge through a proxy that can meddle. */
-export async function hostedShop(site: Site, config: object = {}) {
-  const wire: { meddle?: Meddle; beforeLoss?: () => void } = {};
+export async function hostedShop(site: Site, config: object = {}, forgeSettings: object = {}) {
+  const wire: { meddle?: Meddle; reads?: boolean; beforeLoss?: () => void } = {};
   const proxy = await listen(async (request, response) => {
     const { method, url, headers } = request;
     const body = await buffer(request);
     const pass = async () => (await once(send(site.url + url, { method, headers }).end(body), 'response'))[0];
     const writes = method !== 'GET' && !url.endsWith('git-upload-pack');
-    const fate = writes ? wire.meddle?.(`${method} ${url}`, body.toString('latin1')) : undefined;
+    const fate = writes || wire.reads ? wire.meddle?.(`${method} ${url}`, body.toString('latin1')) : undefined;
     if (fate) await buffer(await pass());
     if (fate === 'lose') {
       wire.beforeLoss?.();
@@ -27,7 +27,7 @@ export async function hostedShop(site: Site, config: object = {}) {
     const reply = await pass();
     reply.pipe(response.writeHead(reply.statusCode, reply.headers));
   });
-  const forge = { kind: site.kind, url: proxy.url, repo: site.repo, token_env: 'FORGE_TOKEN' };
+  const forge = { kind: site.kind, url: proxy.url, repo: site.repo, token_env: 'FORGE_TOKEN', ...forgeSettings };
   const owner = await makeShop({ forge, ...config });
   owner.env.FORGE_TOKEN = site.token;
 
@@ -42,6 +42,8 @@ export async function hostedShop(site: Site, config: object = {}) {
   return {
     owner,
     wire,
+    forge,
+    url: proxy.url,
     fetch,
     files: async (branch: string) => (await git('ls-tree', '--name-only', `${await fetch(branch)}:src`)).split('\n'),
     pullFor: async (head: string) => (await site.pulls()).findLast((pull) => pull.head === head),

@@ -78,6 +78,8 @@ export class Operation {
   }
 
   reply(status: number, value: unknown): unknown {
+    // Any operation may be denied or find nothing, and few say so.
+    if ([403, 404].includes(status) && !this.#operation.responses[status]) return value;
     const { schema } = resolved(this.#operation.responses[status]).content['application/json'];
     const whole = filled(schema, value);
     check(`${this.route} ${status}`, () => strict(schema), whole);

@@ -30,4 +30,20 @@ export interface Site {
   close(number: number): Promise<void>;
   merge(number: number, method: 'squash' | 'rebase'): Promise<void>;
   review(number: number, approve: boolean, text: string): Promise<void>;
+  /** A review that only comments, on the first line of a file. */
+  commentOnLine(number: number, path: string, text: string, by: Person): Promise<void>;
+  issues: SiteIssues;
+}
+
+export type Person = 'maintainer' | 'stranger';
+
+/** By default a stranger, who may only read, opens and comments. The maintainer labels. */
+export interface SiteIssues {
+  open(title: string, body: string, by?: Person): Promise<number>;
+  edit(number: number, body: string): Promise<void>;
+  label(number: number, name: string): Promise<void>;
+  unlabel(number: number, name: string): Promise<void>;
+  /** Also on a pull request. */
+  comment(number: number, body: string, by?: Person): Promise<void>;
+  comments(number: number): Promise<string[]>;
 }

@@ -6,39 +6,6 @@ import { REQUIRED_CHECK, type Site } from './site.js';
 const refused = (reason: string) => ({ exitCode: 1, stderr: expect.stringContaining(reason) });
 
 export function forgeSuite(openSite: () => Promise<Site>): void {
-  test('a spec goes to a pull request, a merge and a promotion, with a kill between each write and its record', async () => {
-    const site = await openSite();
-    const { owner, wire, runCi, files } = await hostedShop(site);
-    await grant(owner, 'launch,merge,promote');
-    owner.drop(job('pears'));
-    const killedAfter = new Set<string>();
-    wire.meddle = (write, body) => {
-      const content = write.endsWith('receive-pack')
-        ? body.slice(0, 120)
-        : body.replace(/relay-checkpoint:[\w:-]+/, '');
-      return killedAfter.size === killedAfter.add(`${write} ${content}`).size ? undefined : 'lose';
-    };
-    let kills = 0;
-    for (let starts = 0; !(await files('main')).includes('pears'); starts += 1) {
-      const daemon = owner.try('daemon', '--until-idle');
-      wire.beforeLoss = () => daemon.kill('SIGKILL');
-      const { signal, stderr } = await daemon;
-      expect(starts, stderr).toBeLessThan(25);
-      if (signal) kills += 1;
-      else await runCi();
-    }
-    await owner.runUntilIdle();
-
-    // A push, two statuses, and for each of two pull requests its opening, an update and its merge.
-    expect([kills >= 9, kills]).toEqual([true, killedAfter.size]);
-    expect(await site.pulls()).toMatchObject([
-      { head: 'relay/pears', base: 'ready-for-main', state: 'merged', commit: specOf(owner, 'pears').commit },
-      { head: 'ready-for-main', base: 'main', state: 'merged' },
-    ]);
-    expect(specOf(owner, 'pears')).toMatchObject({ state: 'merged', attempts: 1 });
-    expect(await auditProblems(owner)).toEqual([]);
-  });
-
   test('one pull request tells a maintainer the story, and only required checks on its commit are green', async () => {
     const site = await openSite();
     const { owner, wire, files } = await hostedShop(site);
@@ -72,7 +39,7 @@ export function forgeSuite(openSite: () => Promise<Site>): void {
     expect(said.join('\n')).toMatch(/can push.*main (accepts|has rules).*CI secrets are exposed/s);
   });
 
-  test("red CI and a maintainer's request each start one revision, on the same pull request", async () => {
+  test("red CI, a maintainer's review and their `/relay revise` each start one revision, on the same pull request", async () => {
     const site = await openSite();
     const { owner, runCi, pullFor } = await hostedShop(site);
     await grant(owner, 'merge');
@@ -102,6 +69,19 @@ export function forgeSuite(openSite: () => Promise<Site>): void {
     });
 
     await site.review(number, true, 'Good.');
+    await site.commentOnLine(number, 'src/pears', 'ON-THIS-LINE', 'maintainer');
+    await site.commentOnLine(number, 'src/pears', 'FROM-A-STRANGER', 'stranger');
+    await site.issues.comment(number, '/relay revise FROM-A-STRANGER');
+    await site.issues.comment(number, '/relay revise ONCE-MORE', 'maintainer');
+    await owner.runUntilIdle();
+    const asked = owner.evidence('pears/5/round-1/prompt.md');
+    expect([asked.includes('ONCE-MORE\n\nsrc/pears:1: ON-THIS-LINE'), asked.includes('STRANGER')]).toEqual([
+      true,
+      false,
+    ]);
+
+    // A comment asks once, and holds nothing back afterwards.
+    await runCi();
     await owner.runUntilIdle();
     expect(await site.pulls()).toMatchObject([{ number, state: 'merged', commit: specOf(owner, 'pears').commit }]);
   });

@@ -30,6 +30,9 @@ async function newcomer() {
   for (const end of ['', '.pub']) renameSync(key + end, join(home, `.ssh/id_ed25519${end}`));
   writeFileSync(join(home, 'spec.yaml'), codeBlocks('BOOTSTRAP.md', 'yaml')[0]);
   for (const name of ['your-project', 'another-project']) renameSync(makeRepo(PROJECT).dir, join(home, name));
+  await execa('sh', ['-c', 'git init -q --bare ../origin && git remote add origin ../origin'], {
+    cwd: join(home, 'your-project'),
+  });
   // What this checkout installed need not be downloaded again.
   const cache = {
     npm_config_cache: (await execa('npm', ['config', 'get', 'cache'])).stdout,

@@ -1,9 +1,11 @@
-import type { PullJson } from './forge-api.js';
+import type { PullJson } from '../forge-api.js';
+import type { CommentJson } from '../issues.js';
 
 // The parts of Gitea's replies that Relay reads.
 
 export interface Repository {
-  permissions: { push: boolean };
+  owner: { login: string };
+  permissions: { admin: boolean };
   allow_fast_forward_only_merge?: boolean;
   allow_merge_commits: boolean;
   allow_squash_merge: boolean;
@@ -21,6 +23,7 @@ export interface Branch {
   enable_status_check: boolean;
   status_check_contexts: string[] | null;
   user_can_push: boolean;
+  required_approvals: number;
   effective_branch_protection_name: string;
 }
 
@@ -28,6 +31,7 @@ export interface Rule {
   enable_push: boolean;
   enable_force_push?: boolean;
   block_on_outdated_branch: boolean;
+  require_signed_commits: boolean;
 }
 
 export interface Status {
@@ -45,10 +49,17 @@ export interface Review {
   body: string;
   official: boolean;
   dismissed: boolean;
+  submitted_at: string;
+  comments_count: number;
 }
 
-export interface Comment {
+export interface LineComment extends CommentJson {
   path: string;
   position: number;
-  body: string;
+}
+
+/** The body of a `label` entry is `1` where the label was applied. */
+export interface TimelineEntry extends CommentJson {
+  type: string;
+  label?: { name: string } | null;
 }

@@ -1,0 +1,92 @@
+import { createRequire } from 'node:module';
+import type MarkdownIt from 'markdown-it';
+
+/** Lines are counted from 0, and `end` is the one after the last. */
+interface Lines {
+  start: number;
+  end: number;
+}
+
+export interface Item extends Lines {
+  /** Its first paragraph, on one line and without its box. */
+  text: string;
+  /** What follows that, such as a list within it, as it was typed. */
+  rest: string;
+  /** Where it has a box, whether that is ticked. */
+  ticked?: boolean;
+  children: Item[];
+}
+
+/** A part of a document that lies within no other. */
+export interface Block extends Lines {
+  kind: 'heading' | 'paragraph' | 'list' | 'rule' | 'other';
+  text: string;
+  items: Item[];
+}
+
+const KINDS: Record<string, Block['kind']> = {
+  heading_open: 'heading',
+  paragraph_open: 'paragraph',
+  bullet_list_open: 'list',
+  ordered_list_open: 'list',
+  hr: 'rule',
+};
+const BOX = /^\[([ xX]?)\](?:\s+|$)/;
+const DONE_WHEN = /^[\s*_]*done\s+when[\s*_:…]*$/i;
+
+let parser: InstanceType<typeof MarkdownIt> | undefined;
+
+/** The structure of CommonMark text. Words stay as they were typed, with their own markup. */
+export function blocksOf(text: string): Block[] {
+  // Loaded here, since most commands read no Markdown.
+  parser ??= new (createRequire(import.meta.url)('markdown-it') as typeof MarkdownIt)('commonmark').disable('inline');
+  const [lines, tokens] = [text.split('\n'), parser.parse(text, {})];
+  const blocks: Block[] = [];
+  const within: Item[] = [];
+  for (const [index, { type, level, map }] of tokens.entries()) {
+    if (type === 'list_item_close') within.pop();
+    if (!map) continue;
+    const [start, end] = map;
+    if (level === 0) blocks.push({ kind: KINDS[type] ?? 'other', start, end, text: wordsAt(index + 1), items: [] });
+    if (type !== 'list_item_open') continue;
+    const first = tokens[index + 1]?.type === 'paragraph_open' ? tokens[index + 1] : undefined;
+    const words = first ? wordsAt(index + 2).replace(/\s+/g, ' ') : '';
+    const box = BOX.exec(words);
+    const item: Item = {
+      ...{ start, end, text: words.replace(BOX, ''), children: [] },
+      rest: lines
+        .slice(first?.map?.[1] ?? start + 1, end)
+        .join('\n')
+        .trimEnd(),
+      ...(box && { ticked: box[1]?.toLowerCase() === 'x' }),
+    };
+    (within.at(-1)?.children ?? blocks.at(-1)?.items)?.push(item);
+    within.push(item);
+  }
+  return blocks;
+
+  function wordsAt(index: number): string {
+    return tokens[index]?.type === 'inline' ? tokens[index].content : '';
+  }
+}
+
+export interface DoneList extends Lines {
+  items: Item[];
+  criteria: string[];
+}
+
+/** Each "Done when" heading or line, with the items of the list that follows it. */
+export function doneLists(blocks: Block[]): DoneList[] {
+  return blocks.flatMap(({ kind, text, start, end }, index) => {
+    if (!DONE_WHEN.test(text.slice(text.lastIndexOf('\n') + 1))) return [];
+    // Another kind of bullet starts another list.
+    let [after, items] = [index + 1, [] as Item[]];
+    for (; blocks[after]?.kind === 'list'; after += 1) items = items.concat(blocks[after]?.items ?? []);
+    return {
+      start: kind === 'heading' ? start : end - 1,
+      end: items.at(-1)?.end ?? end,
+      items,
+      criteria: items.map(({ text, rest }) => `${text}\n${rest}`.trim()).filter(Boolean),
+    };
+  });
+}

@@ -1,0 +1,4 @@
+import { giteaSite } from './gitea-site.js';
+import { intakeSuite } from './intake-suite.js';
+
+intakeSuite(giteaSite);
