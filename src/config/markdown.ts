@@ -31,6 +31,8 @@ const KINDS: Record<string, Block['kind']> = {
   ordered_list_open: 'list',
   hr: 'rule',
 };
+/** Text from a web page has no-break spaces after these, which would turn an item into prose. */
+const MARKERS = /^[ \t\u00a0#*+\-\d.)[\]xX]+/gm;
 const BOX = /^\[([ xX]?)\](?:\s+|$)/;
 const DONE_WHEN = /^[\s*_]*done\s+when[\s*_:…]*$/i;
 
@@ -40,7 +42,13 @@ let parser: InstanceType<typeof MarkdownIt> | undefined;
 export function blocksOf(text: string): Block[] {
   // Loaded here, since most commands read no Markdown.
   parser ??= new (createRequire(import.meta.url)('markdown-it') as typeof MarkdownIt)('commonmark').disable('inline');
-  const [lines, tokens] = [text.split('\n'), parser.parse(text, {})];
+  const [lines, tokens] = [
+    text.split('\n'),
+    parser.parse(
+      text.replace(MARKERS, (start) => start.replaceAll('\u00a0', ' ')),
+      {},
+    ),
+  ];
   const blocks: Block[] = [];
   const within: Item[] = [];
   for (const [index, { type, level, map }] of tokens.entries()) {

@@ -2,7 +2,7 @@ import type { Repository } from '../git/repository.js';
 import type { Config } from '../model/config.js';
 import type { Diagnosis, Remark } from '../model/diagnosis.js';
 import { RelayError } from '../model/errors.js';
-import { counted, listed } from '../model/text.js';
+import { counted, listed, shellQuote } from '../model/text.js';
 import { branchOf } from './branch.js';
 import { isOwn } from './ci.js';
 import { type ForgeApi, type HostedConfig, mergeObstacle } from './forge-api.js';
@@ -41,7 +41,11 @@ async function examine(config: Config, forge: HostedConfig, repository: Reposito
   const remote = new Remote(repository, forge, tokenOf(forge));
   const [mainTip, integrationTip] = await remote.peek(main, integration);
   const missing = (branch: string, level: Remark['level']): Remark[] => [
-    { level, message: `The forge has no branch ${branch}.`, fix: 'Create it there and protect it.' },
+    {
+      level,
+      message: `The forge has no branch ${branch}.`,
+      fix: `Push it, then protect it: git push origin ${shellQuote(`${main}:${branch}`)}`,
+    },
   ];
   if (!mainTip) return missing(main, 'problem');
   for (const tip of [mainTip, integrationTip]) if (tip) await remote.fetch(tip);

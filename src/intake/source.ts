@@ -46,7 +46,7 @@ export function issueSource(subject: string, issue: Issue, comments: Comment[]):
 
 /** The open items of a Markdown list. Where any item has a box, only those with an empty one count. */
 export function listSources(text: string): Source[] {
-  const blocks = blocksOf(text);
+  const blocks = blocksOf(printable(text).normalize());
   const hasBox = (item: Item): boolean => item.ticked !== undefined || item.children.some(hasBox);
   const boxed = blocks.some(({ items }) => items.some(hasBox));
   const open = (item: Item): Item[] => {

@@ -17,6 +17,7 @@ test.each([
   ['with a bold line for a heading', PLAIN.replace('## Done when', '**Done When:**')],
   ['with that line at the end of a paragraph', PLAIN.replace('\n\n## Done when', '\nDone when:')],
   ['with boxes', PLAIN.replace('- `', '- [ ] `').replace('- D', '- [x] D')],
+  ['with the no-break spaces of a web page', PLAIN.replace(/^(#+|-) /gm, '$1\u00a0')],
   ['with numbers', PLAIN.replace('- `', '1. `').replace('- D', '2. D')],
   ['with two kinds of bullet', PLAIN.replace('- D', '* D')],
   ['with a wrapped item', PLAIN.replace('Digits stay', 'Digits\n  stay')],
@@ -65,6 +66,7 @@ test('a name that cannot be an id is refused', () => {
 test.each([
   ['- [ ] One\n- [x] Old\n- a note\n  - [ ] Two\n- [X] Parent\n  - [ ] Moot\n\n```\n- [ ] Quoted\n```', ['One', 'Two']],
   ['# To do\n* One\n  - its detail\n* ~~Old~~\n\n1. Two\n\n## Done\n- Older', ['One', 'Two']],
+  ['-\u00a0[\u00a0]\u00a0One\n\u001b[1m- [ ] Cafe\u0301\u001b[0m', ['One', 'Café']],
   ['Only prose.', []],
 ])('the open items of list %#', (text, goals) => {
   expect(listSources(text).map(({ goal }) => goal)).toEqual(goals);
