@@ -1,5 +1,5 @@
 import { basename, join } from 'node:path';
-import { InputError } from '../model/errors.js';
+import { explain, InputError } from '../model/errors.js';
 import { findHome, type Home, locateHome, openHome } from './home.js';
 import { loadConfig } from './load.js';
 import { registeredDirs } from './registry.js';
@@ -11,12 +11,18 @@ export interface NamedHome extends Home {
   current: boolean;
 }
 
-/** Every registered home, and the current one. */
-export async function allHomes(flag?: string): Promise<NamedHome[]> {
+/** Every registered home, and the current one. `onBroken` is told why one cannot be opened, which stops no other. */
+export async function allHomes(flag: string | undefined, onBroken: (reason: string) => void): Promise<NamedHome[]> {
   const current = locateHome(flag) && findHome(flag).dir;
   const homes: NamedHome[] = [];
   for (const dir of new Set([...registeredDirs(), ...(current ? [current] : [])])) {
-    const home = openHome(dir);
+    let home: Home;
+    try {
+      home = openHome(dir);
+    } catch (error) {
+      onBroken(explain(error));
+      continue;
+    }
     const project = await loadConfig(home).then(
       ({ repo, policy }) => join(repo, policy.folder),
       () => dir,

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, realpathSync, statfsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { InputError } from '../model/errors.js';
+import { EnvironmentError, InputError, messageOf } from '../model/errors.js';
 import { registerHome } from './registry.js';
 import { linkInOtherWorktree } from './worktrees.js';
 
@@ -60,7 +60,13 @@ export function openHome(dir: string): Home {
     throw new InputError(`${dir} is not a Relay home.`, { fix: 'Run `relay init` in your repository to make one.' });
   }
   const paths = homePaths(realpathSync(dir));
-  return { ...paths, id: JSON.parse(readFileSync(paths.identity, 'utf8')).id };
+  try {
+    return { ...paths, id: JSON.parse(readFileSync(paths.identity, 'utf8')).id };
+  } catch (error) {
+    throw new EnvironmentError(`${paths.identity} cannot be read: ${messageOf(error)}.`, {
+      fix: 'Restore it from a backup.',
+    });
+  }
 }
 
 /** Why no work can be done in the home just now, if that is so. */

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { InputError } from '../model/errors.js';
 import type { Spec } from '../model/formats.js';
-import { blocksOf, doneLists } from './markdown.js';
+import { type Block, blocksOf, doneLists } from './markdown.js';
 import { checkTyped, Place, readValue } from './typed/read.js';
 import { decodeText, MAX_FILE_BYTES, tooLarge } from './typed/source.js';
 
@@ -11,7 +11,10 @@ export type Defaulted = keyof typeof SPEC_DEFAULTS;
 
 const MAX_LINES = 20_000;
 const FENCE = /^-{3,}\s*$/;
-const KEY = /^(id|risk|scope|worker|may_change|proof|tests|checks|depends_on)\s*[:=]/;
+const KEY = /^(id|worker|may_change|proof|tests|checks|depends_on|risk|scope)\s*[:=]/;
+/** The two keys that narrow a spec, as people also write them in prose: `- **Risk:** high`. */
+const NARROWING =
+  /^[\s>*_+-]{0,9}(risk[*_ ]{0,4}[:=][*_ "']{0,5}(low|default|high)\b|scope[*_ ]{0,4}[:=][*_ ]{0,4}[^\s/*]{0,99}[/[*])/i;
 const FROM_PROSE = { goal: 'the first heading', done: 'the "Done when" list', context: 'the rest of the text' };
 
 export function isMarkdown(fileName: string): boolean {
@@ -39,19 +42,10 @@ export function readMarkdownSpec(
   const lines = all.map((line, index) => (index > closing ? line : ''));
 
   const blocks = blocksOf(lines.join('\n'));
-  // Keys that were taken for prose would narrow nothing, and would show hidden tests to the worker.
-  const stray = blocks.find(
-    ({ kind, text }, index) =>
-      kind !== 'list' &&
-      KEY.test(text.replace(/^[-+—–]+\s*\n/, '')) &&
-      (/^(risk|scope|tests|checks)\b/.test(text) ||
-        index === 0 ||
-        blocks[index - 1]?.kind === 'rule' ||
-        !KEY.test(text)),
-  );
-  if (stray) {
-    const fix = "Put a spec's keys at the very top, between two lines of ---.";
-    throw problem(stray.start, 'This looks like front matter, and would be read as prose.', fix);
+  const stray = strayKey(lines, blocks);
+  if (stray >= 0) {
+    const fix = "Put a spec's keys at the very top, between two lines of ---. If it is prose, reword it.";
+    throw problem(stray, 'This looks like front matter, and would be read as prose.', fix);
   }
   const [done, second] = doneLists(blocks);
   if (!done) {
@@ -59,18 +53,15 @@ export function readMarkdownSpec(
       'To run it, add a heading "Done when" with a list of criteria. If it is a note, move it out of the inbox.';
     throw new InputError(`${fileName} has no "Done when" list, so it is not a spec.`, { fix });
   }
-  if (second) throw problem(second.start, 'This is a second "Done when" list.', 'Join the two.');
+  if (second) throw problem(second.line, 'This is a second "Done when" list.', 'Join the two.');
   if (done.criteria.length === 0)
-    throw problem(
-      done.start,
-      '"Done when" is followed by no list.',
-      'Start each item with "- ", a hyphen and a space.',
-    );
-  const heading = blocks.find(({ kind, start }) => kind === 'heading' && start < done.start);
+    throw problem(done.line, '"Done when" is followed by no list.', 'Start each item with "- ", a hyphen and a space.');
+  const heading = blocks.find(({ kind, start }) => kind === 'heading' && start < done.line);
   if (!heading?.text.trim())
     throw problem(0, 'It has no heading before its "Done when" list.', 'Start with "# ", a space, and the goal.');
+  const taken = linesOf([heading, ...done.parts]);
   const context = lines
-    .filter((_, index) => [heading, done].every(({ start, end }) => index < start || index >= end))
+    .filter((line, index) => !taken.has(index) && (line.trim() || !taken.has(index + 1) || !taken.has(index - 1)))
     .join('\n')
     .trim();
 
@@ -96,6 +87,20 @@ export function readMarkdownSpec(
     place,
     defaulted: (Object.keys(SPEC_DEFAULTS) as Defaulted[]).filter((key) => !(key in given)),
   };
+}
+
+function linesOf(parts: { start: number; end: number }[]): Set<number> {
+  return new Set(parts.flatMap(({ start, end }) => Array.from({ length: end - start }, (_, index) => start + index)));
+}
+
+/** The line of a key below the front matter, or -1. Taken for prose it would narrow nothing, and show hidden tests to the worker. */
+function strayKey(lines: string[], blocks: Block[]): number {
+  // Code further down is the project's own, unless it hides a test.
+  const code = linesOf(blocks.slice(1).filter(({ kind }) => kind === 'other'));
+  const hides = lines.some((line) => /\bhidden"?: *true\b/.test(line));
+  return lines.findIndex((line, index) =>
+    code.has(index) ? hides && /^\s*"?(tests|checks)"?:/.test(line) : KEY.test(line) || NARROWING.test(line),
+  );
 }
 
 /** Whether a Markdown file beside specs is meant as one. */

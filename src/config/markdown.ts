@@ -21,6 +21,8 @@ export interface Item extends Lines {
 export interface Block extends Lines {
   kind: 'heading' | 'paragraph' | 'list' | 'rule' | 'other';
   text: string;
+  /** Of a heading, from 1. */
+  depth?: number;
   items: Item[];
 }
 
@@ -51,11 +53,13 @@ export function blocksOf(text: string): Block[] {
   ];
   const blocks: Block[] = [];
   const within: Item[] = [];
-  for (const [index, { type, level, map }] of tokens.entries()) {
+  for (const [index, { type, tag, level, map }] of tokens.entries()) {
     if (type === 'list_item_close') within.pop();
     if (!map) continue;
     const [start, end] = map;
-    if (level === 0) blocks.push({ kind: KINDS[type] ?? 'other', start, end, text: wordsAt(index + 1), items: [] });
+    const depth = type === 'heading_open' ? Number(tag.slice(1)) : undefined;
+    if (level === 0)
+      blocks.push({ kind: KINDS[type] ?? 'other', depth, start, end, text: wordsAt(index + 1), items: [] });
     if (type !== 'list_item_open') continue;
     const first = tokens[index + 1]?.type === 'paragraph_open' ? tokens[index + 1] : undefined;
     const words = first ? wordsAt(index + 2).replace(/\s+/g, ' ') : '';
@@ -78,23 +82,27 @@ export function blocksOf(text: string): Block[] {
   }
 }
 
-export interface DoneList extends Lines {
-  items: Item[];
+export interface DoneList {
+  line: number;
+  /** The heading or line itself, and each list. */
+  parts: Lines[];
   criteria: string[];
 }
 
-/** Each "Done when" heading or line, with the items of the list that follows it. */
+/** Each "Done when" heading with all the lists of its section, and each such line with the lists that follow it. */
 export function doneLists(blocks: Block[]): DoneList[] {
-  return blocks.flatMap(({ kind, text, start, end }, index) => {
-    if (!DONE_WHEN.test(text.slice(text.lastIndexOf('\n') + 1))) return [];
-    // Another kind of bullet starts another list.
-    let [after, items] = [index + 1, [] as Item[]];
-    for (; blocks[after]?.kind === 'list'; after += 1) items = items.concat(blocks[after]?.items ?? []);
-    return {
-      start: kind === 'heading' ? start : end - 1,
-      end: items.at(-1)?.end ?? end,
-      items,
-      criteria: items.map(({ text, rest }) => `${text}\n${rest}`.trim()).filter(Boolean),
-    };
+  const isStart = ({ text }: Block): boolean => DONE_WHEN.test(text.slice(text.lastIndexOf('\n') + 1));
+  return blocks.flatMap((block, index) => {
+    if (!isStart(block)) return [];
+    const { depth, start, end } = block;
+    // Code between two items, or another kind of bullet, splits what its writer takes for one list.
+    const goesOn = (next: Block): boolean =>
+      !isStart(next) && (depth ? (next.depth ?? Infinity) > depth : next.kind === 'list' || next.kind === 'other');
+    const lists: Block[] = [];
+    for (let at = index + 1; blocks[at] && goesOn(blocks[at] as Block); at += 1)
+      if (blocks[at]?.kind === 'list') lists.push(blocks[at] as Block);
+    const line = depth ? start : end - 1;
+    const criteria = lists.flatMap(({ items }) => items.map(({ text, rest }) => `${text}\n${rest}`.trim()));
+    return { line, parts: [{ start: line, end }, ...lists], criteria: criteria.filter(Boolean) };
   });
 }

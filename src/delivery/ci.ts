@@ -29,12 +29,14 @@ export function judgeCi(target: string, required: Requirement[], reported: Check
       ...waiting(`CI has not finished: ${named(outstanding)}.`),
       unreported: unreported.map(({ name }) => name),
     };
-  // A forge lets a skipped check through, also one that was skipped because the job before it failed.
-  const isRed = reported.some(({ state }) => state === 'red');
-  const passed = checks.filter(({ name, state }) => state === 'green' || (!isRed && maySkip.includes(name)));
+  // A forge lets a skipped check through, also one that was skipped because the job before it failed or was cancelled.
+  const isUnsettled = reported.some(({ state }) => state === 'red' || state === 'pending');
+  const passed = checks.filter(({ name, state }) => state === 'green' || (!isUnsettled && maySkip.includes(name)));
   const skipped = requirements.filter(({ matches }) => !passed.some(matches));
   if (skipped.length > 0) {
-    const hint = isRed ? 'Another check is red.' : 'If it may be, name it as `forge.may_skip` in relay.yaml.';
+    const hint = isUnsettled
+      ? 'Another check has not passed.'
+      : 'If it may be, name it as `forge.may_skip` in relay.yaml.';
     return waiting(`A required check was skipped: ${named(skipped)}. ${hint}`);
   }
   const marked = passed.map(({ name, state }) => ({ name: state === 'green' ? name : `${name} (skipped)` }));

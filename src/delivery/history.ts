@@ -11,11 +11,39 @@ export async function combine(
   integration: string,
 ): Promise<{ tree: string; conflicts: string[] }> {
   const answer = await repository.memo.answers.get(`combine ${main} ${integration}`, async () => {
-    const oldBase = await lastShared(repository, main, integration);
+    const shared = await lastShared(repository, main, integration);
+    const oldBase = shared && ((await squashedIn(repository, main, integration, shared)) ?? shared);
     if (!oldBase) throw new Refusal(`${main} and ${integration} share no history.`);
     return JSON.stringify(await rebuildOn(repository, { oldBase, commit: main, newBase: integration }));
   });
   return JSON.parse(answer);
+}
+
+/** A forge that squashes a commit keeps its tree and drops its parents, so Relay remembers each that it pushes by its tree. */
+export async function rememberPushed(repository: Repository, commit: string): Promise<void> {
+  await repository.git(['update-ref', pushedRef(await treeOf(repository, commit)), commit]);
+}
+
+function pushedRef(tree: string): string {
+  return `refs/pushed/${tree}`;
+}
+
+/**
+ * The newest commit of `main` whose changes a squash has brought into `integration` since `shared`. Without it, a change
+ * that came in so and was then reverted on `main` would look like the integration branch's own, and be promoted.
+ */
+async function squashedIn(
+  repository: Repository,
+  main: string,
+  integration: string,
+  shared: string,
+): Promise<string | undefined> {
+  for (const { tree } of await commitsIn(repository, [integration, `^${main}`, `^${shared}`])) {
+    const original = (await repository.reader.read(pushedRef(tree)))?.id;
+    const held = original && (await mergeBase(repository, main, original));
+    if (held && !(await isAncestor(repository, held, integration))) return held;
+  }
+  return undefined;
 }
 
 /** The newest commit of `integration` that `main` has too, as itself or as a squashed or rebased copy. */

@@ -5,6 +5,7 @@ import { changeRequests } from './change-requests.js';
 import { judgeCi } from './ci.js';
 import type { Ci, Forge, Proposal, Pull } from './forge.js';
 import type { Connection, ForgeApi, HostedConfig, Requirement } from './forge-api.js';
+import { rememberPushed } from './history.js';
 import { Remote } from './remote.js';
 import { hasStatus, Transport } from './transport.js';
 import { whyNeverRuns } from './workflows.js';
@@ -48,7 +49,10 @@ export async function hostedForge(config: HostedConfig, repository: Repository, 
       for (const tip of tips) if (tip) await remote.fetch(tip);
       return tips;
     },
-    push: (branch, commit, ours) => remote.push(branch, commit, ours),
+    async push(branch, commit, ours): Promise<void> {
+      await rememberPushed(repository, commit);
+      await remote.push(branch, commit, ours);
+    },
     branches: (prefix) => remote.list(`${prefix}*`),
     deleteBranch: (branch, from) => remote.delete(branch, from),
     async propose(proposal): Promise<Pull> {

@@ -28,9 +28,12 @@ export async function isOnlyWorkOf(
 ): Promise<boolean> {
   for (const record of landed.flatMap(({ spec }) => store.spec(spec) ?? [])) {
     if (record.delivered.includes(commit)) return true;
+    // A squash has the tree that passed, with whatever the spec's base had taken from main.
+    const tree = await treeOf(repository, commit);
+    if ((await treeOf(repository, record.commit as string)) === tree) return true;
     const work = { oldBase: record.base as string, commit: record.commit as string };
     const [newBase = commit] = (await readCommit(repository, commit)).parents;
-    if ((await rebuildOn(repository, { ...work, newBase })).tree === (await treeOf(repository, commit))) return true;
+    if ((await rebuildOn(repository, { ...work, newBase })).tree === tree) return true;
   }
   return false;
 }

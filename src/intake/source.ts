@@ -24,6 +24,8 @@ export interface Source {
 /** Ends each comment of Relay's own. */
 export const STAMP_START = '<!-- relay ';
 
+const DONE = /^\W*(done|completed|finished)\W*$/i;
+
 export function issueSubject({ url, repo }: { url: string; repo: string }, number: number | ''): string {
   return `issue:${url}/${repo}#${number}`.toLowerCase();
 }
@@ -49,27 +51,39 @@ export function listSources(text: string): Source[] {
   const blocks = blocksOf(printable(text).normalize());
   const hasBox = (item: Item): boolean => item.ticked !== undefined || item.children.some(hasBox);
   const boxed = blocks.some(({ items }) => items.some(hasBox));
-  const open = (item: Item): Item[] => {
-    if (item.ticked || /^~~.*~~$/.test(item.text)) return [];
-    return !boxed || item.ticked === false ? [item] : item.children.flatMap(open);
+  const open = (item: Item, parents: string[]): { item: Item; parents: string[] }[] => {
+    if (item.text.startsWith('~~')) return [];
+    if (!boxed || item.ticked === false) return item.text ? [{ item, parents }] : [];
+    return item.children.flatMap((child) => open(child, [...parents, item.text]));
   };
-  let heading = '';
-  return blocks.flatMap(({ kind, text: words, items }) => {
-    if (kind === 'heading') heading = words;
-    if (!boxed && /^(done|completed|finished)\W*$/i.test(heading)) return [];
+
+  // A line such as `Done:` is a heading below all others.
+  let headings: { depth: number; text: string }[] = [];
+  const found = blocks.flatMap(({ kind, text: words, items, depth = 7 }) => {
+    if (kind === 'heading' || (kind === 'paragraph' && /^[^\n]*:[*_]*$/.test(words)))
+      headings = [...headings.filter((above) => above.depth < depth), { depth, text: words }];
+    if (!boxed && headings.some((above) => DONE.test(above.text))) return [];
+    const heading = headings.at(-1)?.text;
     return items
-      .flatMap(open)
-      .filter((item) => item.text)
-      .map(({ text: goal, rest }) => ({
-        subject: `item:${sha256(`${heading}\n${goal}`)}`,
-        id: slugOf(goal, 'item'),
-        goal,
-        done: [],
-        text: paragraphs(
-          `This is from the owner's list${heading && `, under "${oneLine(heading)}"`}:`,
-          fenced(`${goal}\n${rest}`.trim()),
-        ),
-      }));
+      .flatMap((item) => open(item, []))
+      .map((one) => ({ ...one, heading, name: [...one.parents, one.item.text].join('\n') }));
+  });
+
+  // An item may move to another heading, so that counts only where two items read alike.
+  const times = new Map<string, number>();
+  for (const { name } of found) times.set(name, (times.get(name) ?? 0) + 1);
+  return found.map(({ item: { text: goal, rest }, parents, heading, name }) => {
+    const above = [heading, ...parents].flatMap((one) => (one ? `"${oneLine(one)}"` : []));
+    return {
+      subject: `item:${sha256(times.get(name) === 1 ? name : `${heading}\n${name}`)}`,
+      id: slugOf(goal, 'item'),
+      goal,
+      done: [],
+      text: paragraphs(
+        `This is from the owner's list${above.length > 0 ? `, under ${above.join(' and ')}` : ''}:`,
+        fenced(`${goal}\n${rest}`.trim()),
+      ),
+    };
   });
 }
 

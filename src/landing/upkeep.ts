@@ -17,13 +17,11 @@ const SERIES: Series = { kind: 'upkeep', name: 'merge' };
 
 /** Whether each branch has something that the other lacks. Otherwise the next base already holds all of main. */
 export async function hasDiverged(landing: Landing, tips: Tips): Promise<boolean> {
-  const { repository, forge, store } = landing;
+  const { repository, forge } = landing;
   const { commit } = await baseAt(landing, tips);
   if (await isAncestor(repository, tips.main, commit)) return false;
   if (!forge.hosted) return true;
   // Where a forge squashes, the integration branch comes to hold main's changes, and never its commits.
-  const brought = store.last({ subject: subjectOf(SERIES), type: 'brought_in' })?.data;
-  if (brought?.main === tips.main && (await isAncestor(repository, brought.commit, commit))) return false;
   const { tree, conflicts } = await combine(repository, tips.main, commit);
   return conflicts.length > 0 || tree !== (await treeOf(repository, commit));
 }

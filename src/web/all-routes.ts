@@ -23,7 +23,7 @@ export function routerOfAll(flag: string | undefined, refresh: Refresh): Router 
   /** Listed afresh, since a home may register at any time. */
   const look = async (): Promise<{ sites: NamedSite[]; broken: string[] }> => {
     const [sites, broken] = [[] as NamedSite[], [] as string[]];
-    for (const home of await allHomes(flag)) {
+    for (const home of await allHomes(flag, (reason) => broken.push(reason))) {
       try {
         const site = { ...(opened.get(home.dir) ?? (await openSite(home))), name: home.name };
         sites.push(opened.set(home.dir, site).get(home.dir) as NamedSite);

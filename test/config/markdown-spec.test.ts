@@ -32,6 +32,13 @@ test('front matter holds the other keys, and none of it is context', () => {
   expect(read(keys + PLAIN)).toEqual({ spec: { ...SPEC, risk: 'low', tests }, defaulted: ['scope'] });
 });
 
+test('code and subheadings among the criteria drop none of them, and prose about risk is prose', () => {
+  const more =
+    '```\nscope: [openid]\n```\n- Third\n\n### Errors\n\n- Fourth\n\n## Notes\n\nRisk: it may be slow.\n\n- No criterion\n';
+  expect(read(PLAIN + more).spec.done.slice(2)).toEqual(['Third', 'Fourth']);
+  expect(read(PLAIN.replace('## Done when', 'Done when:') + more).spec.done.slice(2)).toEqual(['Third']);
+});
+
 test('nothing that was typed is lost', () => {
   const { spec } = read(`${PLAIN}  - also 0\n\nAfter.\n\n\`\`\`\n## Done when\n- quoted\n\`\`\`\n`);
   expect([spec.done[1], spec.context]).toEqual([
@@ -50,6 +57,11 @@ test.each([
   [`risk: low\n---\n${PLAIN}`, 'looks like front matter'],
   [`+++\nrisk = "low"\n+++\n${PLAIN}`, 'looks like front matter'],
   [PLAIN.replace('See', '---\nchecks: [make]\n---\nSee'), ':4: This looks like front matter'],
+  [`${PLAIN}\nRisk: High\n`, ':10: This looks like'],
+  [PLAIN.replace('See', '- **Scope:** src/\n\nSee'), ':3: This looks like'],
+  [PLAIN.replace('See', '---\ntitle: Slugs\nrisk: low\n---\nSee'), ':5: This looks like'],
+  [`\`\`\`yaml\nrisk: low\n\`\`\`\n${PLAIN}`, ':2: This looks like'],
+  [`${PLAIN}\n\`\`\`yaml\ntests:\n  - { path: a, content: b, hidden: true }\n\`\`\`\n`, ':11: This looks like'],
   [`---\n\nscpoe: src/\n---\n${PLAIN}`, ':3: scpoe is not a known key'],
   [`---\ngoal: Other\n---\n${PLAIN}`, ':2: goal comes from the first heading'],
   [`---\nid: other\n---\n${PLAIN}`, 'differs from the id'],
@@ -64,10 +76,24 @@ test('a name that cannot be an id is refused', () => {
 });
 
 test.each([
-  ['- [ ] One\n- [x] Old\n- a note\n  - [ ] Two\n- [X] Parent\n  - [ ] Moot\n\n```\n- [ ] Quoted\n```', ['One', 'Two']],
+  [
+    '- [ ] One\n- [x] Old\n- a note\n  - [ ] Two\n- [X] Parent\n  - [ ] Left\n\n```\n- [ ] Quoted\n```',
+    ['One', 'Two', 'Left'],
+  ],
+  ['## Done\n### v1\n- Old\n## Next\n- One\n- ~~Two~~ (dropped)\n\nDone:\n- Older', ['One']],
   ['# To do\n* One\n  - its detail\n* ~~Old~~\n\n1. Two\n\n## Done\n- Older', ['One', 'Two']],
   ['-\u00a0[\u00a0]\u00a0One\n\u001b[1m- [ ] Cafe\u0301\u001b[0m', ['One', 'Café']],
   ['Only prose.', []],
 ])('the open items of list %#', (text, goals) => {
   expect(listSources(text).map(({ goal }) => goal)).toEqual(goals);
+});
+
+test('an item stays the same when it moves to another heading, and items that read alike stay apart', () => {
+  const subjects = (text: string) => listSources(text).map(({ subject }) => subject);
+  expect(subjects('## Now\n- One')).toEqual(subjects('## Later\n- One'));
+  const nested = '- Web\n  - [ ] Add tests\n- API\n  - [ ] Add tests';
+  for (const text of [nested, '## Web\n- Add tests\n## API\n- Add tests']) {
+    expect(new Set(subjects(text)).size).toBe(2);
+    expect(listSources(text)[1].text).toContain('under "API"');
+  }
 });

@@ -1,4 +1,4 @@
-import { cpSync, readdirSync, realpathSync } from 'node:fs';
+import { cpSync, readdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
@@ -109,6 +109,14 @@ test("status --all and ui --all put every home's needs first, with commands that
 
   await here.paste(/RELAY_HOME=\S+ relay dismiss theirs/.exec(shown)[0]);
   expect([specOf(other, 'theirs').state, specOf(here, 'mine').state]).toEqual(['cancelled', 'unapproved']);
+
+  writeFileSync(join(other.home, 'home.json'), '');
+  const damaged = await here.try('status', '--all');
+  expect([damaged.exitCode, damaged.stdout.includes('mine'), damaged.stderr.includes(other.home)]).toEqual([
+    0,
+    true,
+    true,
+  ]);
 });
 
 test("a linked worktree finds its repository's home, makes no other, and has its own HEAD", async () => {

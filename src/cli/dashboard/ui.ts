@@ -9,7 +9,7 @@ import { catchUp } from '../work/current.js';
 
 export async function ui(options: CommonOptions & { port: number; all?: boolean }): Promise<void> {
   // With no home at all, this says so before an address is printed.
-  if (options.all) await allHomes(options.home);
+  if (options.all) await allHomes(options.home, note);
   const { url, close } = await (options.all
     ? serveAll(options.home, options.port, catchUp)
     : serveDashboard(findHome(options.home), options.port, catchUp));

@@ -6,7 +6,7 @@ import { needsOf } from '../../needs/needs.js';
 import { today } from '../../store/daily-spending.js';
 import { SharedLimits } from '../../store/shared-limits.js';
 import { openStore, type Store } from '../../store/store.js';
-import { type Span, styled } from '../output.js';
+import { note, type Span, styled } from '../output.js';
 import { catchUp } from './current.js';
 import { type Report, statusFields } from './status-report.js';
 import { needLines, specLines } from './status-table.js';
@@ -23,7 +23,7 @@ const stores = new Map<string, Store>();
 /** All homes together, the needs of all first. Only the current one lists every finished spec. */
 export async function reportAll(flag: string | undefined): Promise<Report> {
   const seen: Seen[] = [];
-  for (const home of await allHomes(flag)) seen.push(await look(home));
+  for (const home of await allHomes(flag, note)) seen.push(await look(home));
   const shared = seen.map(({ home }) => SharedLimits.on(home)).find(Boolean);
   const limits = shared && { ...shared.totals, spent: shared.spent(today()) };
   const fieldsOf = ({ home, store, needs }: Seen): string =>

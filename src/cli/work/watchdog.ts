@@ -44,9 +44,15 @@ export async function watchdog(options: WatchdogOptions): Promise<void> {
   const { all, concurrency, dailyUsd, json } = options;
   if (!all && (concurrency ?? dailyUsd) !== undefined)
     throw new InputError('--concurrency and --daily-usd go with --all.');
+  const broken = new Set<string>();
+  const onBroken = (reason: string): void => {
+    if (!broken.has(reason)) note(reason);
+    broken.add(reason);
+    if (options.once) process.exitCode = 1;
+  };
   const only = all ? undefined : findHome(options.home);
   const homes = async (): Promise<(Home & { name?: string })[]> =>
-    only ? [only] : (await allHomes(options.home)).filter(isRegistered);
+    only ? [only] : (await allHomes(options.home, onBroken)).filter(isRegistered);
   if (all) {
     if (locateHome(options.home)) registerHome(findHome(options.home));
     await homes();

@@ -12,7 +12,7 @@ const CONCLUSIONS: Record<string, Check['state']> = {
 };
 const STATUSES: Record<string, Check['state']> = { success: 'green', failure: 'red', error: 'red' };
 
-type Run = Check & { run: number };
+type Run = Check & { run: number; suite?: number };
 
 export async function checksOn(client: Client, ref: string): Promise<Check[]> {
   const { octokit, paged } = client;
@@ -20,8 +20,13 @@ export async function checksOn(client: Client, ref: string): Promise<Check[]> {
   const statuses = await octokit.paginate(octokit.rest.repos.listCommitStatusesForRef, { ...paged, ref });
   const latest = new Map(statuses.toReversed().map((status) => [status.context, status]));
   const runs = (await checkRuns(client, ref)) ?? (await actionsJobs(client, ref));
-  // `filter=latest` works within one check suite, and each run of a workflow has its own.
-  const newest = new Map(runs.sort((a, b) => a.run - b.run).map((run) => [`${run.app} ${run.name}`, run]));
+  // `filter=latest` works within one check suite, and each run of a workflow has its own. Two workflows may name a job alike.
+  const hasTwins = new Set(runs.map(({ name }) => name)).size < runs.length;
+  const known = hasTwins ? await workflowRuns(client, ref).catch(unlessDenied) : [];
+  const workflowOf = new Map(known?.map(({ check_suite_id, workflow_id }) => [check_suite_id, workflow_id]));
+  const newest = new Map(
+    runs.sort((a, b) => a.run - b.run).map((run) => [`${run.app} ${workflowOf.get(run.suite)} ${run.name}`, run]),
+  );
   return [
     ...[...latest.values()].map(({ context, state, description, target_url }) => ({
       name: context,
@@ -36,12 +41,13 @@ export async function checksOn(client: Client, ref: string): Promise<Check[]> {
 export async function checkRuns({ octokit, paged }: Client, ref: string): Promise<Run[] | undefined> {
   try {
     const runs = await octokit.paginate(octokit.rest.checks.listForRef, { ...paged, ref, filter: 'latest' });
-    return runs.map(({ id, name, conclusion, output, html_url, app }) => ({
+    return runs.map(({ id, name, conclusion, output, html_url, app, check_suite }) => ({
       name,
       state: CONCLUSIONS[conclusion ?? ''] ?? 'pending',
       detail: [output.title, output.summary, output.text, html_url].filter(Boolean).join('\n'),
       app: app?.id,
       run: id,
+      suite: check_suite?.id,
     }));
   } catch (error) {
     if (hasStatus(error, 403)) return undefined;
@@ -49,16 +55,25 @@ export async function checkRuns({ octokit, paged }: Client, ref: string): Promis
   }
 }
 
-async function actionsJobs({ octokit, paged }: Client, head_sha: string): Promise<Run[]> {
+function workflowRuns(
+  { octokit, paged }: Client,
+  head_sha: string,
+): Promise<{ id: number; workflow_id: number; check_suite_id?: number }[]> {
+  return octokit.paginate(octokit.rest.actions.listWorkflowRunsForRepo, { ...paged, head_sha });
+}
+
+async function actionsJobs(client: Client, commit: string): Promise<Run[]> {
+  const { octokit, paged } = client;
   const { actions } = octokit.rest;
   const found: Run[] = [];
-  for (const { id: run_id } of await octokit.paginate(actions.listWorkflowRunsForRepo, { ...paged, head_sha })) {
+  for (const { id: run_id, check_suite_id: suite } of await workflowRuns(client, commit)) {
     for (const job of await octokit.paginate(actions.listJobsForWorkflowRun, { ...paged, run_id, filter: 'latest' }))
       found.push({
         name: job.name,
         state: CONCLUSIONS[job.conclusion ?? ''] ?? 'pending',
         detail: job.html_url ?? '',
         run: job.id,
+        suite,
       });
   }
   return found;

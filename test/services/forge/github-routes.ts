@@ -81,7 +81,7 @@ function checkRoutes(github: GithubState): Record<string, Handler> {
     [`GET ${REPO}/commits/{ref}/check-runs`]: unless('checks', ({ ref }) => {
       const check_runs = runsOn(ref)
         .toReversed()
-        .map((run) => ({ ...job(run), output: { summary: run.summary ?? null } }));
+        .map((run) => ({ ...job(run), check_suite: { id: run.id + 2000 }, output: { summary: run.summary ?? null } }));
       return [200, { total_count: check_runs.length, check_runs }];
     }),
     [`GET ${REPO}/check-runs/{check_run_id}/annotations`]: unless('checks', ({ check_run_id }) => [
@@ -91,7 +91,7 @@ function checkRoutes(github: GithubState): Record<string, Handler> {
     [`GET ${REPO}/actions/runs`]: unless('actions', ({ head_sha }) => {
       const workflow_runs = runsOn(head_sha)
         .toReversed()
-        .map(({ id }) => ({ id: id + 1000 }));
+        .map(({ id, workflow = 1 }) => ({ id: id + 1000, check_suite_id: id + 2000, workflow_id: workflow }));
       return [200, { total_count: workflow_runs.length, workflow_runs }];
     }),
     [`GET ${REPO}/actions/runs/{run_id}/jobs`]: unless('actions', ({ run_id }) => [

@@ -140,25 +140,29 @@ describe('merge methods', () => {
       { commits: { sign: true } },
     ));
 
-  test('a repository that only squashes takes change after change to the same line, and a hotfix, to main', async () => {
+  test('a repository that only squashes takes change after change to one line to main, and not what was reverted there', async () => {
     const site = await githubSite();
     Object.assign(site.github.settings, { allow_merge_commit: false, allow_rebase_merge: false });
     const { owner, runCi, pushTo, files } = await hostedShop(site);
     await grant(owner, 'launch,merge,promote');
-    const onMain = () => site.github.git('show', 'main:src/stock');
-    for (const word of ['one', 'two']) {
-      owner.drop(job(word, `echo ${word} >src/stock`));
-      for (let rounds = 0; onMain() !== word; rounds += 1) {
+    const runUntil = async (branch: string, word: string) => {
+      for (let rounds = 0; site.github.git('show', `${branch}:src/stock`) !== word; rounds += 1) {
+        if (rounds > 0) await runCi();
         await owner.runUntilIdle();
         expect([rounds < 6, await owner.needs()]).toEqual([true, []]);
-        if (word === 'two' && rounds === 1) await pushTo('main', { 'src/hotfix': '' });
-        await runCi();
       }
-    }
-    expect([await files('main'), await files(TARGET)]).toEqual([
-      ['hotfix', 'stock'],
-      ['hotfix', 'stock'],
-    ]);
+    };
+    owner.drop(job('one', 'echo one >src/stock'));
+    await runUntil('main', 'one');
+    const hotfix = await pushTo('main', { 'src/hotfix': '' });
+    owner.drop(job('two', 'echo two >src/stock'));
+    await runUntil(TARGET, 'two');
+    expect(await files(TARGET)).toEqual(['hotfix', 'stock']);
+
+    const revert = site.github.git('commit-tree', `${hotfix}^^{tree}`, '-p', hotfix, '-m', 'Revert');
+    site.github.git('update-ref', 'refs/heads/main', revert, hotfix);
+    await runUntil('main', 'two');
+    expect([await files('main'), await files(TARGET)]).toEqual([['stock'], ['stock']]);
     expect(site.github.mergeCalls).not.toContain(405);
     expect(site.github.git('rev-list', '--merges', 'main', TARGET)).toBe('');
     expect((await owner.status('two')).on_main).toBe(true);
@@ -167,13 +171,17 @@ describe('merge methods', () => {
 
 describe('checks', () => {
   test.each([[{}], [{ fineGrained: true }]])('the newest run of each counts, for the token %j', (token) =>
-    withPull(classic({}, token), async ({ commit, report, ci }) => {
+    withPull(classic({}, token), async ({ github, commit, report, ci }) => {
       const states = [];
       for (const state of ['cancelled', 'failure', 'pending', 'success']) {
         await report(commit, state);
         states.push((await ci()).state);
       }
-      expect(states).toEqual(['waiting', 'red', 'waiting', 'green']);
+      await report(commit, 'failure');
+      await report(commit, 'success');
+      // The same name in another workflow is another check.
+      github.runs.at(-1).workflow = 2;
+      expect([...states, (await ci()).state]).toEqual(['waiting', 'red', 'waiting', 'green', 'red']);
     }),
   );
 
@@ -193,8 +201,10 @@ describe('checks', () => {
       async ({ commit, report, ci, merge, doctor }) => {
         expect((await ci()).reason).toBe('CI has not finished: e2e.');
         await report(commit, 'skipped', 'e2e');
-        await report(commit, 'failure', 'build');
-        expect((await ci()).reason).toContain('A required check was skipped: e2e. Another check is red.');
+        for (const state of ['failure', 'cancelled']) {
+          await report(commit, state, 'build');
+          expect((await ci()).reason).toContain('A required check was skipped: e2e. Another check has not passed.');
+        }
         await report(commit, 'success', 'build');
         expect((await ci()).reason).toBe(`CI is green: ${REQUIRED_CHECK}, e2e (skipped).`);
         expect(await doctor()).toContain(`ok: ${TARGET} requires ${REQUIRED_CHECK}, e2e.`);
