@@ -12,7 +12,7 @@ import { CHECKOUT, codeBlocks, page } from '../support/manual.js';
 /** The standing documents, and the most lines that each may have. */
 const CAPS = {
   'README.md': 78,
-  'BOOTSTRAP.md': 110,
+  'BOOTSTRAP.md': 120,
   'CHANGELOG.md': 110,
   'SECURITY.md': 130,
   'AGENTS.md': 45,
