@@ -8,7 +8,7 @@ import type { Place } from './typed/read.js';
 import { readCommand, readDuration, readGlobs, readPath } from './typed/values.js';
 
 /** Evidence is judged by the rules that its policy names. Raise this whenever the same runs come to be judged differently. */
-const GRADING_RULES = 3;
+const GRADING_RULES = 4;
 
 type GlobList = 'setup_inputs' | 'build_outputs' | 'tests' | 'locked' | 'high_risk' | 'generated';
 

@@ -26,7 +26,7 @@ const SANDBOX: SandboxConfig = {
 };
 
 const POLICY: Policy = {
-  rules: 3,
+  rules: 4,
   folder: '',
   setup_inputs: [],
   allow_hosts: [],
