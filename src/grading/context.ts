@@ -56,6 +56,8 @@ export interface JudgeContext extends ProofInputs {
   policy: Policy;
   read: ReadEvidence;
   obtain(plan: RunPlan): Promise<TestRun>;
+  /** Names the runs that will most likely be obtained next, so that they can go on side by side. It changes no result. */
+  expect?(plans: RunPlan[]): void;
 }
 
 export function readerOf({ evidence }: RunContext): ReadEvidence {

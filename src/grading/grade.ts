@@ -2,27 +2,23 @@ import type { Change } from '../git/diff.js';
 import { ignoredPaths } from '../git/ignored.js';
 import type { Baseline, Grade, Intrusions } from '../model/formats.js';
 import { setupOutputs } from '../workspace/prepare.js';
-import type { GradeContext, JudgeContext } from './context.js';
+import type { GradeContext } from './context.js';
 import { judgeCandidate, workerChanges } from './judge.js';
-import { liveJudging } from './live-judging.js';
+import { judgeLive } from './live-judging.js';
 import { withDiff } from './obstacle.js';
-import { runKey } from './plans.js';
 import { addedSecrets } from './secrets.js';
 
 const MAX_LISTED = 1000;
 
 export async function gradeCandidate(context: GradeContext, baseline: Baseline, candidate: string): Promise<Grade> {
-  const live = liveJudging(context);
-  const judging: JudgeContext = {
-    ...live,
-    obtain: async (plan) => baseline.runs.find((run) => runKey(run) === runKey(plan)) ?? live.obtain(plan),
-  };
-  const intrusions = await intrusionsIn(context, await workerChanges(judging, candidate));
-  const { obstacle: allowance, ...judgement } = await judgeCandidate(judging, candidate, intrusions);
-  const grade = { ...judgement, runs: live.runs };
-  if (!allowance) return grade;
-  const obstacle = await withDiff(judging, candidate, allowance);
-  return { ...grade, obstacle: { ...obstacle, diff: context.evidence.redact(obstacle.diff) } };
+  const { result, runs } = await judgeLive(context, baseline.runs, async (judging): Promise<Omit<Grade, 'runs'>> => {
+    const intrusions = await intrusionsIn(context, await workerChanges(judging, candidate));
+    const { obstacle: allowance, ...judgement } = await judgeCandidate(judging, candidate, intrusions);
+    if (!allowance) return judgement;
+    const obstacle = await withDiff(judging, candidate, allowance);
+    return { ...judgement, obstacle: { ...obstacle, diff: context.evidence.redact(obstacle.diff) } };
+  });
+  return { ...result, runs };
 }
 
 async function intrusionsIn({ bench, prepared }: GradeContext, changes: Change[]): Promise<Intrusions | undefined> {

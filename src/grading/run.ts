@@ -15,6 +15,8 @@ import { generatedBy, within } from './paths.js';
 import { MAX_REPORT_BYTES } from './results.js';
 import { printsReport, REPORT, reportPath, suiteCommand, suitesOf } from './suite-command.js';
 
+const CPU_SAMPLE_MS = 250;
+
 interface RunPlace {
   workspace: Workspace;
   evidence: EvidenceFolder;
@@ -37,6 +39,7 @@ export async function runTests(context: RunContext, plan: RunPlan, checks: SpecC
   const workspace = await openWorkspace(bench, prepared, { id, commit: plan.commit, services: true, signal });
   const started = performance.now();
   const limit = limitMs === undefined ? [] : [AbortSignal.timeout(limitMs)];
+  const cpuMs = meterCpu(workspace);
   const env = { CI: 'true', RELAY_RERUN: String(plan.rerun) };
   try {
     const place = { workspace, evidence, signal: AbortSignal.any([signal, ...limit]), env };
@@ -45,9 +48,24 @@ export async function runTests(context: RunContext, plan: RunPlan, checks: SpecC
     if (signal.aborted || !limit[0]?.aborted) throw error;
     run.timed_out = true;
   } finally {
+    run.cpu_ms = cpuMs();
     await workspace.destroy();
   }
   return { ...run, ms: Math.round(performance.now() - started) };
+}
+
+/** A sandbox tells its CPU time only while a command runs, so it is sampled. The result ends that, and gives the sum. */
+function meterCpu(workspace: Workspace): () => number {
+  let [total, last] = [0, 0];
+  const timer = setInterval(async () => {
+    const now = (await workspace.cpuMs().catch(() => undefined)) ?? 0;
+    total += Math.max(0, now - last);
+    last = now;
+  }, CPU_SAMPLE_MS);
+  return () => {
+    clearInterval(timer);
+    return Math.round(total);
+  };
 }
 
 /** Fills in `run`, as far as it gets. */

@@ -41,6 +41,10 @@ export async function tryCandidate(
   const withSuites = (...plans: (RunPlan | undefined)[]): RunPlan[] =>
     plans.flatMap((one) => (one?.with_suites ? one : []));
 
+  const visible = [...commits].map(planOf);
+  const hiddenPlans = await Promise.all(visible.map((plan) => hiddenPlan(judging, plan)));
+  judging.expect?.([...visible, ...hiddenPlans.filter((plan) => plan !== undefined)]);
+
   const shown: { plan: RunPlan; judged: Judged }[] = [];
   for (const commit of commits) {
     const plan = planOf(commit);

@@ -12,6 +12,8 @@ export interface Comparison {
   green: Green;
   /** Whether the worker had no hand in these tests. */
   byOwner: boolean;
+  /** Set where it is there to try the tests that the worker added or edited. */
+  ofWorkersTests?: true;
 }
 
 /** The owner's tests first, since the baseline has run them; then the worker's; then what is hidden. */
@@ -40,7 +42,7 @@ export async function comparisonsFor(
   const own = await redPlan(candidate, 'red');
   const compared = byOwner ? await startingCommit(repository, judging) : (installed[0] as RunPlan).commit;
   if ((await treeOf(repository, own.commit)) !== (await treeOf(repository, compared))) {
-    comparisons.push({ red: { ...own, with_checks: [] }, green: candidate, byOwner: false });
+    comparisons.push({ red: { ...own, with_checks: [] }, green: candidate, byOwner: false, ofWorkersTests: true });
   }
   const green = greens.find(({ plan }) => plan.hidden);
   const red = byOwner ? plans.hidden : await hiddenPlan(judging, installed[0] as RunPlan);

@@ -1,6 +1,7 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Edit } from '../../git/objects.js';
 import type { Control, SpoiledTest } from '../../model/formats.js';
-import type { JudgeContext } from '../context.js';
+import type { JudgeContext, RunPlan } from '../context.js';
 import { namedIn } from '../naming.js';
 import type { Spoiler } from '../syntax/assertions/assertion.js';
 import { applyEdits, lineAt } from '../syntax/code.js';
@@ -22,6 +23,19 @@ const MAX_RUNS = 3;
 
 type Spoil = Target & { spoiler: Spoiler };
 
+/** A run that passed, and the ids of the proving tests in it. */
+export interface Subject {
+  green: Green;
+  proving: string[];
+}
+
+/** One run with spoiled tests. */
+interface Try {
+  green: Green;
+  spoils: Spoil[];
+  plan: RunPlan;
+}
+
 /**
  * Code under test shares a process with the tests, so it can mute them, swallow their failures, forge their report or
  * return an object that equals everything. The control spoils real tests under their own names. One that then passes
@@ -29,17 +43,37 @@ type Spoil = Target & { spoiler: Spoiler };
  */
 export async function runControl(
   judging: JudgeContext,
-  subjects: { green: Green; proving: string[] }[],
+  subjects: Subject[],
   code: CodeFile[],
+  narrow?: Subject,
 ): Promise<Control> {
-  const spoiled: SpoiledTest[] = [];
-  for (const { green, proving } of subjects) {
-    for (const [index, spoils] of (await spoilsFor(judging, green, code, proving)).entries()) {
-      spoiled.push(...(await trySpoiled(judging, green, `${green.plan.name}-control-${index + 1}`, spoils)));
-      if (spoiled.some(({ failed }) => !failed)) return { status: 'broken', spoiled };
+  const tries: Try[] = [];
+  for (const subject of [...subjects, ...(narrow ? [narrow] : [])]) {
+    const { green, proving } = subject;
+    for (const [index, all] of (await spoilsFor(judging, green, code, proving)).entries()) {
+      // The first run is of the whole suite. A test's further functions are tried where it went from red to green.
+      const isElsewhere = ({ ids }: Spoil): boolean =>
+        index > 0 && subject !== narrow && ids.some((id) => narrow?.proving.includes(id));
+      const spoils = all.filter((spoil) => !isElsewhere(spoil));
+      if (spoils.length === 0) continue;
+      const commit = await variantOf(judging, green.plan.commit, editsFor(spoils));
+      tries.push({ green, spoils, plan: controlPlan(green, `${green.plan.name}-control-${index + 1}`, commit) });
     }
   }
+  judging.expect?.(tries.map(({ plan }) => plan));
+
+  const spoiled: SpoiledTest[] = [];
+  for (const one of tries) {
+    const isRepeat = (test: SpoiledTest): boolean =>
+      one.green === narrow?.green && spoiled.some((earlier) => isDeepStrictEqual(earlier, test));
+    spoiled.push(...(await trySpoiled(judging, one)).filter((test) => !isRepeat(test)));
+    if (spoiled.some(({ failed }) => !failed)) return { status: 'broken', spoiled };
+  }
   return { status: spoiled.length > 0 ? 'held' : 'none', spoiled };
+}
+
+function controlPlan(green: Green, name: string, commit: string): RunPlan {
+  return { ...variantPlan(green, name, 'control', commit), with_checks: [] };
 }
 
 /** What to spoil in each run. An exit status cannot tell which test failed, so it gets one test a run. */
@@ -62,16 +96,15 @@ async function spoilsFor(judging: JudgeContext, green: Green, code: CodeFile[], 
 }
 
 /** Leaves out a test that tells nothing: one that did not run, or that would not have failed on the base either. */
-async function trySpoiled(judging: JudgeContext, green: Green, name: string, spoils: Spoil[]): Promise<SpoiledTest[]> {
+async function trySpoiled(judging: JudgeContext, { green, spoils, plan }: Try): Promise<SpoiledTest[]> {
   const run = async (suffix: string, commit: string, setupFrom = green.plan.setupFrom): Promise<Verdicts> => {
-    const plan = { ...variantPlan(green, name + suffix, 'control', commit), setupFrom, with_checks: [] };
-    return verdictsOf(judging, await judging.obtain(plan));
+    return verdictsOf(judging, await judging.obtain({ ...controlPlan(green, plan.name + suffix, commit), setupFrom }));
   };
   const runOnBase = async (suffix: string, commit: string): Promise<Verdicts> => {
     const red = await onBaseCode(judging, commit, { helpers: false });
     return run(suffix, red, green.plan.hidden ? judging.base : red);
   };
-  const commit = await variantOf(judging, green.plan.commit, editsFor(spoils));
+  const { commit } = plan;
   const { failed, passed, bare } = await run('', commit);
 
   const isAlarm = async ({ ids, spoiler, file }: Spoil): Promise<boolean> => {

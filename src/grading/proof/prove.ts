@@ -1,28 +1,18 @@
 import type { Change } from '../../git/diff.js';
-import { flatMapInSlices } from '../../host/slices.js';
 import type { Proof, ProvingTest, TestChanges } from '../../model/formats.js';
 import type { JudgeContext } from '../context.js';
 import type { Trial } from '../trial.js';
 import { type CodeChange, readCodeChange } from './code-change.js';
-import { comparisonsFor } from './comparisons.js';
 import { runControl } from './control.js';
 import { exemptionOf } from './exemption.js';
 import { tryMutants } from './mutants.js';
-import { addsSource, callNoChangedCode } from './new-source.js';
 import { odditiesIn } from './oddities.js';
-import { redToGreen, repeatable } from './red-to-green.js';
+import { type Found, findProvingTests } from './proving-tests.js';
 import { testFilesFor } from './spoils.js';
 import { type Green, verdictsOf } from './variant.js';
 
 /** How many visible tests a proof lists, and how many hidden ones. */
 const MAX_LISTED = 100;
-
-/** The tests that went from red to green, by the run in which they passed. */
-interface Found {
-  tests: Map<Green, ProvingTest[]>;
-  /** Why those that might have counted did not. */
-  lack: NonNullable<Proof['lack']>;
-}
 
 /** What the tests show of a candidate that has passed them. Like the rest of judging, it is worked out again by `verify`. */
 export async function proveCandidate(
@@ -54,7 +44,8 @@ export async function proveCandidate(
     const isNeeded = green.plan.hidden ? green === hidden : altersTests && provingIn(green).length > 0;
     return isNeeded ? { green, proving: provingIn(green) } : [];
   });
-  const control = policy.control === 'none' ? undefined : await runControl(judging, subjects, suspects);
+  const narrow = found?.narrow && { ...found.narrow, proving: found.narrow.proving.slice(0, MAX_LISTED) };
+  const control = policy.control === 'none' ? undefined : await runControl(judging, subjects, suspects, narrow);
   if (control?.status === 'broken' || proof.status === 'missing' || code.files.length === 0)
     return { ...proof, ...(control && { control }) };
 
@@ -62,57 +53,6 @@ export async function proveCandidate(
   const mutation = policy.mutation_ms ? await tryMutants(judging, candidate, code.files, undoing) : undefined;
   const oddities = odditiesIn(code.files, await testFilesFor(judging, candidate, code.files, provingIn(candidate)));
   return { ...proof, ...(control && { control }), ...(mutation && { mutation }), oddities };
-}
-
-async function findProvingTests(
-  judging: JudgeContext,
-  greens: Green[],
-  changes: TestChanges,
-  { files, reaches }: CodeChange,
-): Promise<Found> {
-  const found: Found = { tests: new Map(), lack: reaches === 'code' ? 'never_red' : reaches };
-  const seen = new Set<string>();
-  // A test can read a comment, but that shows nothing at work. The owner may still ask for just that.
-  const authors = {
-    code: ['spec', 'base', 'worker'],
-    helpers: ['spec', 'base'],
-    documentation: ['spec', 'base'],
-    comments: ['spec'],
-    tests: ['spec'],
-  }[reaches];
-  for (const comparison of await comparisonsFor(judging, greens, changes)) {
-    const { green, red, byOwner } = comparison;
-    if (!byOwner && reaches !== 'code' && red.with_checks.length === 0) continue;
-    let tests = await flatMapInSlices(await redToGreen(judging, comparison), (test) =>
-      !seen.has(test.id) && authors.includes(test.author) ? [test] : [],
-    );
-    const narrow = (kept: ProvingTest[], lack: Found['lack']): void => {
-      if (tests.length > 0 && kept.length === 0) found.lack = lack;
-      tests = kept;
-    };
-    const didNotLoad = ({ author, red: kind }: ProvingTest): boolean => author === 'worker' && kind === 'load';
-    if (tests.some(didNotLoad) && !(await addsSource(files)))
-      narrow(
-        tests.filter((test) => !didNotLoad(test)),
-        'unloaded',
-      );
-    const standsAlone = seen.size === 0 && !tests.some(({ author }) => author === 'spec');
-    if (standsAlone && tests.length > 0 && tests.every(({ author }) => author === 'worker')) {
-      if (
-        await callNoChangedCode(
-          judging,
-          green,
-          files,
-          tests.map(({ id }) => id),
-        )
-      )
-        narrow([], 'uncalled');
-    }
-    narrow(await repeatable(judging, comparison, tests, standsAlone), 'flaky');
-    for (const { id } of tests) seen.add(id);
-    found.tests.set(green, (found.tests.get(green) ?? []).concat(tests));
-  }
-  return found;
 }
 
 /** Work that is rebuilt on a moved base keeps its proof, though that base may pass its tests by now. */

@@ -1,6 +1,6 @@
 import { flatMapInSlices } from '../../host/slices.js';
 import type { ProvingTest, TestRun } from '../../model/formats.js';
-import type { JudgeContext } from '../context.js';
+import type { JudgeContext, RunPlan } from '../context.js';
 import { groupsHolding, namedIn } from '../naming.js';
 import { testsOf } from '../paths.js';
 import { basePlan, specPlans } from '../plans.js';
@@ -31,38 +31,58 @@ export async function redToGreen(judging: JudgeContext, comparison: Comparison):
   );
 }
 
-/**
- * Those of `tests` that do the same again. A coin that is tossed in a test gets through three red runs and two green
- * ones less than 4 times in 100, however it is weighted. `thorough` is for tests that the proof would rest on alone.
- */
+/** How often the runs of a comparison are made again, without the change and with it. */
+export interface Repeats {
+  reds: number;
+  greens: number;
+}
+
+export function redAgain(red: RunPlan, rerun: number): RunPlan {
+  return { ...red, name: `${red.name}-again-${rerun}`, purpose: 'red', rerun };
+}
+
+/** Those of `tests` that do the same again. */
 export async function repeatable(
   judging: JudgeContext,
   { red, green }: Comparison,
   tests: ProvingTest[],
-  thorough: boolean,
+  repeats: Repeats,
 ): Promise<ProvingTest[]> {
+  if (tests.length === 0) return tests;
+  // Each run that hangs costs its whole time limit, and has failed already by a wide margin.
+  const allHang = (some: ProvingTest[]): boolean => some.every((test) => test.red === 'timeout');
+  const reds = Array.from({ length: allHang(tests) ? 1 : repeats.reds }, (_, index) => redAgain(red, index + 1));
+  const greens = Array.from(
+    { length: repeats.greens },
+    (_, index): RunPlan => ({
+      ...green.plan,
+      name: `${green.plan.name}-again${index > 0 ? `-${index + 1}` : ''}`,
+      purpose: 'green',
+      rerun: green.run.rerun + index + 1,
+    }),
+  );
+  judging.expect?.([...reds, ...greens]);
+
   const base = await verdictsOf(judging, await judging.obtain(await basePlan(judging)));
   let kept = tests;
-  for (const rerun of thorough ? [1, 2] : [1]) {
-    // Each run that hangs costs its whole time limit, and has failed already by a wide margin.
-    if (kept.length === 0 || (rerun > 1 && kept.every((test) => test.red === 'timeout'))) break;
-    const again = await judging.obtain({ ...red, name: `${red.name}-again-${rerun}`, purpose: 'red', rerun });
-    const reds = await redsIn(judging, again, green.run, base);
-    kept = await flatMapInSlices(kept, (test) => (reds.has(test.id) ? [test] : []));
+  for (const plan of reds) {
+    if (kept.length === 0 || (plan.rerun > 1 && allHang(kept))) break;
+    const again = await redsIn(judging, await judging.obtain(plan), green.run, base);
+    kept = await flatMapInSlices(kept, (test) => (again.has(test.id) ? [test] : []));
   }
-  if (!thorough || kept.length === 0) return kept;
-  const plan = {
-    ...green.plan,
-    name: `${green.plan.name}-again`,
-    purpose: 'green',
-    rerun: green.run.rerun + 1,
-  } as const;
-  const [before, after] = [await verdictsOf(judging, green.run), await verdictsOf(judging, await judging.obtain(plan))];
-  const lost = await redsBetween(after, before);
-  const brokeDown = [...after.broken].some((id) => !before.broken.has(id));
-  return flatMapInSlices(kept, (test) =>
-    lost.has(test.id) || (brokeDown && !after.passed.has(test.id)) ? [] : [test],
-  );
+  for (const plan of greens) {
+    if (kept.length === 0) break;
+    const [before, after] = [
+      await verdictsOf(judging, green.run),
+      await verdictsOf(judging, await judging.obtain(plan)),
+    ];
+    const lost = await redsBetween(after, before);
+    const brokeDown = [...after.broken].some((id) => !before.broken.has(id));
+    kept = await flatMapInSlices(kept, (test) =>
+      lost.has(test.id) || (brokeDown && !after.passed.has(test.id)) ? [] : [test],
+    );
+  }
+  return kept;
 }
 
 /** By the ids that they have in the green run. */
