@@ -1,4 +1,4 @@
-// npm run bench [-- CASE...] [--small] [--list]. docs/performance.md describes the cases.
+// npm run bench [-- CASE...] [--small] [--list] [--repo DIR]... [--commits N]. docs/performance.md describes the cases.
 
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
@@ -10,7 +10,9 @@ import { bounds } from './cases/bounds.js';
 import { eventLoop } from './cases/event-loop.js';
 import { gateway } from './cases/gateway.js';
 import { history } from './cases/history.js';
+import { landing } from './cases/landing.js';
 import { againstPeer } from './cases/peer.js';
+import { proof } from './cases/proof.js';
 import { idle, queue, verify } from './cases/queue.js';
 import { soak } from './cases/soak.js';
 import { startup } from './cases/startup.js';
@@ -37,6 +39,8 @@ const DEFAULT_CASES = {
   startup,
   gateway,
   'event-loop': eventLoop,
+  proof,
+  landing,
 };
 const ON_REQUEST = {
   bounds,
@@ -67,7 +71,12 @@ const SMALL = {
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { small: { type: 'boolean' }, list: { type: 'boolean' } },
+  options: {
+    small: { type: 'boolean' },
+    list: { type: 'boolean' },
+    repo: { type: 'string', multiple: true },
+    commits: { type: 'string', default: '10' },
+  },
 });
 const named = (word) => Object.keys(CASES).filter((name) => name === word || name.startsWith(`${word}-`));
 const unknown = positionals.find((word) => named(word).length === 0);
@@ -93,7 +102,7 @@ for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => cleanUp()
 for (const name of chosen) {
   console.log(`\n${name}`);
   try {
-    await CASES[name](values.small ? SMALL : FULL);
+    await CASES[name]({ ...(values.small ? SMALL : FULL), repos: values.repo, commits: values.commits });
   } catch (error) {
     console.error(error);
     process.exitCode = 3;

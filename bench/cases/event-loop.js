@@ -38,7 +38,7 @@ export async function eventLoop({ small }) {
     const result = await home.untilResult(id);
     if (result.outcome !== outcome) throw new Error(`${label}: ${result.outcome}: ${result.reason}`);
     const { wallMs, cpuMs } = await longestDelay(home);
-    report(`ms held: ${label}`, { value: cpuMs, detail: `${Math.round(wallMs)} ms by the clock` }, { atMost: 250 });
+    report(`ms held: ${label}`, { value: cpuMs, detail: `${Math.round(wallMs)} ms by the clock` }, { atMost: 100 });
     await home.stop();
   }
 }

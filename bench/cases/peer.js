@@ -8,7 +8,7 @@ import { Home } from '../lib/home.js';
 import { makeProject } from '../lib/project.js';
 import { defer } from '../lib/scratch.js';
 
-const TARGETS = { bwrap: { 100: 0.5, 5000: 0.3, 50000: 0.2 }, docker: { 100: 1, 5000: 0.5, 50000: 0.3 } };
+const TARGETS = { bwrap: { 100: 0.4, 5000: 0.25, 50000: 0.12 }, docker: { 100: 1, 5000: 0.5, 50000: 0.3 } };
 
 export async function againstPeer(driver, files, size) {
   const { image, peerImage } = driver === 'docker' ? await sharedEngine() : {};

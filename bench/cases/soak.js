@@ -5,19 +5,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { openStore } from '../../dist/store/store.js';
 import { sharedEngine } from '../lib/engine.js';
 import { report } from '../lib/figures.js';
-import { Home, processesWith } from '../lib/home.js';
+import { Home, PASSING_REVIEWER, processesWith } from '../lib/home.js';
 import { git, makeProject } from '../lib/project.js';
 
 const MARKER = `86400.${process.pid}`;
-const REVIEW = {
-  verdict: 'pass',
-  basis: 'read',
-  checked: ['it'],
-  criteria: [{ index: 0, met: true, evidence: 'seen' }],
-};
 const AGENTS = {
   worker: { agent: 'command', run: `sleep ${MARKER} & sleep 0.1; echo done >"src/$RELAY_SPEC"` },
-  reviewer: { agent: 'command', run: `echo '${JSON.stringify(REVIEW)}' >"$RELAY_OUTPUT"` },
+  reviewer: PASSING_REVIEWER,
 };
 
 const lines = (...command) =>

@@ -20,6 +20,14 @@ export function processesWith(marker) {
 /** The workers here only add a file, which no test could prove. */
 const NO_PROOF = { proof: 'none', control: 'none', mutation_time: 'none' };
 
+const REVIEW = {
+  verdict: 'pass',
+  basis: 'read',
+  checked: ['it'],
+  criteria: [{ index: 0, met: true, evidence: 'seen' }],
+};
+export const PASSING_REVIEWER = { agent: 'command', run: `echo '${JSON.stringify(REVIEW)}' >"$RELAY_OUTPUT"` };
+
 /** A home with the scripted worker, a trivial test and no reviewer, driven from outside as an owner drives it. */
 export class Home {
   #daemon;
