@@ -9,6 +9,8 @@ import type {
   StepTiming,
   Usage,
 } from '../model/formats.js';
+import type { Failure } from './failures.js';
+import type { Interruption } from './interruptions.js';
 
 /**
  * All that there is to tell of one attempt, as plain JSON, for the terminal and for pages. It is for the owner, so it
@@ -37,6 +39,10 @@ export interface Story extends Pick<Launch, 'spec' | 'attempt' | 'home' | 'launc
   rounds: RoundStory[];
   /** The last has no `finished_at` while it runs. */
   steps: (Omit<StepTiming, 'finished_at'> & { finished_at: string | null })[];
+  /** Only a home's journal has them. While the last one lasts, nothing of an open attempt is running. */
+  interruptions: Interruption[];
+  /** The project's folder within the repository, from which a reviewer gives its paths. */
+  folder: string;
   hosts: Result['hosts'];
   cost: { roles: Record<string, Usage>; total: Usage };
   candidate: string | null;
@@ -64,5 +70,7 @@ export interface RunStory {
   skipped: number;
   /** Tests, and also a failed setup, build, suite or check. */
   failed: string[];
+  /** What is known of the first failed tests and checks. */
+  failures: Failure[];
   logs: string[];
 }

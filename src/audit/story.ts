@@ -7,11 +7,13 @@ import { changesBetween } from '../git/diff.js';
 import type { Repository } from '../git/repository.js';
 import { messageOf, Refusal } from '../model/errors.js';
 import { feedbackIn, workerOf } from '../model/facts.js';
-import type { Launch, Result, Round, Spec, TestRun } from '../model/formats.js';
+import type { Launch, Policy, Result, Round, Spec, TestRun } from '../model/formats.js';
 import { specSubject } from '../model/journal.js';
 import { totalUsage } from '../model/usage.js';
 import { orThrow, parseFormat } from '../model/validate.js';
 import type { Store } from '../store/store.js';
+import { failuresIn } from './failures.js';
+import { type Interruption, interruptionsIn } from './interruptions.js';
 import { observationsOf } from './observations.js';
 import type { ReadEvidence } from './sealed-folder.js';
 import type { RoundStory, RunStory, Story } from './story-shape.js';
@@ -26,8 +28,10 @@ export interface StorySource {
   spec: Spec;
   /** The result, or for an open attempt as much as the journal has. */
   result: Progress & Partial<Omit<Result, keyof Progress>>;
+  policy: Pick<Policy, 'folder'>;
   repository: Repository;
   read: ReadEvidence;
+  interruptions?: Interruption[];
 }
 
 /** The story of an attempt in a home, finished or not. `repository` is opened on the home's mirror. */
@@ -42,20 +46,29 @@ export async function attemptStory(
   if (lost) throw new Refusal(lost.data.reason, { fix: '`relay status` tells where the spec stands.' });
   const folder = openEvidence(attemptDir(home, id, attempt), []);
   const read: ReadEvidence = (path) => folder.read(path);
-  let records: Pick<StorySource, 'launch' | 'spec' | 'result'>;
+  let records: Pick<StorySource, 'launch' | 'spec' | 'result' | 'policy'>;
+  const isOpen = store.spec(id)?.open?.attempt === attempt;
   try {
     const launch = orThrow(parseFormat('launch', String(await read('launch.json'))), 'launch.json');
-    const result =
-      store.spec(id)?.open?.attempt === attempt
-        ? progressOf(store, id)
-        : orThrow(parseFormat('result', String(await read('result.json'))), 'result.json');
-    records = { launch, result, spec: parseLaunchedSpec(await read('spec'), launch) };
+    const result = isOpen
+      ? progressOf(store, id)
+      : orThrow(parseFormat('result', String(await read('result.json'))), 'result.json');
+    const policy = orThrow(parseFormat('policy', String(await read('policy.json'))), 'policy.json');
+    records = { launch, result, policy, spec: parseLaunchedSpec(await read('spec'), launch) };
   } catch (error) {
     throw new Refusal(`The evidence of ${id}/${attempt} cannot be read: ${messageOf(error)}`, {
       fix: `\`relay verify ${id}/${attempt}\` tells what is wrong.`,
     });
   }
-  return storyOf({ ...records, dir: folder.dir, repository, read });
+  const interruptions = interruptionsIn(store.attemptEntries(id, attempt), isOpen && !store.isHeld(specSubject(id)));
+  return storyOf({ ...records, dir: folder.dir, repository, read, interruptions });
+}
+
+/** The outcome, or for an open attempt whether it is running. */
+export function standingOf({ outcome, interruptions }: Story): string {
+  const last = interruptions.at(-1);
+  if (outcome !== 'open') return outcome;
+  return last?.to !== null ? 'running' : last.cause === 'interrupted' ? 'interrupted' : 'suspended';
 }
 
 function progressOf(store: Store, id: string): Progress {
@@ -96,6 +109,8 @@ export async function storyOf(source: StorySource): Promise<Story> {
       : null,
     rounds: await Promise.all(result.rounds.map((round) => roundStory(source, round, gaps))),
     steps: result.steps,
+    interruptions: source.interruptions ?? [],
+    folder: source.policy.folder,
     hosts: result.hosts,
     cost: { roles: result.cost, total: totalUsage(Object.values(result.cost)) },
     candidate: result.rounds.findLast(({ candidate }) => candidate)?.candidate ?? null,
@@ -147,6 +162,7 @@ function runStories({ spec, read }: StorySource, runs: TestRun[], gaps: string[]
       skipped: tests('skipped').length,
       // A suite's exit status adds nothing once one of its tests is known to have failed.
       failed: failedTests.length > 0 ? failedTests : seen.flatMap(({ id, status }) => (status === 'failed' ? id : [])),
+      failures: seen.length > 0 ? await orGap(failuresIn(run, spec, read), `The failures of ${run.name}`, gaps) : [],
       logs: [...(run.build ? [run.build] : []), ...run.suites, ...run.checks].map(({ log }) => log),
     };
   };

@@ -24,7 +24,7 @@ export async function verifyJournal(
   const stored = await readIfPresent(checkpointPath(home));
   const own = parseCheckpoint(String(stored ?? ''));
   const [queuedUpTo, specs, statuses] = store.transaction(
-    () => [store.head().seq, store.specs(), JSON.parse(store.statusJson()) as SpecStatus[]] as const,
+    () => [store.head().seq, store.specs(), JSON.parse(store.statusJson({ asStored: true })) as SpecStatus[]] as const,
   );
   const queue = new Map(specs.map((record) => [record.id, record]));
   const unexplained = new Set(queue.keys());

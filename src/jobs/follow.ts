@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describeSuspension, type Setback } from '../model/setback.js';
 import { pausedByOwner } from '../store/pause.js';
 import type { Job } from './job.js';
+import { whileFollowing } from './lease.js';
 import { dueAt, type RunOptions, runJob } from './run-job.js';
 import type { Runtime } from './runtime.js';
 
@@ -20,7 +21,11 @@ export interface FollowOptions extends RunOptions {
  * Runs a job in this process, or watches whoever does, until it has nothing to do or must wait for the owner. Gives the
  * setback of the last run here, if it had one.
  */
-export async function followJob(runtime: Runtime, job: Job, options: FollowOptions): Promise<Setback | undefined> {
+export function followJob(runtime: Runtime, job: Job, options: FollowOptions): Promise<Setback | undefined> {
+  return whileFollowing(runtime, job.subject, () => runOrWatch(runtime, job, options));
+}
+
+async function runOrWatch(runtime: Runtime, job: Job, options: FollowOptions): Promise<Setback | undefined> {
   const { store } = runtime;
   let setback: Setback | undefined;
   let told: string | null | undefined;

@@ -19,6 +19,17 @@ export async function ifLeaseFree<T>(
   }
 }
 
+/** Runs `work` as the one who will run this job when it is due, so that nobody is told that it lacks a daemon. */
+export async function whileFollowing<T>(holder: Holder, subject: string, work: () => Promise<T>): Promise<T> {
+  const done = await ifLeaseFree(holder, followerOf(subject), async () => ({ result: await work() }));
+  return done ? done.result : work();
+}
+
+/** The lease of a command that waits for a job. */
+export function followerOf(subject: string): string {
+  return `follower:${subject}`;
+}
+
 /** Waits for the lease. `whileHeld` is called as long as another has it, and may throw to stop waiting. */
 export async function withLease<T>(
   waiter: Holder & { signal: AbortSignal },

@@ -42,7 +42,7 @@ export async function lastRecord<Details>(runtime: Runtime, series: Series): Pro
 
 /** Read from the attestation that the journal names, so an edited record decides nothing. */
 export async function readRecord<Details>(
-  { home }: Runtime,
+  { home }: Pick<Runtime, 'home'>,
   entry: Entry<'record_sealed'>,
 ): Promise<Sealed<Details> | undefined> {
   const file = join(recordsDir(home), entry.data.path, ATTESTATION_FILE);

@@ -56,12 +56,13 @@ export type NeedBody = Omit<Need, 'subject'>;
 
 /** The need with commands that work from any folder. */
 export function inHome(need: Need, home: string): Need {
-  const anywhere = (command: string): string => {
-    if (!command.startsWith('relay ')) return command;
-    const place = `RELAY_HOME=${shellQuote(home)}`;
-    return command.includes(' && ') ? `(export ${place}; ${command})` : `${place} ${command}`;
-  };
-  return { ...need, commands: need.commands.map(anywhere) };
+  return { ...need, commands: need.commands.map((command) => commandIn(home, command)) };
+}
+
+export function commandIn(home: string, command: string): string {
+  if (!command.startsWith('relay ')) return command;
+  const place = `RELAY_HOME=${shellQuote(home)}`;
+  return command.includes(' && ') ? `(export ${place}; ${command})` : `${place} ${command}`;
 }
 
 /** A subject as a person says it: `fix-slugs`, `plan add-export`. */

@@ -53,18 +53,22 @@ export function proofSentences(proof: Proof, audience: Audience): string[] {
   return Object.values(proofText(proof, audience)).filter(Boolean);
 }
 
+/** Whose it is, and how it failed. */
+export function kindOfTest({ author, red, hidden }: ProvingTest): string {
+  return `${hidden ? 'hidden' : AUTHORS[author]}${REDS[red]}`;
+}
+
 function redToGreen(proof: Proof, { isOwner, quote, most }: Required<Audience>): string {
   const { status, exemption, lack, tests, visible, hidden, from_attempt } = proof;
   if (exemption) return `No proof was asked for: ${EXEMPTIONS[exemption]}.`;
   if (lack)
     return `There is no proof${status === 'accepted' ? ', and the owner has accepted that' : ''}: ${LACKS[lack]}.`;
-  const kindOf = ({ author, red, hidden }: ProvingTest): string => `${hidden ? 'hidden' : AUTHORS[author]}${REDS[red]}`;
   const shown = tests.filter((test) => isOwner || !test.hidden).slice(0, most);
   const more = (isOwner ? visible + hidden : visible) - shown.length;
   const parts = [
     ...shown.map((test, index) => {
       const next = shown[index + 1];
-      return next && kindOf(next) === kindOf(test) ? quote(test.id) : `${quote(test.id)} (${kindOf(test)})`;
+      return next && kindOfTest(next) === kindOfTest(test) ? quote(test.id) : `${quote(test.id)} (${kindOfTest(test)})`;
     }),
     more > 0 && `${more} more`,
     !isOwner && hidden > 0 && counted(hidden, 'hidden test'),

@@ -61,6 +61,9 @@ export interface RunState {
   suspensions: SuspensionCounts;
 }
 
+/** For a job that is journalled as running, and whose process has died. The next process to take it up journals that. */
+export const INTERRUPTED_REASON = 'Relay was interrupted. The work goes on when it runs again.';
+
 export const NOT_STARTED: RunState = { running: false, suspension: null, suspensions: {} };
 
 interface Rule {

@@ -1,4 +1,5 @@
 import { type Home, homeProblem } from '../config/home.js';
+import { followerOf } from '../jobs/lease.js';
 import { pendingExaminations } from '../landing/examination-state.js';
 import type { Grant } from '../model/formats.js';
 import { specSubject } from '../model/journal.js';
@@ -87,7 +88,7 @@ function unattendedNeeds(home: Home, store: Store, plans: Plan[], threads: Threa
       .filter((thread) => isDriven(thread) && !thread.solo)
       .map(({ name, run }) => ({ subject: threadSubject(name), ...run })),
     ...pendingExaminations(store).filter(({ request }) => request.by === 'daemon'),
-  ].filter(({ subject }) => !store.leases.holder(subject));
+  ].filter(({ subject }) => !store.isHeld(subject) && !store.isHeld(followerOf(subject)));
   if (idle.length === 0) return [];
   const stuck = idle.map(({ suspension }) => suspension).find(pausesHome);
   const detail = `No daemon is running, and ${counted(idle.length, 'job')} would use one.`;

@@ -1,4 +1,6 @@
+import type { EventType } from '../model/events.js';
 import { specSubject } from '../model/journal.js';
+import { INTERRUPTED_REASON } from '../model/setback.js';
 import { SPEC_STATES, type SpecRecord, type SpecState, type SpecStatus } from '../model/spec-record.js';
 import type { Database } from './database.js';
 
@@ -23,8 +25,27 @@ const STATUS = `iif(state = 'merged', json_set(status, '$.on_main', json(iif(
   json_set(status, '$.on_main', json('true')), status))`;
 
 /** Reads the specs that the journal has given rise to. */
-export class Queue {
+export abstract class Queue {
   constructor(protected readonly database: Database) {}
+
+  /** Whether a living process works on this subject. */
+  abstract isHeld(subject: string): boolean;
+
+  /** SQL for a spec's state and status as they are shown. One whose process has died is queued, as it will be journalled. */
+  #shown(): { inStates: string; state: string; status: string } {
+    const dead = this.database
+      .all<{ id: string; rowid: number }>("SELECT id, rowid FROM specs WHERE state = 'running'")
+      .flatMap(({ id, rowid }) => (this.isHeld(specSubject(id)) ? [] : rowid));
+    if (dead.length === 0) return { inStates: IN_STATES, state: 'state', status: STATUS };
+    const isDead = `state = 'running' AND specs.rowid IN (${dead.join()})`;
+    const state = `iif(${isDead}, 'queued', state)`;
+    const queued = `json_set(status, '$.state', 'queued', '$.reason', '${INTERRUPTED_REASON}')`;
+    return { inStates: IN_STATES.replace('state', state), state, status: `iif(${isDead}, ${queued}, ${STATUS})` };
+  }
+
+  #statuses(sql: string, ...values: (string | number)[]): SpecStatus[] {
+    return this.database.all<{ status: string }>(sql, ...values).map(({ status }) => JSON.parse(status));
+  }
 
   spec(id: string): SpecRecord | undefined {
     const row = this.database.first<{ record: string }>('SELECT record FROM specs WHERE id = ?', id);
@@ -63,24 +84,28 @@ export class Queue {
 
   /** The most recently changed first. */
   latest(states: readonly SpecState[], limit: number): SpecStatus[] {
-    const sql = `SELECT ${STATUS} AS status FROM specs WHERE rowid IN (SELECT rowid FROM specs WHERE ${IN_STATES} ORDER BY last_seq DESC LIMIT ?) ORDER BY last_seq DESC`;
-    return this.database
-      .all<{ status: string }>(sql, JSON.stringify(states), limit)
-      .map(({ status }) => JSON.parse(status));
+    const { inStates, status } = this.#shown();
+    const sql = `SELECT ${status} AS status FROM specs WHERE rowid IN (SELECT rowid FROM specs WHERE ${inStates} ORDER BY last_seq DESC LIMIT ?) ORDER BY last_seq DESC`;
+    return this.#statuses(sql, JSON.stringify(states), limit);
   }
 
   /** A page of those whose id or goal holds the text, the most recently changed first. */
   find(states: readonly SpecState[], text: string, limit: number, offset: number): SpecStatus[] {
+    const { inStates, status } = this.#shown();
     const holds = "(?2 = '' OR instr(lower(id || ' ' || coalesce(status ->> 'goal', '')), lower(?2)))";
-    const sql = `SELECT ${STATUS} AS status FROM specs WHERE ${IN_STATES} AND ${holds} ORDER BY last_seq DESC LIMIT ?3 OFFSET ?4`;
-    return this.database
-      .all<{ status: string }>(sql, JSON.stringify(states), text, limit, offset)
-      .map(({ status }) => JSON.parse(status));
+    const sql = `SELECT ${status} AS status FROM specs WHERE ${inStates} AND ${holds} ORDER BY last_seq DESC LIMIT ?3 OFFSET ?4`;
+    return this.#statuses(sql, JSON.stringify(states), text, limit, offset);
   }
 
   status(id: string): SpecStatus | undefined {
-    const row = this.database.first<{ status: string }>(`SELECT ${STATUS} AS status FROM specs WHERE id = ?`, id);
-    return row && JSON.parse(row.status);
+    return this.#statuses(`SELECT ${this.#shown().status} AS status FROM specs WHERE id = ?`, id)[0];
+  }
+
+  /** The ids of those that are in this state now, and have had an entry of this type since `after`. The latest first. */
+  changedBy(type: EventType, state: SpecState, after: number): string[] {
+    const sql = `SELECT id FROM specs WHERE state = ?1 AND last_seq > ?3 AND EXISTS (
+      SELECT 1 FROM journal WHERE subject = 'spec:' || id AND seq > ?3 AND +type = ?2) ORDER BY last_seq DESC`;
+    return this.database.all<{ id: string }>(sql, state, type, after).map(({ id }) => id);
   }
 
   /** The attempts in which a worker ran. The others only rebuilt or graded work that was there. */
@@ -91,15 +116,15 @@ export class Queue {
   }
 
   counts(): Partial<Record<SpecState, number>> {
-    const rows = this.database.all<{ state: SpecState; n: number }>(
-      'SELECT state, count(*) AS n FROM specs GROUP BY state',
+    const sql = `SELECT ${this.#shown().state} AS shown, count(*) AS n FROM specs GROUP BY shown`;
+    return Object.fromEntries(
+      this.database.all<{ shown: SpecState; n: number }>(sql).map(({ shown, n }) => [shown, n]),
     );
-    return Object.fromEntries(rows.map(({ state, n }) => [state, n]));
   }
 
-  /** Every SpecStatus as a JSON array, joined by SQLite so that none is parsed on the way. */
-  statusJson(): string {
-    const sql = `SELECT group_concat(${STATUS}, ',' || char(10)) AS joined FROM specs`;
+  /** Every SpecStatus as a JSON array, joined by SQLite so that none is parsed on the way. An audit wants them `asStored`. */
+  statusJson({ asStored = false } = {}): string {
+    const sql = `SELECT group_concat(${asStored ? STATUS : this.#shown().status}, ',' || char(10)) AS joined FROM specs`;
     return `[${this.database.first<{ joined: string | null }>(sql)?.joined ?? ''}]`;
   }
 }

@@ -31,6 +31,10 @@ export class Store extends Queue {
   readonly tallies = new Tallies(this.database);
   readonly inbox = new InboxIndex(this.database);
 
+  isHeld(subject: string): boolean {
+    return this.leases.holder(subject) !== undefined;
+  }
+
   transaction<T>(work: () => T): T {
     return this.database.transaction(work);
   }
@@ -91,6 +95,12 @@ export class Store extends Queue {
     return last ?? { seq: 0, hash: GENESIS };
   }
 
+  /** Where the journal stood at that time. */
+  seqAt(time: Date): number {
+    const sql = 'SELECT seq FROM journal WHERE at < ? ORDER BY seq DESC LIMIT 1';
+    return this.database.first<{ seq: number }>(sql, time.toISOString())?.seq ?? 0;
+  }
+
   /** In order, as stored. Read by pages, so the caller may write while it reads. */
   *rows({ subject, type, after = 0 }: EntryFilter = {}): Generator<JournalRow> {
     const { where, values } = conditions(subject, type);
@@ -132,13 +142,16 @@ export class Store extends Queue {
       .map(({ subject }) => subject);
   }
 
+  attemptEntries(id: string, attempt: number): Entry[] {
+    return this.entries({ subject: specSubject(id) }).filter(
+      ({ data }) => 'attempt' in data && data.attempt === attempt,
+    );
+  }
+
   /** How far an attempt has come; by default the spec's latest. */
   progress(id: string, attempt?: number): AttemptProgress {
     const subject = specSubject(id);
-    if (attempt)
-      return new AttemptProgress(
-        this.entries({ subject }).filter(({ data }) => 'attempt' in data && data.attempt === attempt),
-      );
+    if (attempt) return new AttemptProgress(this.attemptEntries(id, attempt));
     return new AttemptProgress(this.entries({ subject, after: this.last({ subject, type: 'attempt_started' })?.seq }));
   }
 

@@ -1,3 +1,5 @@
+import type { Usage } from '../model/formats.js';
+import { NO_USAGE, totalUsage } from '../model/usage.js';
 import type { Database } from './database.js';
 
 export interface Tally {
@@ -10,6 +12,10 @@ export interface Tally {
 
 const RANGE = 'seq > ?1 AND seq <= ?2';
 const DAY = 'substr(at, 1, 10) AS day';
+const ROLE = "coalesce(data ->> 'role', iif(type = 'review_spent', 'promotion', replace(type, '_spent', '')))";
+const SPENT = `SELECT ${DAY}, ${ROLE} AS name, coalesce(data -> 'usage', data) AS usage FROM journal
+  WHERE type IN ('spent', 'plan_spent', 'thread_spent', 'review_spent') AND ${RANGE}`;
+const USAGE_FIELDS = [...Object.keys(NO_USAGE), 'estimated_usd'];
 
 /** Totals over a stretch of the journal, added up by SQLite so that no entry is parsed here. */
 export class Tallies {
@@ -26,15 +32,23 @@ export class Tallies {
 
   /** By role. `sum` is in dollars, and `count` in tokens. */
   spending(after: number, upTo: number): Tally[] {
-    const role = "coalesce(data ->> 'role', iif(type = 'review_spent', 'promotion', replace(type, '_spent', '')))";
     return this.database.all(
       `SELECT day, name, total(usage ->> 'usd') AS sum, total((usage ->> 'input_tokens') + (usage ->> 'output_tokens')) AS count
-       FROM (SELECT ${DAY}, ${role} AS name, coalesce(data -> 'usage', data) AS usage FROM journal
-             WHERE type IN ('spent', 'plan_spent', 'thread_spent', 'review_spent') AND ${RANGE})
-       GROUP BY day, name`,
+       FROM (${SPENT}) GROUP BY day, name`,
       after,
       upTo,
     );
+  }
+
+  /** By role. */
+  usage(after: number, upTo: number): Record<string, Usage> {
+    const totals = USAGE_FIELDS.map((field) => `total(usage ->> '${field}') AS ${field}`).join(', ');
+    const rows = this.database.all<Usage & { name: string }>(
+      `SELECT name, ${totals} FROM (${SPENT}) GROUP BY name`,
+      after,
+      upTo,
+    );
+    return Object.fromEntries(rows.map(({ name, ...usage }) => [name, totalUsage([usage])]));
   }
 
   /** By step, whatever its round. `sum` is in seconds. */

@@ -17,9 +17,8 @@ export function isOwnHost({ headers }: IncomingMessage): boolean {
 export class Token {
   readonly value: string;
   readonly file: string;
-  readonly #cookieName: string;
 
-  constructor(home: Pick<Home, 'run' | 'id'>) {
+  constructor(home: Pick<Home, 'run'>) {
     const file = join(home.run, 'ui-token');
     mkdirSync(home.run, { recursive: true });
     try {
@@ -30,20 +29,24 @@ export class Token {
     this.file = file;
     this.value = readFileSync(file, 'utf8').trim();
     if (!/^\w{32,}$/.test(this.value)) throw new EnvironmentError(`${file} holds no token.`, { fix: 'Delete it.' });
-    this.#cookieName = `relay-${sha256(home.id).slice(0, 8)}`;
   }
 
-  get cookie(): string {
-    return `${this.#cookieName}=${this.value}; Path=/; HttpOnly; SameSite=Strict`;
+  /**
+   * Where a browser finds the pages. The token is in the path because a browser sends a cookie to every port of a host,
+   * and so to any other server on this machine.
+   */
+  get root(): string {
+    return `/${this.value}`;
   }
 
+  /** Whether the request holds the token in its query or a header, as the printed address and a scraper do. */
   admits({ headers }: IncomingMessage, url: URL): boolean {
-    const offered = [
-      url.searchParams.get('token'),
-      /^Bearer (\S+)$/i.exec(headers.authorization ?? '')?.[1],
-      new RegExp(`(?:^|; )${this.#cookieName}=(\\w+)`).exec(headers.cookie ?? '')?.[1],
-    ];
-    const expected = Buffer.from(sha256(this.value));
-    return offered.some((one) => one && timingSafeEqual(Buffer.from(sha256(one)), expected));
+    return [url.searchParams.get('token'), /^Bearer (\S+)$/i.exec(headers.authorization ?? '')?.[1]].some((one) =>
+      this.is(one),
+    );
+  }
+
+  is(offered: string | null | undefined): boolean {
+    return Boolean(offered) && timingSafeEqual(Buffer.from(sha256(offered as string)), Buffer.from(sha256(this.value)));
   }
 }

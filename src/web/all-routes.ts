@@ -60,7 +60,11 @@ export function routerOfAll(flag: string | undefined, refresh: Refresh): Router 
       for (const { home, store } of sites) await refresh(home, store);
       if (url.pathname === '/version') return textReply(200, JSON.stringify([sites.map(versionOf), broken]));
       if (url.pathname !== '/') return textReply(404, 'There is no such page.');
-      return { status: 200, type: HTML, body: livePage(homesPage(sites, broken), standing(sites), 'all') };
+      return {
+        status: 200,
+        type: HTML,
+        body: livePage(await homesPage(sites, broken, url.searchParams), standing(sites), 'all'),
+      };
     },
   };
 }

@@ -16,7 +16,8 @@ export async function excerptOf(path: string, bytes: number, upTo = Number.POSIT
     const end = Math.min(upTo, size);
     const from = Math.max(0, end - bytes);
     const { buffer } = await file.read(Buffer.alloc(end - from), 0, end - from, from);
-    const skipped = from > 0 ? buffer.subarray(0, -1).indexOf('\n') + 1 : 0;
+    // The rest of a very long line is too much to leave out.
+    const skipped = from > 0 ? buffer.subarray(0, Math.min(buffer.length - 1, bytes / 2)).indexOf('\n') + 1 : 0;
     return { text: buffer.subarray(skipped).toString(), start: from + skipped, end, size };
   } finally {
     await file.close();

@@ -11,9 +11,13 @@ export function html(strings: TemplateStringsArray, ...parts: Part[]): Html {
   return new Html(strings.reduce((source, text, index) => source + sourceOf(parts[index - 1]) + text));
 }
 
-/** The markup with each of its own addresses below `root`. Text has its quotes escaped, so only attributes match. */
-export function linkedBelow(root: string, { source }: Html): Html {
-  return new Html(source.replace(/ (?:href|action|data-source)="(?=\/)/g, (start) => start + sourceOf(root)));
+/**
+ * The markup with each of its own addresses below `root`. Text has its quotes escaped, so only attributes match. An
+ * address in single quotes is the whole server's and not one home's, so it moves only `withServers`.
+ */
+export function linkedBelow(root: string, { source }: Html, withServers = false): Html {
+  const starts = withServers ? / (?:href|src|action|data-\w+)=["'](?=\/)/g : / (?:href|src|action|data-\w+)="(?=\/)/g;
+  return new Html(source.replace(starts, (start) => start + sourceOf(root)));
 }
 
 function sourceOf(part: Part): string {

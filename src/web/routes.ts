@@ -1,5 +1,4 @@
 import { readFileSync } from 'node:fs';
-import { attemptStory } from '../audit/story.js';
 import { verifyHome } from '../audit/verify-home.js';
 import type { Home } from '../config/home.js';
 import { daemonStatus } from '../daemon/heartbeat.js';
@@ -8,13 +7,17 @@ import { explain, InputError } from '../model/errors.js';
 import type { Store } from '../store/store.js';
 import { html } from './html.js';
 import { METRICS_TYPE, metricsText } from './metrics.js';
-import { verificationNote } from './pages/attempt.js';
+import { comparePage } from './pages/compare.js';
+import { evidenceStamp, verificationNote } from './pages/evidence.js';
 import { livePage, type Page } from './pages/frame.js';
 import { fileExcerptPage } from './pages/logs.js';
 import { overviewPage } from './pages/overview.js';
+import { planListPage, planPage } from './pages/plans.js';
 import { specPage } from './pages/spec.js';
 import { specListPage } from './pages/spec-list.js';
-import type { Site } from './site.js';
+import { threadListPage, threadPage } from './pages/threads.js';
+import { trainsPage } from './pages/trains.js';
+import { attemptAt, type Site, storyAt } from './site.js';
 
 export interface Reply {
   status: number;
@@ -45,30 +48,49 @@ export function routerOf(site: Site, refresh?: Refresh): Router {
   };
 }
 
+type Draw = (site: Site, query: URLSearchParams, ...parts: string[]) => Page | Promise<Page>;
+
+const PAGES: [path: RegExp, draw: Draw][] = [
+  [/^\/$/, overviewPage],
+  [/^\/specs$/, specListPage],
+  [/^\/specs\/([^/]+)(?:\/([1-9]\d*))?$/, (site, _, id, number) => specPage(site, id, number)],
+  [/^\/specs\/([^/]+)\/compare$/, comparePage],
+  [
+    /^\/specs\/([^/]+)\/([1-9]\d*)\/file$/,
+    async (site, query, id, number) => fileExcerptPage(await storyAt(site, id, number), query),
+  ],
+  [/^\/plans$/, planListPage],
+  [/^\/plans\/([^/]+)$/, (site, _, id) => planPage(site, id)],
+  [/^\/threads$/, threadListPage],
+  [/^\/threads\/([^/]+)$/, (site, _, name) => threadPage(site, name)],
+  [/^\/trains$/, trainsPage],
+];
+
 /** An InputError means that there is no such page. */
 async function route(site: Site, { pathname, searchParams }: URL): Promise<Reply> {
-  if (pathname === '/') return pageReply(site, overviewPage(site));
-  if (pathname === '/specs') return pageReply(site, specListPage(site, searchParams));
   if (pathname === '/metrics') return { status: 200, type: METRICS_TYPE, body: metricsText(site) };
-  if (pathname === '/version') return textReply(200, JSON.stringify(versionOf(site)));
   if (pathname === '/live.js') return liveScript();
-
-  const [, name = '', number, part] =
-    /^\/specs\/([^/]+)(?:\/([1-9]\d*)(?:\/(file|verification))?)?$/.exec(pathname) ?? [];
-  const record = site.store.spec(decodeURIComponent(name));
-  if (!record || Number(number) > record.attempts) throw new InputError('There is no such page.');
-  const { id, attempts, open } = record;
-  const attempt = Number(number ?? attempts);
-  if (part === 'verification') {
-    const verification = await verifyHome(site.home, { only: { spec: id, attempt } });
-    return { status: 200, type: HTML, body: verificationNote(verification, open?.attempt === attempt).source };
+  if (pathname === '/version') return textReply(200, JSON.stringify(versionOf(site)));
+  const [, id = '', number = '', part] = /^\/specs\/([^/]+)\/([1-9]\d*)\/(verification|version)$/.exec(pathname) ?? [];
+  if (part) {
+    const { record, attempt } = attemptAt(site, decodeURIComponent(id), number);
+    const only = { spec: record.id, attempt };
+    if (part === 'version') return textReply(200, JSON.stringify([versionOf(site), evidenceStamp(site.home, only)]));
+    const checked = { verification: await verifyHome(site.home, { only }), source: 'home' } as const;
+    return { status: 200, type: HTML, body: verificationNote(checked, record.open?.attempt === attempt).source };
   }
-  const story = attempt > 0 ? await attemptStory(site, id, attempt) : undefined;
-  return pageReply(site, await (story && part ? fileExcerptPage(story, searchParams) : specPage(site, record, story)));
+  for (const [path, draw] of PAGES) {
+    const parts = path.exec(pathname)?.slice(1);
+    if (parts)
+      return pageReply(site, await draw(site, searchParams, ...parts.map((one) => decodeURIComponent(one ?? ''))));
+  }
+  throw new InputError('There is no such page.');
 }
 
+/** Changes with whatever a page shows. A process that dies journals nothing, so the leases count too. */
 export function versionOf({ home, store }: Site): unknown {
-  return [store.head(), daemonStatus(home, store), store.foundNeeds()];
+  const minute = Math.floor(Date.now() / 60_000);
+  return [store.head(), daemonStatus(home, store), store.foundNeeds(), store.unpromoted(), store.leases.held(), minute];
 }
 
 export function liveScript(): Reply {
@@ -78,7 +100,7 @@ export function liveScript(): Reply {
 function failure(site: Site, error: unknown): Reply {
   const missing = error instanceof InputError || error instanceof URIError;
   const title = missing ? 'Not found' : 'This cannot be shown';
-  const body = html`<h1>${title}</h1><p>${explain(error)}</p><p><a href="/">Back to the overview</a></p>`;
+  const body = html`<div id="failure" data-live><h1>${title}</h1><p>${explain(error)}</p><p><a href="/">Back to the overview</a></p></div>`;
   return pageReply(site, { title, body }, missing ? 404 : 500);
 }
 

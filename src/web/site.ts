@@ -1,7 +1,10 @@
+import { attemptStory, type Story } from '../audit/story.js';
 import type { Home } from '../config/home.js';
 import { daemonView } from '../daemon/heartbeat.js';
 import { openRepository, type Repository } from '../git/repository.js';
-import { inHome, type Need } from '../model/need.js';
+import { InputError } from '../model/errors.js';
+import { commandIn, inHome, type Need } from '../model/need.js';
+import type { SpecRecord } from '../model/spec-record.js';
 import { needsOf } from '../needs/needs.js';
 import { openStore, type Store } from '../store/store.js';
 import { Figures } from './figures.js';
@@ -23,6 +26,29 @@ export async function openSite(home: Home): Promise<Site> {
 
 export function needsAt({ home, store, name }: Site): Need[] {
   return needsOf(home, store, daemonView(home, store)).map((need) => (name ? inHome(need, home.dir) : need));
+}
+
+/** A command that acts on this home, wherever it is pasted. */
+export function commandAt({ home, name }: Site, command: string): string {
+  return name ? commandIn(home.dir, command) : command;
+}
+
+/** A spec and the attempt that an address names; with no number, its latest, or 0. */
+export function attemptAt({ store }: Site, id: string, number: string): { record: SpecRecord; attempt: number } {
+  const record = store.spec(id);
+  if (!record || !/^(?:[1-9]\d*)?$/.test(number) || Number(number) > record.attempts)
+    throw new InputError('There is no such page.');
+  return { record, attempt: Number(number || record.attempts) };
+}
+
+export function storyAt(site: Site, id: string, number: string): Promise<Story> {
+  return attemptStory(site, id, attemptAt(site, id, number).attempt);
+}
+
+/** The page of a journal's subject, if it has one. */
+export function subjectUrl(subject: string): string | undefined {
+  const [, kind, name = ''] = /^(spec|plan|thread):(.+)$/s.exec(subject) ?? [];
+  return kind && `/${kind}s/${encodeURIComponent(name)}`;
 }
 
 export function specUrl(id: string, attempt?: number): string {

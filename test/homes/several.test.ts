@@ -93,18 +93,25 @@ test("status --all and ui --all put every home's needs first, with commands that
   const dashboard = await startDashboard(here, '--all');
   const get = (path: string, token = dashboard.searchParams.get('token')) =>
     fetch(dashboard.origin + path, { headers: { authorization: `Bearer ${token}` } });
-  const page = await (await get('/')).text();
+  const textOf = async (path: string) =>
+    (await (await get(path)).text()).replaceAll(`/${dashboard.searchParams.get('token')}/`, '/');
+  const page = await textOf('/');
   const link = `/homes/${name}/specs/theirs`;
   expect([page.includes(`href="${link}"`), page.includes('specs/mine'), (await get(link, 'wrong')).status]).toEqual([
     true,
     true,
     401,
   ]);
-  const inner = await (await get(link)).text();
+  const inner = await textOf(link);
   const links = [...inner.matchAll(/(?:href|src)=["'](\/[^"']*)/g)].map(([, to]) => to);
   expect([inner.includes('Stock theirs.'), links]).toEqual([
     true,
-    ['/live.js', `/homes/${name}/`, '/', `/homes/${name}/specs`],
+    [
+      `/homes/${name}/live.js`,
+      `/homes/${name}/`,
+      '/',
+      ...['specs', 'plans', 'threads', 'trains'].map((one) => `/homes/${name}/${one}`),
+    ],
   ]);
 
   await here.paste(/RELAY_HOME=\S+ relay dismiss theirs/.exec(shown)[0]);

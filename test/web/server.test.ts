@@ -33,9 +33,10 @@ test('it listens on loopback alone, and checks the Host and the token', async ()
   expect(await statuses({})).toEqual([401, 401, 401]);
   expect(await statuses({ authorization: 'Bearer wrong' })).toEqual([401, 401, 401]);
   expect(await statuses({ ...bearer, host: 'rebound.example.com' })).toEqual([403, 403, 403]);
-  const [cookie] = (await ask(`/${url.search}`, {})).headers['set-cookie'];
-  expect(cookie).toMatch(/HttpOnly; SameSite=Strict/);
-  expect(await statuses({ cookie: cookie.split(';')[0] })).toEqual([200, 200, 200]);
+  const token = url.searchParams.get('token');
+  const { headers, body } = await ask(`/${url.search}`, {});
+  expect([headers['set-cookie'], body.includes(`href="/${token}/specs"`)]).toEqual([undefined, true]);
+  expect([(await ask(`/${token}/specs`, {})).status, (await ask(`/${token}0/specs`, {})).status]).toEqual([200, 401]);
 });
 
 test("it changes nothing, and serves no file but an attempt's logs and diffs", async () => {

@@ -10,6 +10,7 @@ export function addAuditCommands(program: Command): void {
     .description('tell the story of an attempt')
     .argument('<spec[/n]|commit|file>', 'a spec, one attempt of it, a commit that Relay made, or an export')
     .option('--json', 'print JSON')
+    .option('--key <pub>', "the evidence key to trust; default: the home's evidence.pub")
     .addOption(new Option('--html [file]', "write the attempt's page as one file").conflicts('json'))
     .addHelpText('after', examples('relay show fix-slugs', 'relay show 3f2a9c1', 'relay show fix-slugs/1 --html'))
     .action(lazily(async () => (await import('./show.js')).show));

@@ -1,3 +1,4 @@
+import { describeFailure } from '../../audit/failures.js';
 import type { RoundStory, RunStory } from '../../audit/story.js';
 import type { Review } from '../../model/formats.js';
 import { describeFinding, describeReproduction } from '../../model/spec-text.js';
@@ -6,6 +7,7 @@ import { styled } from '../output.js';
 import { field, type Line, short } from './lines.js';
 
 const MOST = 20;
+const MOST_FAILURES = 3;
 
 /** `told` is a reason that has been given already. */
 export function roundLines(story: RoundStory, told: string | null): Line[] {
@@ -33,11 +35,12 @@ export function roundLines(story: RoundStory, told: string | null): Line[] {
 }
 
 export function runLines(runs: RunStory[]): Line[] {
-  return runs.flatMap(({ name, rerun, passed, failed, skipped, logs }) =>
+  return runs.flatMap(({ name, rerun, passed, failed, failures, skipped, logs }) =>
     field(
       '',
       `${name}${rerun > 0 ? `, rerun ${rerun}` : ''}: ${passed} passed, ${failed.length} failed, ${skipped} skipped`,
       ...firstOf(failed).map((id) => `  failed: ${id}`),
+      ...failures.slice(0, MOST_FAILURES).map((failure) => describeFailure(failure).replace(/^/gm, '  ')),
       failed.length > 0 && `  output: ${listed(logs)}`,
     ),
   );

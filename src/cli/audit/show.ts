@@ -1,11 +1,14 @@
+import { existsSync } from 'node:fs';
 import { findCommit } from '../../audit/find-commit.js';
 import { attemptStory, type Story, storyOf } from '../../audit/story.js';
-import { findHome, type Home } from '../../config/home.js';
+import { findHome, type Home, homePaths, locateHome } from '../../config/home.js';
+import { readPublicKey } from '../../evidence/keys.js';
 import { openRepository } from '../../git/repository.js';
 import { InputError } from '../../model/errors.js';
-import { type SpecStatus, statusOf } from '../../model/spec-record.js';
+import type { SpecStatus } from '../../model/spec-record.js';
 import { listed } from '../../model/text.js';
 import type { Store } from '../../store/store.js';
+import type { KeySource } from '../../web/pages/evidence.js';
 import type { CommonOptions } from '../command.js';
 import { note, print, printJson } from '../output.js';
 import { catchUp } from '../work/current.js';
@@ -20,6 +23,7 @@ interface Shown {
 
 interface ShowOptions extends CommonOptions {
   html?: string | true;
+  key?: string;
 }
 
 export async function show(target: string, options: ShowOptions): Promise<void> {
@@ -32,17 +36,23 @@ export async function show(target: string, options: ShowOptions): Promise<void> 
   for (const line of status ? standingLines(status, story?.attempt) : []) print(...line);
 }
 
-async function ofExport(file: string, { html }: ShowOptions): Promise<Shown> {
+async function ofExport(file: string, options: ShowOptions): Promise<Shown> {
   const [{ carriedKey }, { withExport }, { unverified }] = await Promise.all([
     import('../../audit/unpack.js'),
     import('../../audit/verify-export.js'),
     import('../../audit/open-verified.js'),
   ]);
-  return withExport(file, { key: await carriedKey(file) }, async ({ contents, verification }) => {
+  const key = options.key ? readPublicKey(options.key) : await carriedKey(file);
+  const home = locateHome(options.home);
+  const homesKey = home && homePaths(home).evidencePub;
+  const isHomes = homesKey && existsSync(homesKey) && readPublicKey(homesKey).equals(key);
+  const source: KeySource = options.key ? 'given' : isHomes ? 'home' : 'file';
+  return withExport(file, { key }, async ({ contents, verification }) => {
     if (!contents) throw unverified(file, verification.problems);
-    note('This is what the file says. `relay verify FILE --key PUB` checks who made it.');
+    if (source === 'file') note('This is what the file says. `relay verify FILE --key PUB` checks who made it.');
     const story = await storyOf({ ...contents.attempt, repository: contents.repository });
-    if (html) await (await import('../dashboard/html-file.js')).writeHtml(story, verification, html);
+    if (options.html)
+      await (await import('../dashboard/html-file.js')).writeHtml(story, { verification, source }, options.html);
     return { story: { ...story, dir: `${file}:attempt` } };
   });
 }
@@ -55,7 +65,7 @@ function ofHome(target: string, options: ShowOptions): Promise<Shown> {
       ? parseAttemptName(target)
       : await byCommit(home, store, target);
     const record = store.spec(name.spec);
-    const status = record && statusOf(record);
+    const status = store.status(name.spec);
     if (record?.attempts === 0 && name.attempt === undefined && !options.html) return { status };
     const { spec, attempt } = knownAttempt(store, name);
     const repository = await openRepository({ mirror: home.mirror });
@@ -63,8 +73,10 @@ function ofHome(target: string, options: ShowOptions): Promise<Shown> {
     if (options.html) {
       const verification = await (await import('../../audit/verify-home.js')).verifyHome(home, {
         only: { spec, attempt },
+        ...(options.key && { key: readPublicKey(options.key) }),
       });
-      await (await import('../dashboard/html-file.js')).writeHtml(story, verification, options.html);
+      const source = options.key ? 'given' : 'home';
+      await (await import('../dashboard/html-file.js')).writeHtml(story, { verification, source }, options.html);
     }
     return { status, story };
   });

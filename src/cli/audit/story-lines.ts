@@ -1,4 +1,4 @@
-import type { Story } from '../../audit/story.js';
+import { type Story, standingOf } from '../../audit/story.js';
 import { describeExceptions } from '../../model/exceptions.js';
 import type { AgentFacts, Usage } from '../../model/formats.js';
 import { proofText } from '../../model/proof-text.js';
@@ -26,9 +26,13 @@ export function storyLines(story: Story): Line[] {
   const { spec, attempt, outcome, asked, baseline } = story;
   const colour = outcome === 'passed' ? 'green' : outcome === 'open' ? 'yellow' : 'red';
   return [
-    [styled('bold', `${spec}/${attempt}`), '  ', styled(colour, outcome)],
+    [styled('bold', `${spec}/${attempt}`), '  ', styled(colour, standingOf(story))],
     ...proofLines(story),
-    ...field('Why', story.reason),
+    // The reason for a pass is its proof.
+    ...field(
+      'Why',
+      outcome === 'passed' && proofLines(story).length > 0 && story.accepted.length === 0 ? null : story.reason,
+    ),
     ...field('Goal', asked.goal),
     ...field('Done when', ...asked.done),
     ...field(
@@ -44,7 +48,11 @@ export function storyLines(story: Story): Line[] {
     [],
     ...field('Hosts', ...(story.hosts.length > 0 ? story.hosts.map(describeHost) : ['none reached'])),
     ...costLines(story),
-    ...field('Time', story.steps.map(describeStep).join(', ')),
+    ...field('Time', story.steps.map((step) => describeStep(step, story)).join(', ')),
+    ...field(
+      'Stopped',
+      ...story.interruptions.map(({ from, to, reason }) => `${from}${to ? ` to ${to}` : ''}: ${reason}`),
+    ),
     ...field('Delivered', story.branch && `${short(story.candidate ?? '')} on ${story.branch}`),
     ...field('Evidence', story.dir, ...story.gaps),
     ...obstacleLines(story),
@@ -152,7 +160,8 @@ function describeHost({ host, port, allowed, requests, refusal }: Story['hosts']
   return `${host}:${port}, ${counted(requests, 'request')}${allowed ? '' : `, refused. ${refusal ?? ''}`}`;
 }
 
-function describeStep({ name, started_at, finished_at }: Story['steps'][number]): string {
-  if (finished_at === null) return `${name} since ${started_at}`;
+function describeStep({ name, started_at, finished_at }: Story['steps'][number], story: Story): string {
+  if (finished_at === null)
+    return standingOf(story) === 'running' ? `${name} since ${started_at}` : `${name} unfinished`;
   return `${name} ${((Date.parse(finished_at) - Date.parse(started_at)) / 1000).toFixed(1)} s`;
 }

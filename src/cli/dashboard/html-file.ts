@@ -1,13 +1,13 @@
 import { writeFile } from 'node:fs/promises';
-import type { Verification } from '../../audit/report.js';
 import type { Story } from '../../audit/story.js';
 import { InputError, messageOf } from '../../model/errors.js';
 import { attemptFile } from '../../web/pages/attempt.js';
+import type { Checked } from '../../web/pages/evidence.js';
 import { note } from '../output.js';
 
 /** For `show --html [FILE]`. With no file, a pipe gets the page and a terminal gets SPEC-N.html. */
-export async function writeHtml(story: Story, verification: Verification, given: string | true): Promise<void> {
-  const page = await attemptFile(story, verification);
+export async function writeHtml(story: Story, checked: Checked, given: string | true): Promise<void> {
+  const page = await attemptFile(story, checked);
   if (given === true && !process.stdout.isTTY) return void process.stdout.write(page);
   const file = given === true ? `${story.spec}-${story.attempt}.html` : given;
   await writeFile(file, page).catch((error: unknown) => {

@@ -15,9 +15,10 @@ const PLAIN_REASONS: Record<string, string> = {
   approval_expired: 'Its approval has expired.',
 };
 
-export function specView({ store }: Runtime, { id, state, reason, verdict }: SpecRecord): SpecStatus {
-  const safe = verdict?.state === state ? verdict.notice : reason;
-  return { ...(store.status(id) as SpecStatus), reason: PLAIN_REASONS[state] ?? safe };
+export function specView({ store }: Runtime, { id, state, verdict }: SpecRecord): SpecStatus {
+  const status = store.status(id) as SpecStatus;
+  const safe = verdict?.state === state ? verdict.notice : status.reason;
+  return { ...status, reason: PLAIN_REASONS[state] ?? safe };
 }
 
 export function needsView({ home, store }: Runtime): Need[] {

@@ -13,7 +13,6 @@ import { redactorFor } from '../../jobs/session.js';
 import type { Config } from '../../model/config.js';
 import { InputError, Refusal } from '../../model/errors.js';
 import { specSubject } from '../../model/journal.js';
-import { statusOf } from '../../model/spec-record.js';
 import { shellQuote } from '../../model/text.js';
 import type { CommonOptions } from '../command.js';
 import { atTerminal } from '../confirm.js';
@@ -58,7 +57,7 @@ export async function revise(id: string, given: string | undefined, options: Rev
     const next = record.open
       ? 'Its worker is given your feedback now.'
       : `A worker goes on from ${record.seed ? 'its work' : 'the base'}, with your feedback.`;
-    if (options.json) printJson(statusOf(record));
+    if (options.json) printJson(store.status(record.id));
     else print(`${id} is `, stateSpan(record.state), `. ${next}`);
     if (record.state === 'queued' && !daemonStatus(home, store).running && !store.leases.holder(specSubject(id)))
       note('No daemon is running. `relay daemon` starts one.');

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { createReadStream, readFileSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -8,7 +9,7 @@ import { findHome } from '../../config/home.js';
 import { attemptDir } from '../../evidence/folder.js';
 import { logsIn, speakerOf } from '../../evidence/logs.js';
 import { InputError } from '../../model/errors.js';
-import type { Launch } from '../../model/formats.js';
+import type { Launch, Round } from '../../model/formats.js';
 import { openStore } from '../../store/store.js';
 import type { CommonOptions } from '../command.js';
 import { print, printJsonText, styled } from '../output.js';
@@ -34,7 +35,9 @@ export async function logs(name: string, options: CommonOptions & { follow?: boo
   const tail = new LogTail(attemptDir(home, id, attempt), options.json === true);
   for (let open = true; open; ) {
     open = options.follow === true && knownSpec(store, id).open?.attempt === attempt;
+    const { rounds } = store.progress(id, attempt);
     await tail.printNew(!open);
+    await tail.printFailures(rounds);
     if (open) await sleep(POLL_MS);
   }
 }
@@ -42,6 +45,7 @@ export async function logs(name: string, options: CommonOptions & { follow?: boo
 /** Prints what each log of an attempt has gained, in the order that the logs began. */
 class LogTail {
   readonly #printed = new Map<string, number>();
+  readonly #explained = new Set<number>();
   readonly #launch: Launch;
   #heading = '';
 
@@ -54,6 +58,24 @@ class LogTail {
 
   async printNew(final: boolean): Promise<void> {
     for (const { file, size } of logsIn(this.dir)) await this.#printFrom(file, size, final);
+  }
+
+  /** What the reports say of each failure, once its round is graded. */
+  async printFailures(rounds: Round[]): Promise<void> {
+    for (const { round, grade } of rounds) {
+      if (!grade || grade.outcome === 'passed' || this.#explained.has(round)) continue;
+      this.#explained.add(round);
+      const [{ describeFailure, failuresIn }, { parseLaunchedSpec }] = await Promise.all([
+        import('../../audit/failures.js'),
+        import('../../config/spec.js'),
+      ]);
+      const read = (path: string): Promise<Buffer> => readFile(join(this.dir, path));
+      const spec = parseLaunchedSpec(await read('spec'), this.#launch);
+      for (const run of grade.runs.filter(({ purpose }) => !purpose)) {
+        for (const failure of await failuresIn(run, spec, read))
+          for (const line of describeFailure(failure).split('\n')) await this.#printLine(failure.file, line);
+      }
+    }
   }
 
   async #printFrom(file: string, size: number, final: boolean): Promise<void> {

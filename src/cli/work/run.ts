@@ -2,8 +2,10 @@ import { findHome } from '../../config/home.js';
 import { refreshInbox } from '../../daemon/inbox.js';
 import { reopenUnderRaisedCaps } from '../../daemon/raised-caps.js';
 import { settle } from '../../daemon/settle.js';
+import { whileFollowing } from '../../jobs/lease.js';
 import { withRuntime } from '../../jobs/runtime.js';
 import { InputError } from '../../model/errors.js';
+import { specSubject } from '../../model/journal.js';
 import type { CommonOptions } from '../command.js';
 import { type GoalOptions, specOfGoal } from '../intake/goal.js';
 import { approveOne } from '../owner/approve.js';
@@ -23,9 +25,11 @@ export async function run(
     const from = runtime.store.head().seq;
     const spec = file ?? (await specOfGoal(runtime, options as GoalOptions));
     const { id } = await approveOne(home, spec, options);
-    await refreshInbox(runtime);
-    reopenUnderRaisedCaps(runtime);
-    settle(runtime.store);
-    await follow(runtime, id, from, options);
+    await whileFollowing(runtime, specSubject(id), async () => {
+      await refreshInbox(runtime);
+      reopenUnderRaisedCaps(runtime);
+      settle(runtime.store);
+      await follow(runtime, id, from, options);
+    });
   });
 }

@@ -9,6 +9,7 @@ import { openStore, type Store } from '../../store/store.js';
 import { note, type Span, styled } from '../output.js';
 import { catchUp } from './current.js';
 import { type Report, statusFields } from './status-report.js';
+import { summaryLines } from './status-summary.js';
 import { needLines, specLines } from './status-table.js';
 
 interface Seen {
@@ -21,18 +22,21 @@ interface Seen {
 const stores = new Map<string, Store>();
 
 /** All homes together, the needs of all first. Only the current one lists every finished spec. */
-export async function reportAll(flag: string | undefined): Promise<Report> {
+export async function reportAll(flag: string | undefined, from: Date | undefined): Promise<Report> {
   const seen: Seen[] = [];
   for (const home of await allHomes(flag, note)) seen.push(await look(home));
   const shared = seen.map(({ home }) => SharedLimits.on(home)).find(Boolean);
   const limits = shared && { ...shared.totals, spent: shared.spent(today()) };
   const fieldsOf = ({ home, store, needs }: Seen): string =>
-    store ? statusFields(home, store, needs) : `"daemon":null,"needs":${JSON.stringify(needs)},"specs":[]`;
+    store ? statusFields(home, store, needs, from) : `"daemon":null,"needs":${JSON.stringify(needs)},"specs":[]`;
 
   return {
     version: () => [
       limits,
-      seen.map(({ home, store, needs }) => [needs, store && [store.head().seq, daemonStatus(home, store)]]),
+      seen.map(({ home, store, needs }) => [
+        needs,
+        store && [store.head().seq, daemonStatus(home, store), store.leases.held()],
+      ]),
     ],
     json(): string {
       const current = seen.find(({ home }) => home.current);
@@ -53,7 +57,11 @@ export async function reportAll(flag: string | undefined): Promise<Report> {
         })),
       );
       const tables = seen.flatMap(({ home, store }): Span[][] => {
-        const table = store ? specLines(store, daemonStatus(home, store), home.current, !home.current) : [];
+        const table = !store
+          ? []
+          : from
+            ? summaryLines(store, from)
+            : specLines(store, daemonStatus(home, store), home.current, !home.current);
         return named ? [[styled('bold', home.name), styled('dim', `  ${home.dir}`)], ...table, []] : table;
       });
       const cap = limits?.dailyUsd === undefined ? '' : ` of $${limits.dailyUsd}`;

@@ -10,18 +10,20 @@ import { type Report, statusFields } from './status-report.js';
 interface StatusOptions extends CommonOptions {
   all?: boolean;
   watch?: boolean;
+  since?: string;
 }
 
 const CLEAR_SCREEN = '\u001b[H\u001b[2J';
 
 export async function status(options: StatusOptions): Promise<void> {
   const { json, all, watch } = options;
+  const from = options.since === undefined ? undefined : (await import('./status-summary.js')).timeAgo(options.since);
   const home = all ? undefined : findHome(options.home);
   const store = home && openStore(home.database);
   for (let shown = ''; ; await new Promise((resolve) => setTimeout(resolve, 500))) {
     const report = await (home && store
-      ? reportOne(home, store)
-      : (await import('./status-all.js')).reportAll(options.home));
+      ? reportOne(home, store, from)
+      : (await import('./status-all.js')).reportAll(options.home, from));
     const version = watch ? JSON.stringify([report.version(), process.stdout.columns]) : 'once';
     if (version !== shown && json) printJsonText(report.json());
     else if (version !== shown) {
@@ -34,15 +36,21 @@ export async function status(options: StatusOptions): Promise<void> {
   }
 }
 
-async function reportOne(home: Home, store: Store): Promise<Report> {
+async function reportOne(home: Home, store: Store, from: Date | undefined): Promise<Report> {
   await catchUp(home, store);
   const needs = needsOf(home, store, daemonView(home, store));
   return {
-    version: () => [store.head().seq, daemonStatus(home, store), needs, store.unpromoted()],
-    json: () => `{${statusFields(home, store, needs)}}`,
+    version: () => [store.head().seq, daemonStatus(home, store), needs, store.unpromoted(), store.leases.held()],
+    json: () => `{${statusFields(home, store, needs, from)}}`,
     async lines(): Promise<Span[][]> {
       const { needLines, specLines } = await import('./status-table.js');
-      return [...needLines(needs, false), ...specLines(store, daemonStatus(home, store), false)];
+      if (!from) return [...needLines(needs, false), ...specLines(store, daemonStatus(home, store), false)];
+      const { summaryLines } = await import('./status-summary.js');
+      return [
+        ...summaryLines(store, from),
+        [],
+        ...(needs.length > 0 ? needLines(needs, false) : [['Nothing needs you.']]),
+      ];
     },
   };
 }

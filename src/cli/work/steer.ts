@@ -3,7 +3,6 @@ import { daemonStatus } from '../../daemon/heartbeat.js';
 import { settle } from '../../daemon/settle.js';
 import { InputError } from '../../model/errors.js';
 import type { SpecEvent } from '../../model/spec-events.js';
-import { statusOf } from '../../model/spec-record.js';
 import { setPaused } from '../../store/pause.js';
 import { openStore } from '../../store/store.js';
 import type { CommonOptions } from '../command.js';
@@ -53,7 +52,7 @@ async function steer(id: string, event: SpecEvent, options: CommonOptions): Prom
   }
   settle(store);
   const record = knownSpec(store, id);
-  if (options.json) printJson(statusOf(record));
+  if (options.json) printJson(store.status(record.id));
   else print(`${id} is `, stateSpan(record.state), record.open?.cancelling ? ', and is being cancelled.' : '.');
   if (record.state === 'queued' && !daemonStatus(home, store).running)
     note('No daemon is running. `relay daemon` starts one.');

@@ -11,7 +11,7 @@ const MAX_STARS = 4;
 
 const quoted = (text: string): string => JSON.stringify(oneLine(text, 60));
 
-export function readDuration(text: string, place: Place): number {
+export function readDuration(text: string, place: Pick<Place, 'problem'>): number {
   const parts = text.trim().match(/^(?:\d+(?:\.\d+)? ?[a-z]+ ?){1,4}$/i) ? text.match(/[\d.]+ ?[a-z]+/gi) : null;
   const total = parts?.reduce((sum, part) => sum + ms(part as StringValue), 0);
   if (!total) throw place.problem(`must be a time with its unit, such as 90s, 10m, 2h or 7d, not ${quoted(text)}.`);

@@ -1,6 +1,8 @@
 // Keeps a server-drawn page current. It polls, since a stream for each tab would soon use up a browser's six connections.
 
 const POLL_MS = 1000;
+/** A server that is stopped, or a tunnel that is down, may take a request and never answer. */
+const PATIENCE_MS = 15_000;
 
 /** Each live part as the server last drew it. The page's own copy changes as it is used. */
 const drawn = new Map(liveParts(document).map((part) => [part.id, part.outerHTML]));
@@ -11,32 +13,46 @@ function liveParts(root: ParentNode): HTMLElement[] {
 }
 
 async function get(url: string): Promise<string> {
-  const response = await fetch(url);
-  if (!response.ok) throw new Error(`${url} answered ${response.status}`);
+  const response = await fetch(url, { signal: AbortSignal.timeout(PATIENCE_MS) });
+  // A page that can no longer be shown comes as a page that says why.
+  if (!response.ok && !response.headers.get('content-type')?.startsWith('text/html'))
+    throw new Error(`${url} answered ${response.status}`);
   return response.text();
 }
 
 async function refresh(): Promise<void> {
-  const latest = await get('/version');
-  if (latest === version && document.getElementById('daemon')?.dataset.streaming !== 'true') return;
-  if (!getSelection()?.isCollapsed) return;
+  const { version: source = '', streaming } = document.getElementById('daemon')?.dataset ?? {};
+  const latest = await get(source);
+  if (latest === version && streaming !== 'true') return;
   const fresh = new DOMParser().parseFromString(await get(location.href), 'text/html');
   document.title = fresh.title;
-  keepingPlace(() => swapIn(liveParts(fresh)));
-  version = latest;
+  const parts = liveParts(fresh);
+  const held = parts.filter(
+    (part) => drawn.get(part.id) !== part.outerHTML && isSelected(document.getElementById(part.id)),
+  );
+  keepingPlace(() => swapIn(parts, held));
+  (document.getElementById('held') as HTMLElement).hidden = held.length === 0;
+  version = held.length === 0 ? latest : '';
   fillSources();
 }
 
-function swapIn(parts: HTMLElement[]): void {
+/** Swapping it would drop the selection. The daemon's state and a verification must be true all the same. */
+function isSelected(part: HTMLElement | null): boolean {
+  const selection = getSelection();
+  if (!part || part.dataset.live === 'always' || !selection || selection.isCollapsed) return false;
+  return selection.getRangeAt(0).intersectsNode(part);
+}
+
+function swapIn(parts: HTMLElement[], held: HTMLElement[]): void {
   const ids = parts.map(({ id }) => id);
   for (const gone of liveParts(document).filter(({ id }) => !ids.includes(id))) gone.remove();
   for (const [index, part] of parts.entries()) {
     const present = document.getElementById(part.id);
-    if (present && drawn.get(part.id) === part.outerHTML) continue;
+    if (held.includes(part) || (present && drawn.get(part.id) === part.outerHTML)) continue;
     drawn.set(part.id, part.outerHTML);
     if (present) present.replaceWith(part);
     else if (index > 1) document.getElementById(ids[index - 1] as string)?.after(part);
-    else location.reload();
+    else document.querySelector('main')?.prepend(part);
   }
 }
 
@@ -61,10 +77,12 @@ function fillSources(): void {
   for (const slot of document.querySelectorAll<HTMLElement>('[data-source]')) {
     const source = slot.dataset.source as string;
     delete slot.dataset.source;
-    get(source).then(
-      (markup) => slot.replaceChildren(...new DOMParser().parseFromString(markup, 'text/html').body.childNodes),
-      () => slot.replaceChildren('It could not be verified here. Run `relay verify`.'),
-    );
+    fetch(source)
+      .then((response) => (response.ok ? response.text() : Promise.reject()))
+      .then(
+        (markup) => slot.replaceChildren(...new DOMParser().parseFromString(markup, 'text/html').body.childNodes),
+        () => slot.replaceChildren('It could not be verified here. Run `relay verify`.'),
+      );
   }
 }
 
@@ -74,6 +92,7 @@ async function poll(): Promise<void> {
     () => true,
     () => false,
   );
+  document.body.classList.toggle('stale', !offline.hidden);
   setTimeout(poll, POLL_MS);
 }
 
@@ -83,11 +102,6 @@ document.addEventListener('click', async ({ target }) => {
   target.textContent = 'Copied';
   setTimeout(() => target.replaceChildren('Copy'), 1500);
 });
-
-// The cookie holds the token now, so it need not stay in the address bar or the history.
-const address = new URL(location.href);
-address.searchParams.delete('token');
-history.replaceState(null, '', address);
 
 fillSources();
 setTimeout(poll, POLL_MS);

@@ -1,17 +1,19 @@
-import type { Verification } from '../../audit/report.js';
-import type { Story } from '../../audit/story.js';
+import { type Story, standingOf } from '../../audit/story.js';
 import { describeExceptions } from '../../model/exceptions.js';
 import type { AgentFacts } from '../../model/formats.js';
 import { describeFinding } from '../../model/spec-text.js';
-import { parseStep, type StepName } from '../../model/steps.js';
 import { counted } from '../../model/text.js';
 import { describeUsage } from '../../model/usage.js';
 import { type Html, html, type Part } from '../html.js';
+import { patchesIn } from '../patches.js';
 import { diffView } from './diff.js';
+import { type Checked, verificationNote } from './evidence.js';
 import { filePage } from './frame.js';
 import { logSections } from './logs.js';
-import { badge, bar, command, duration, facts, hash, lines, moment, prose, quiet, section, toneOf } from './parts.js';
+import { badge, card, command, facts, hash, lines, prose, quiet, section } from './parts.js';
+import { proofSection } from './proof.js';
 import { roundSection, runFact } from './round.js';
+import { timeline } from './timeline.js';
 
 const ISOLATION = {
   sandbox: undefined,
@@ -19,16 +21,22 @@ const ISOLATION = {
   none: "The work was built outside Relay's sandbox.",
 };
 
-export function attemptHeading({ spec, attempt, outcome, asked, reason }: Story): Html {
-  return html`<div id="heading" data-live><h1>${spec}<span class="quiet">/${attempt}</span> ${badge(outcome === 'open' ? 'running' : outcome)}</h1>
-<p class="goal">${asked.goal}</p>${reason && quiet(prose(reason))}</div>`;
+export function attemptHeading(story: Story): Html {
+  const { spec, attempt, outcome, asked, reason, rounds } = story;
+  // The reason for a pass is its proof, which comes next.
+  const isTold = outcome === 'passed' && rounds.at(-1)?.grade?.proof;
+  return html`<div id="heading" data-live><h1>${spec}<span class="quiet">/${attempt}</span> ${badge(standingOf(story))}</h1>
+<p class="goal">${asked.goal}</p>${reason && !isTold && quiet(prose(reason))}</div>`;
 }
 
-export async function attemptSections(story: Story, linked: boolean): Promise<Part> {
+/** In the order in which a change is judged. `linked`: a server is there to give what a page leaves out. */
+export async function attemptSections(story: Story, evidence: Part, linked: boolean): Promise<Part> {
   const { obstacle } = story;
+  const rounds: Html[] = [];
+  for (const round of story.rounds.toReversed()) rounds.push(await roundSection(story, round, linked));
   return [
-    section('timeline', 'Timeline', timeline(story)),
-    section('record', 'On the record', html`<div class="pair">${askedCard(story)}${ranCard(story)}</div>`),
+    proofSection(story),
+    evidence,
     obstacle &&
       section('obstacle', 'In the way', [
         obstacle.exceptions.length > 0 && [
@@ -39,46 +47,29 @@ export async function attemptSections(story: Story, linked: boolean): Promise<Pa
           quiet('To allow any change to these files, add this line to the spec and approve it again.'),
           command(obstacle.may_change_line),
         ],
-        diffView(obstacle.diff, []),
+        await diffView(await patchesIn([Buffer.from(obstacle.diff)]), { id: 'obstacle' }),
       ]),
-    await Promise.all(story.rounds.map((round) => roundSection(story, round, linked))),
+    rounds,
+    section('timeline', 'Timeline', timeline(story)),
+    section('record', 'On the record', html`<div class="pair">${askedCard(story)}${ranCard(story)}</div>`),
     await logSections(story, linked),
   ];
 }
 
-export function verificationNote({ ok, key, problems, notes }: Verification, open: boolean): Html {
-  if (ok && open) return html`${badge('open')} It is signed when it ends.`;
-  const found = ok
-    ? html`Signatures, hashes and the verdict hold, against the key ${hash(key)}.`
-    : lines(problems.map(({ where, message }) => `${where}: ${message}`));
-  return html`${badge(ok ? 'verified' : 'does not verify')} ${found} ${notes.join(' ')}`;
-}
-
 /** The attempt's page for an auditor. */
-export async function attemptFile(story: Story, verification: Verification): Promise<string> {
+export async function attemptFile(story: Story, checked: Checked): Promise<string> {
   const evidence = section('evidence', 'Evidence', [
-    html`<div class="card">${verificationNote(verification, story.outcome === 'open')}</div>`,
+    card('', verificationNote(checked, story.outcome === 'open')),
     quiet(
-      html`Checked at ${moment(new Date().toISOString())}. This page is not signed: <code>relay export</code> writes what is.`,
+      html`This page is not signed, and anyone could have edited it. <code>relay export</code> writes what is signed.`,
     ),
   ]);
-  const body = [attemptHeading(story), evidence, await attemptSections(story, false)];
+  const body = [attemptHeading(story), await attemptSections(story, evidence, false)];
   return filePage({ title: `${story.spec}/${story.attempt}`, body });
 }
 
-function timeline({ steps, rounds, launched_at, finished_at }: Story): Html {
-  const timeOf = (at: string | null): number => (at ? Date.parse(at) : Date.now());
-  const start = timeOf(launched_at);
-  const length = Math.max(timeOf(finished_at) - start, 1);
-  const rows = steps.map((step) => {
-    const { phase, round: number } = parseStep(step.name as StepName);
-    const round = rounds[Number(number) - 1];
-    const result = phase === 'grade' ? round?.grade?.outcome : phase === 'review' ? round?.review?.verdict : undefined;
-    const tone = result ? toneOf(result) : step.finished_at || finished_at ? 'idle' : 'busy';
-    const [from, to] = [timeOf(step.started_at) - start, timeOf(step.finished_at ?? finished_at) - start];
-    return html`<li><span>${phase} ${number && html`<small>round ${number}</small>`}</span>${bar(from / length, to / length, tone)}<span>${duration(to - from)}</span></li>`;
-  });
-  return html`<div class="card"><ol class="bars wide">${rows}</ol>${quiet(html`Launched ${moment(launched_at)}; ${duration(length)} in all.`)}</div>`;
+export function agentName({ agent, model }: AgentFacts): string {
+  return model ? `${agent}, ${model}` : agent;
 }
 
 function askedCard({ asked, authority, answers, feedback, waivers, accepted, baseline }: Story): Html {
@@ -99,7 +90,6 @@ function askedCard({ asked, authority, answers, feedback, waivers, accepted, bas
 
 function ranCard(story: Story): Html {
   const { sandbox, reviewer, hosts, cost, isolation, branch, candidate } = story;
-  const nameOf = ({ agent, model }: AgentFacts): string => (model ? `${agent}, ${model}` : agent);
   const reached = hosts.map(
     ({ host, port, allowed, requests }) =>
       html`${badge(allowed ? 'allowed' : 'refused')} ${host}:${port} <small>${counted(requests, 'request')}</small>`,
@@ -108,8 +98,8 @@ function ranCard(story: Story): Html {
   return html`<div class="card"><h3>Ran</h3>${facts(
     ['Base', [`${story.base_branch} `, hash(story.base)]],
     ['Delivered', branch && [`${branch} `, hash(candidate as string)]],
-    ['Worker', isolation !== 'none' && nameOf(story.worker)],
-    ['Reviewer', reviewer === 'none' ? 'none, so nothing was reviewed' : nameOf(reviewer)],
+    ['Worker', isolation !== 'none' && agentName(story.worker)],
+    ['Reviewer', reviewer === 'none' ? 'none, so nothing was reviewed' : agentName(reviewer)],
     ['Sandbox', `${sandbox.driver}, UID ${sandbox.uid}`],
     ['Isolation', isolation && ISOLATION[isolation]],
     ['Hosts', reached.length > 0 ? lines(reached) : 'none reached'],

@@ -1,18 +1,39 @@
+import type { Outcome } from '../../model/formats.js';
 import type { Tally } from '../../store/tallies.js';
 import type { Figures } from '../figures.js';
 import { type Html, html } from '../html.js';
-import { bar, dollars, duration, quiet, toneOf } from './parts.js';
+import { bar, dollars, duration, quiet } from './parts.js';
 
 export const CHART_DAYS = 14;
 const DAY_MS = 24 * 60 * 60 * 1000;
 const PHASES = ['prepare', 'baseline', 'rebuild', 'work', 'import', 'grade', 'review', 'deliver'];
 const ROLE_TONES: Record<string, string> = { worker: 'busy', reviewer: 'other', plan: 'wait', promotion: 'good' };
 
+/** Each has a colour of its own in dashboard.css. A column stacks them in this order. */
+const OUTCOMES: Record<Outcome, string> = {
+  passed: 'good',
+  tests_failed: 'bad',
+  unproven: 'hue-1',
+  review_failed: 'other',
+  scope: 'hue-2',
+  no_change: 'hue-3',
+  drift: 'hue-4',
+  blocked: 'wait',
+  timeout: 'hue-5',
+  stalled: 'hue-6',
+  over_budget: 'hue-7',
+  worker_error: 'hue-8',
+  infra_error: 'hue-9',
+  interrupted: 'busy',
+  cancelled: 'idle',
+};
+
 interface Columns {
   title: string;
   days: string[];
   tallies: Tally[];
-  tone(name: string): string;
+  /** By name, in the order of the stack. */
+  tones: Record<string, string>;
   format(sum: number): string;
 }
 
@@ -21,19 +42,20 @@ export function charts(figures: Figures): Html {
     new Date(Date.now() - (CHART_DAYS - 1 - index) * DAY_MS).toISOString().slice(0, 10),
   );
   const recent = (tallies: Tally[]): Tally[] => tallies.filter(({ day, sum }) => sum > 0 && days.includes(day));
-  const roleTone = (role: string): string => ROLE_TONES[role] ?? 'idle';
   return html`<div class="charts">
-${columns({ title: 'Outcomes', days, tallies: recent(figures.byDay('outcomes')), tone: toneOf, format: String })}
-${columns({ title: 'Spend', days, tallies: recent(figures.byDay('spending')), tone: roleTone, format: dollars })}
+${columns({ title: 'Outcomes', days, tallies: recent(figures.byDay('outcomes')), tones: OUTCOMES, format: String })}
+${columns({ title: 'Spend', days, tallies: recent(figures.byDay('spending')), tones: ROLE_TONES, format: dollars })}
 ${phaseBars(figures.byName('phases', days[0]))}</div>`;
 }
 
-function columns({ title, days, tallies, tone, format }: Columns): Html {
+function columns({ title, days, tallies, tones, format }: Columns): Html {
   if (tallies.length === 0) return figure(title, '', quiet('Nothing in this time.'));
   const total = (which: (tally: Tally) => boolean): number =>
     tallies.filter(which).reduce((all, { sum }) => all + sum, 0);
   const tallest = Math.max(...days.map((day) => total((tally) => tally.day === day)));
-  const names = [...new Set(tallies.map(({ name }) => name))].sort((a, b) => tone(b).localeCompare(tone(a)));
+  const tone = (name: string): string => tones[name] ?? 'idle';
+  const present = new Set(tallies.map(({ name }) => name));
+  const names = [...new Set([...Object.keys(tones), ...present])].filter((name) => present.has(name));
   const stacks = days.map((day, index) => {
     let top = 100;
     return names.map((name) => {

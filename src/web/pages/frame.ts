@@ -9,11 +9,17 @@ export interface Page {
   body: Part;
   /** It changes with no journal entry, as a transcript does. */
   streaming?: boolean;
+  /** What it polls, if it shows more than the journal holds. */
+  version?: string;
 }
 
 const STYLE = readFileSync(packagePath('assets/dashboard.css'), 'utf8');
 const STYLE_HASH = createHash('sha256').update(STYLE).digest('base64');
 const ICON = `data:image/svg+xml;base64,${readFileSync(packagePath('assets/icon.svg'), 'base64')}`;
+
+const NAVIGATION = ['Specs', 'Plans', 'Threads', 'Trains'].map(
+  (name) => html`<a href="/${name.toLowerCase()}">${name}</a>`,
+);
 
 const FILE_POLICY = `default-src 'none'; style-src 'sha256-${STYLE_HASH}'; img-src data:; base-uri 'none'`;
 export const LIVE_POLICY = `${FILE_POLICY}; script-src 'self'; connect-src 'self'; form-action 'self'; frame-ancestors 'none'`;
@@ -25,8 +31,7 @@ export function livePage(
   within?: { name: string } | 'all',
 ): string {
   // The link to all repositories has single quotes, which keeps `linkedBelow` from moving it.
-  const links =
-    within === 'all' ? '' : [within && html`<a href='/'>All repositories</a>`, html`<a href="/specs">All specs</a>`];
+  const links = within === 'all' ? '' : [within && html`<a href='/'>All repositories</a>`, NAVIGATION];
   const [tone, standing] = paused
     ? ['wait', 'Paused']
     : running
@@ -35,7 +40,8 @@ export function livePage(
   const header = html`<a class="skip" href="#content">Skip to the content</a>
 <header><nav aria-label="Dashboard"><a class="brand" href="/"><img src="${ICON}" alt="">${typeof within === 'object' ? within.name : 'Relay'}</a>${links}</nav>
 <span id="offline" class="badge bad" role="status" hidden>Not live</span>
-<span id="daemon" data-live data-streaming="${String(page.streaming === true)}" class="badge ${tone}">${standing}</span></header>`;
+<span id="held" class="badge wait" role="status" hidden>Not updated under the selection</span>
+<span id="daemon" data-live="always" data-version="${page.version ?? '/version'}" data-streaming="${String(page.streaming === true)}" class="badge ${tone}">${standing}</span></header>`;
   return framed(page, html`<script type="module" src="/live.js"></script>`, header);
 }
 

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import bytes from 'bytes';
 import { readableLine } from '../../agents/transcript.js';
-import type { Story } from '../../audit/story.js';
+import { type Story, standingOf } from '../../audit/story.js';
 import { logsIn, speakerOf } from '../../evidence/logs.js';
 import { InputError } from '../../model/errors.js';
 import { type Excerpt, excerptOf } from '../excerpt.js';
@@ -33,7 +33,7 @@ ${excerpt.start > 0 && quiet(html`The last ${bytes(excerpt.size - excerpt.start)
   ]);
   return [
     section('transcripts', 'Transcripts', said.length > 0 ? said : quiet('No agent has said anything.')),
-    section('logs', 'Setup and test output', printed.length > 0 ? printed : quiet('None.')),
+    section('logs', 'Setup and test output', printed.length > 0 ? printed : quiet('The commands printed nothing.')),
   ];
 }
 
@@ -50,7 +50,7 @@ export async function fileExcerptPage(story: Story, query: URLSearchParams): Pro
 ${end < size && [link('Later →', end + PAGE_BYTES), link('End')]}</p>`;
   const body = html`<h1><a href="${specUrl(story.spec, story.attempt)}">${story.spec}/${story.attempt}</a> <code>${path}</code></h1>
 ${section('excerpt', `Bytes ${start} to ${end} of ${size}`, [pager, logText(story, path, excerpt)])}`;
-  return { title: path, body, streaming: story.outcome === 'open' };
+  return { title: path, body, streaming: standingOf(story) === 'running' };
 }
 
 function logText(story: Story, file: string, { text }: Excerpt): Html {

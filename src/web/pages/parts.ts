@@ -2,13 +2,14 @@ import type { Usage } from '../../model/formats.js';
 import { type Html, html, type Part } from '../html.js';
 
 const TONES: Record<string, string> = {
-  good: 'passed merged accepted pass approved verified met resolved allowed thread_passed fast_forward',
-  busy: 'running open planning',
+  good: 'passed merged accepted pass approved verified met resolved allowed thread_passed fast_forward proven held landed',
+  busy: 'running open planning in_progress',
   wait: [
     'blocked unapproved checkpoint drafted paused escalated revise should question awaits_merge dependency no_daemon',
     'plan_drafted plan_checkpoint plan_blocked thread_question thread_escalated approval_expired grant_expired',
+    'interrupted suspended self_signed untested worth_a_look unproven your_turn none',
   ].join(' '),
-  idle: 'queued waiting cancelled draft nit',
+  idle: 'queued waiting cancelled draft nit exempt filed abandoned superseded',
 };
 
 /** Whatever is not known to be well is shown as bad. */
@@ -21,8 +22,8 @@ export function badge(word: string): Html {
 }
 
 /** A live page swaps each section that has changed, by its id. */
-export function section(id: string, title: Part, body: Part): Html {
-  return html`<section id="${id}" data-live aria-labelledby="${id}-title"><h2 id="${id}-title">${title}</h2>${body}</section>`;
+export function section(id: string, title: Part, body: Part, live: 'always' | '' = ''): Html {
+  return html`<section id="${id}" data-live="${live}" aria-labelledby="${id}-title"><h2 id="${id}-title">${title}</h2>${body}</section>`;
 }
 
 export function command(text: string): Html {
@@ -36,6 +37,34 @@ export function prose(text: string | null): Part {
 
 export function quiet(text: Part): Html {
   return html`<p class="quiet">${text}</p>`;
+}
+
+export function card(title: Part, body: Part): Html {
+  return html`<div class="card">${title && html`<h3>${title}</h3>`}${body}</div>`;
+}
+
+/** One line of a list: a state, a link with what there is to say, and an aside. */
+export function row(state: string, main: Part, aside?: Part): Html {
+  return html`<li>${badge(state)}<div>${main}</div><small class="aside">${aside}</small></li>`;
+}
+
+export function rows(items: Part[], none: Part): Html {
+  return items.length > 0 ? html`<ul class="rows">${items}</ul>` : quiet(none);
+}
+
+/** The page that an address asks for, counted from 1. */
+export function pageNumber(query: URLSearchParams): number {
+  return Math.min(Math.max(Math.trunc(Number(query.get('page'))) || 1, 1), 1e9);
+}
+
+/** One page of a list that has the newest last, newest first, and the links to its neighbours. */
+export function paged<T>(all: T[], path: string, query: URLSearchParams, size = 50): { items: T[]; pager: Html } {
+  const page = pageNumber(query);
+  const turn = (to: number, label: string): Html => html`<a href="${path}?page=${to}">${label}</a>`;
+  return {
+    items: all.toReversed().slice((page - 1) * size, page * size),
+    pager: html`<p class="pager">${page > 1 && turn(page - 1, '← Newer')}${all.length > page * size && turn(page + 1, 'Older →')}</p>`,
+  };
 }
 
 export function facts(...rows: [name: string, value: Part][]): Html {

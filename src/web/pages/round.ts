@@ -1,48 +1,69 @@
+import { createReadStream } from 'node:fs';
 import { join } from 'node:path';
-import bytes from 'bytes';
+import type { Failure } from '../../audit/failures.js';
 import type { RoundStory, RunStory, Story } from '../../audit/story.js';
 import type { Review } from '../../model/formats.js';
 import { reproductionFor } from '../../model/spec-text.js';
 import { listed } from '../../model/text.js';
-import { excerptOf } from '../excerpt.js';
 import { type Html, html, type Part } from '../html.js';
+import { type Patch, patchesIn } from '../patches.js';
 import { fileUrl } from '../site.js';
-import { diffView, findingCard, reproductionLine } from './diff.js';
+import { diffView } from './diff.js';
 import { PAGE_BYTES } from './logs.js';
-import { badge, facts, hash, lines, quiet, section } from './parts.js';
+import { findingNotes, proofNotes, reproductionLine } from './notes.js';
+import { badge, card, facts, hash, lines, prose, section } from './parts.js';
 
 const MOST_NAMES = 50;
 
+/** An earlier round is folded. */
 export async function roundSection(story: Story, round: RoundStory, linked: boolean): Promise<Html> {
   const { worker, answer, grade, review, candidate } = round;
+  const id = `round-${round.round}`;
   const dispositions = answer?.dispositions?.map(({ finding, action, note }) => `${finding} ${action}. ${note ?? ''}`);
   const changes = Object.entries(grade?.test_changes ?? {}).map(([kind, paths]): [string, Part] => [
     `Tests ${kind}`,
     listed(paths, MOST_NAMES),
   ]);
-  const workerCard = facts(
-    ['Ended', worker && `${worker.ending}. ${worker.ending === 'finished' ? '' : worker.detail}`],
+  const work = facts(
+    ['Ended', worker && worker.ending !== 'finished' && `${worker.ending}. ${worker.detail}`],
     ['It says', answer?.summary ?? answer?.question],
     ['On findings', lines(dispositions ?? [])],
-    [
-      'Touched',
-      listed(
-        round.touched.map(({ path, change }) => `${path} (${change})`),
-        MOST_NAMES,
+  );
+  const isLast = round === story.rounds.at(-1);
+  const isTold = isLast && (grade?.reason === story.reason || (grade?.outcome === 'passed' && grade.proof));
+  const body = [
+    grade &&
+      card(
+        ['Tests ', badge(grade.outcome)],
+        [
+          !isTold && html`<p>${prose(grade.reason)}</p>`,
+          facts(...round.runs.map(runFact), ...changes),
+          distinct(round.runs.flatMap(({ failures }) => failures)).map(failureView),
+        ],
       ),
-    ],
-  );
+    review && reviewCard(review, story.asked.done),
+    (answer || (worker && worker.ending !== 'finished')) && card('The worker', work),
+    await diffOf(story, round, linked),
+  ];
+  const summary = [grade && badge(grade.outcome), ' ', review && ['review ', badge(review.verdict)]];
   return section(
-    `round-${round.round}`,
+    id,
     [`Round ${round.round} `, candidate && hash(candidate)],
-    [
-      html`<div class="card"><h3>Work</h3>${workerCard}</div>`,
-      grade &&
-        html`<div class="card"><h3>Tests ${badge(grade.outcome)}</h3><p>${grade.reason}</p>${facts(...round.runs.map(runFact), ...changes)}</div>`,
-      review && reviewCard(review, story.asked.done),
-      await diffOf(story, round, linked),
-    ],
+    isLast ? body : html`<details id="${id}-fold"><summary class="card">${summary}</summary>${body}</details>`,
   );
+}
+
+/** A test that fails in the restored tree mostly fails alike in the candidate. */
+function distinct(failures: Failure[]): Failure[] {
+  return [...new Map(failures.map((failure) => [failure.name, failure])).values()];
+}
+
+function failureView({ name, message, expected, actual }: Failure): Html {
+  const output = (text: string | undefined): Part =>
+    text !== undefined &&
+    html`<pre>${text.replace(/ $/gm, '·').replace(/\r?\n/g, (end) => (end === '\n' ? '↵\n' : '␍↵\n')) || '(nothing)'}</pre>`;
+  return html`<div class="failed"><code class="failure">${name}</code>${message && html`<pre>${message}</pre>`}
+${facts(['Expected', output(expected)], ['Actual', output(actual)])}</div>`;
 }
 
 export function runFact({ name, hidden, rerun, passed, skipped, failed }: RunStory): [string, Part] {
@@ -75,15 +96,15 @@ function reviewCard({ verdict, answer, problems, open, reproductions = [] }: Rev
   )}</div>`;
 }
 
-async function diffOf(story: Story, { diff, review }: RoundStory, linked: boolean): Promise<Part> {
-  const findings = review?.open ?? [];
-  if (!diff) return findings.map((finding) => findingCard(finding, review?.reproductions));
-  const { text, end, size } = await excerptOf(join(story.dir, diff), PAGE_BYTES, PAGE_BYTES);
-  const rest = linked
-    ? html`<a href="${fileUrl(story, diff, end + PAGE_BYTES)}">The rest</a>`
-    : `The rest is in ${diff}.`;
-  return [
-    diffView(text, findings, review?.reproductions),
-    end < size && quiet(html`That is the first ${bytes(end)} of ${bytes(size)}. ${rest}`),
+async function diffOf(story: Story, { round, diff, review, grade }: RoundStory, linked: boolean): Promise<Part> {
+  const patches = diff ? await patchesIn(createReadStream(join(story.dir, diff))) : [];
+  const notes = [
+    ...findingNotes(review?.open ?? [], review?.reproductions, story.folder, patches),
+    ...proofNotes(grade?.proof),
   ];
+  const elsewhere = ({ start }: Patch): Part =>
+    linked
+      ? html`<a href="${fileUrl(story, diff as string, start + PAGE_BYTES)}">Show it as text</a>`
+      : `It is in ${diff}.`;
+  return diffView(patches, { id: `file-${round}`, notes, elsewhere });
 }

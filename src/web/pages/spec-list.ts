@@ -4,7 +4,7 @@ import { totalUsage } from '../../model/usage.js';
 import { type Html, html } from '../html.js';
 import { type Site, specUrl } from '../site.js';
 import type { Page } from './frame.js';
-import { badge, moment, price, prose, quiet, section } from './parts.js';
+import { moment, pageNumber, price, prose, quiet, row, section } from './parts.js';
 
 const PAGE_SIZE = 100;
 
@@ -12,18 +12,35 @@ export function specRows(specs: SpecStatus[]): Html {
   return html`<ul class="rows">${specs.map(specRow)}</ul>`;
 }
 
-function specRow({ id, state, goal, file, step, reason, attempts, depends_on, cost, updated_at }: SpecStatus): Html {
+function specRow({
+  id,
+  state,
+  goal,
+  file,
+  step,
+  reason,
+  attempts,
+  depends_on,
+  cost,
+  updated_at,
+  on_main,
+}: SpecStatus): Html {
   const after = depends_on.map((other) => html` <a href="${specUrl(other)}">${other}</a>`);
-  const notes = [step, attempts > 1 && counted(attempts, 'attempt'), price(totalUsage(Object.values(cost)))];
-  return html`<li>${badge(state)}<div><a href="${specUrl(id)}">${id}</a> <span class="quiet">${oneLine(goal ?? file)}</span>
-${reason && state !== 'merged' && html`<small>${prose(oneLine(reason))}</small>`}${after.length > 0 && html`<small>After${after}</small>`}</div>
-<small class="aside">${notes.map((note) => note && `${note} · `)}${moment(updated_at)}</small></li>`;
+  const notes = [
+    state === 'running' && step,
+    state === 'merged' && (on_main ? 'on main' : 'not on main yet'),
+    attempts > 1 && counted(attempts, 'attempt'),
+    price(totalUsage(Object.values(cost))),
+  ];
+  const main = html`<a href="${specUrl(id)}">${id}</a> <span class="quiet">${oneLine(goal ?? file)}</span>
+${reason && state !== 'merged' && html`<small>${prose(oneLine(reason))}</small>`}${after.length > 0 && html`<small>After${after}</small>`}`;
+  return row(state, main, [notes.map((note) => note && `${note} · `), moment(updated_at)]);
 }
 
 export function specListPage({ store }: Site, query: URLSearchParams): Page {
   const text = query.get('q')?.trim() ?? '';
   const chosen = SPEC_STATES.filter((state) => query.getAll('state').includes(state));
-  const page = Math.min(Math.max(Math.trunc(Number(query.get('page'))) || 1, 1), 1e9);
+  const page = pageNumber(query);
   const found = store.find(chosen.length > 0 ? chosen : SPEC_STATES, text, PAGE_SIZE + 1, (page - 1) * PAGE_SIZE);
   const turn = (to: number, label: string): Html => {
     const turned = new URLSearchParams([['q', text], ...chosen.map((state): [string, string] => ['state', state])]);

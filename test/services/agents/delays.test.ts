@@ -66,7 +66,7 @@ test("`continue` ends a brief reviewer's long wait, which a daemon leaves alone"
   expect(stderr).toContain('429');
   const dashboard = await startDashboard(owner);
   const headers = { authorization: `Bearer ${dashboard.searchParams.get('token')}` };
-  expect(await (await fetch(dashboard.origin, { headers })).text()).toMatch(/Program modules.*Relay tries again at/s);
+  expect(await (await fetch(dashboard.origin, { headers })).text()).toMatch(/plans\/modules.*Relay tries again at/s);
   await owner.runUntilIdle();
   expect(entriesOf(owner, 'plan_running')).toHaveLength(2);
 

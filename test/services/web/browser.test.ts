@@ -1,51 +1,26 @@
-import { appendFileSync } from 'node:fs';
+import { once } from 'node:events';
+import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { type Browser, chromium } from 'playwright-core';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { MARKUP, makeBusyOwner, startDashboard } from '../../support/dashboard.js';
 import type { Owner } from '../../support/owner.js';
-import { startDaemon } from '../../support/watch.js';
-import { exported } from '../support/environment.js';
+import { journalOf, startDaemon, until } from '../../support/watch.js';
+import { openPage } from './browser.js';
 
-/** Without these the browser calls its maker. */
-const QUIET = [
-  '--disable-background-networking',
-  '--disable-component-update',
-  '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
-];
-
-let browser: Browser;
 let owner: Owner;
 let url: URL;
 
 beforeAll(async () => {
   owner = await makeBusyOwner();
   url = await startDashboard(owner);
-  browser = await chromium.launch({ executablePath: exported('RELAY_TEST_CHROMIUM', 'chromium'), args: QUIET });
 });
-afterAll(() => browser?.close());
 
-/** The test fails if the page logs an error, or asks any other origin for anything. */
-async function open(path: string, options = {}) {
-  const context = await browser.newContext(options);
-  context.setDefaultTimeout(120_000);
-  const page = await context.newPage();
-  const faults: string[] = [];
-  page.on('pageerror', ({ message }) => faults.push(message));
-  page.on('console', (message) => message.type() === 'error' && faults.push(message.text()));
-  page.on('request', (request) => request.url().startsWith(url.origin) || faults.push(request.url()));
-  onTestFinished(async () => {
-    await context.close();
-    expect(faults).toEqual([]);
-  });
-  await page.goto(url.origin + path + url.search);
-  return page;
-}
+const open = (path: string, options = {}) => openPage(url, path, options);
 
 test('what needs the owner comes first, and its command is copied by keyboard', async () => {
   const page = await open('/', { permissions: ['clipboard-read', 'clipboard-write'] });
   expect(await page.locator('h2').first().innerText()).toMatch(/Needs you\s+2/);
-  expect(page.url()).not.toContain('token');
   await page.keyboard.press('Tab');
   await page.keyboard.press('Enter');
   await page.keyboard.press('Tab');
@@ -59,30 +34,85 @@ test("an attempt's page has its rounds, a finding on its line and its verificati
   const page = await open('/specs/fix-add/1');
   await page.getByText('Signatures, hashes and the verdict hold').waitFor();
   expect(await page.locator('#timeline li').allInnerTexts()).toHaveLength(11);
+  await page.locator('#round-1 summary').first().click();
   expect(await page.locator('tr.add + tr .finding').first().innerText()).toContain('fault F1');
   expect(await page.getByRole('region', { name: 'round-1/transcript.log' }).innerText()).toContain(MARKUP);
   expect([await page.locator('main img, main script').count(), await page.title()]).toEqual([0, 'fix-add/1 · Relay']);
+});
 
+test('a badge does not outlive an edit of the evidence, even under a selection', async () => {
+  const page = await open('/specs/asks/1', { expected: /status of 500/ });
+  const evidence = page.locator('#evidence');
+  await evidence.getByText("against this home's key").waitFor();
+  await evidence.getByText('verified').selectText();
   appendFileSync(join(owner.home, 'evidence/asks/1/round-1/transcript.log'), 'Edited.');
-  await page.goto(`${url.origin}/specs/asks/1`);
-  await page.getByText('round-1/transcript.log has changed').waitFor();
+  await evidence.getByText('round-1/transcript.log has changed').waitFor();
+  expect(await page.locator('.badge', { hasText: /^verified$/ }).count()).toBe(0);
+
+  const result = join(owner.home, 'evidence/asks/1/result.json');
+  const before = readFileSync(result);
+  writeFileSync(result, 'Edited.');
+  await page.getByText('This cannot be shown').waitFor();
+  writeFileSync(result, before);
+  await evidence.getByText('does not verify').waitFor();
 });
 
-test.each(['/', '/specs', '/specs/fix-add/1'])("%s fits a phone's width, in light and in dark", async (path) => {
-  const page = await open(path, { viewport: { width: 360, height: 740 } });
-  const look = () => page.evaluate(() => [document.documentElement.scrollWidth, getComputedStyle(document.body).color]);
-  const light = await look();
-  await page.emulateMedia({ colorScheme: 'dark' });
-  const dark = await look();
-  expect([light[0], dark[0]]).toEqual([360, 360]);
-  expect(dark[1]).not.toBe(light[1]);
+test("an export's page is green only against a key that came from elsewhere", async () => {
+  const [file, html] = ['export.tar', 'page.html'].map((name) => join(owner.dir, name));
+  await owner.relay('export', 'fix-add/1', '-o', file);
+  const page = await open('/', { expected: /^file:/ });
+  const shown = async (...flags: string[]) => {
+    await owner.relay('show', file, '--html', html, ...flags);
+    await page.goto(`file://${html}`);
+    return [await page.locator('#evidence .badge.good').count(), await page.locator('#evidence').innerText()];
+  };
+  expect(await shown()).toEqual([1, expect.stringContaining("this home's key")]);
+  owner.env.RELAY_HOME = undefined;
+  onTestFinished(() => void Object.assign(owner.env, { RELAY_HOME: owner.home }));
+  expect(await shown()).toEqual([0, expect.stringMatching(/self signed.*the file itself carries.*--key/s)]);
+  expect(await shown('--key', join(owner.home, 'evidence.pub'))).toEqual([
+    1,
+    expect.stringContaining('that was given'),
+  ]);
 });
 
-test('the queue and a transcript update live, with no reload', async () => {
+test('another server on 127.0.0.1 gets no token from the browser', async () => {
+  const received: string[] = [];
+  const other = createServer((request, response) => {
+    received.push(JSON.stringify([request.url, request.headers]));
+    response.end();
+  });
+  await once(other.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => other.close().closeAllConnections());
+  const address = `http://127.0.0.1:${other.address().port}/`;
+  const page = await open('/', { expected: new RegExp(address) });
+  await page.getByRole('link', { name: 'Specs', exact: true }).click();
+  await page.getByRole('heading', { name: 'All specs' }).waitFor();
+  await page.evaluate((to) => location.assign(to), address);
+  await until(() => received.length > 0);
+  expect(received.join()).not.toContain(url.searchParams.get('token'));
+  expect(await page.context().cookies()).toEqual([]);
+});
+
+test.each(['/', '/specs', '/specs/fix-add/1', '/specs/fix-add/compare'])(
+  "%s fits a phone's width, in light and in dark",
+  async (path) => {
+    const page = await open(path, { viewport: { width: 360, height: 740 } });
+    const look = () =>
+      page.evaluate(() => [document.documentElement.scrollWidth, getComputedStyle(document.body).color]);
+    const light = await look();
+    await page.emulateMedia({ colorScheme: 'dark' });
+    const dark = await look();
+    expect([light[0], dark[0]]).toEqual([360, 360]);
+    expect(dark[1]).not.toBe(light[1]);
+  },
+);
+
+test('the queue and a transcript update live, and nothing runs on the page once the daemon is killed', async () => {
   const page = await open('/');
   await page.evaluate(() => Object.assign(window, { loadedOnce: true }));
   await owner.approve({ id: 'slow' });
-  startDaemon(owner);
+  const daemon = startDaemon(owner);
   await page.locator('#queue').getByText('work-1').waitFor();
   expect(await page.evaluate('loadedOnce')).toBe(true);
 
@@ -90,6 +120,42 @@ test('the queue and a transcript update live, with no reload', async () => {
   const transcript = page.getByRole('region', { name: 'round-1/transcript.log' });
   const ticks = (await transcript.innerText()).split('tick').length;
   await transcript.getByText(`tick ${ticks + 10}`).waitFor();
+
+  await page.locator('h1').selectText();
+  daemon.process.kill('SIGKILL');
+  await page.locator('#daemon').getByText('No daemon').waitFor();
+  await page.getByText('Not updated under the selection').waitFor();
+  expect(await page.evaluate(() => String(getSelection()))).toContain('slow');
+  await page.evaluate(() => getSelection().removeAllRanges());
+  await page.locator('h1').getByText('interrupted').waitFor();
+  expect(await page.locator('#timeline').innerText()).toMatch(/work round 1\s+unfinished\s+interrupted/);
+  expect(await owner.status('slow')).toMatchObject({ state: 'queued', reason: expect.stringContaining('interrupted') });
+  expect(await (await fetch(`${url.origin}/metrics${url.search}`)).text()).toContain('relay_specs{state="running"} 0');
+  expect(await owner.relay('show', 'slow')).toMatch(/slow\/1 +interrupted.*work-1 unfinished/s);
+  expect(
+    JSON.parse((await owner.try('verify', '--json')).stdout).problems.filter(({ where }) => where !== 'asks/1'),
+  ).toEqual([]);
+
+  startDaemon(owner);
+  await page.locator('h1').getByText('running').waitFor();
+  await until(() => journalOf(owner, 'slow').some(({ type }) => type === 'resumed'));
+  await page
+    .locator('#timeline')
+    .getByText(/Relay was interrupted\.$/)
+    .waitFor();
   await owner.relay('cancel', 'slow');
   await page.locator('h1').getByText('cancelled').waitFor();
+});
+
+test('a page says so when its server is gone', async () => {
+  const server = owner.try('daemon', '--ui', '0');
+  onTestFinished(() => void server.kill('SIGKILL'));
+  const address = new URL(url);
+  address.port = /127\.0\.0\.1:(\d+)/.exec(String((await once(server.stderr, 'data'))[0]))[1];
+  const page = await openPage(address, '/', { expected: /ERR_CONNECTION|ERR_EMPTY/ });
+  await page.getByText('Daemon running').waitFor();
+  await page.locator('#needs-title').selectText();
+  server.kill('SIGKILL');
+  await page.getByText('Not live').waitFor();
+  expect(await page.getByText('Daemon running').isVisible()).toBe(false);
 });

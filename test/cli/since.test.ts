@@ -1,0 +1,37 @@
+import { expect, test } from 'vitest';
+import { summarySince } from '../../src/store/summary.js';
+import { job, makeShop } from '../landing/shop.js';
+import { inStore } from '../support/watch.js';
+
+test('status --since gives what landed, what it cost and what needs you, and nothing from before', async () => {
+  const owner = await makeShop({ limits: { attempts: 1 } });
+  const usage = (usd: number) => ({ calls: 1, input_tokens: 900, output_tokens: 100, usd, unpriced_tokens: 0 });
+  const spend = (usd: number) =>
+    inStore(owner, (store) => store.append('thread:t', 'thread_spent', { usage: usage(usd) }));
+  await owner.relay('run', owner.drop(job('early')), '--key', owner.key);
+  spend(5);
+  await owner.relay('merge', 'early');
+  const from = new Date();
+  for (const spec of [job('landed'), job('ready'), job('idle', 'true')]) await owner.approve(spec);
+  await owner.runUntilIdle();
+  await owner.relay('merge', 'landed');
+  spend(0.25);
+
+  expect(inStore(owner, (store) => summarySince(store, from))).toMatchObject({
+    merged: ['landed'],
+    passed: ['ready'],
+    attempts: { passed: 2, no_change: 1 },
+    cost: { thread: usage(0.25) },
+  });
+  expect(await owner.relay('status', '--since', '12h')).toMatch(
+    /Landed +landed: Stock landed\. \(not on main yet\)\s+early: .*To merge +ready.*4 attempts: 3 passed, 1 no change.*\$5\.25.*NEEDS YOU\nidle/s,
+  );
+  expect(JSON.parse(await owner.relay('status', '--all', '--since', '1 day', '--json')).since.merged).toEqual([
+    'landed',
+    'early',
+  ]);
+  expect(await owner.try('status', '--since', '12')).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining('with its unit'),
+  });
+});

@@ -1,0 +1,119 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { job, makeShop } from '../../landing/shop.js';
+import { greenRepo, plannerOf, program, SLICE_WORKER, sliceSpec } from '../../planning/planner.js';
+import { startDashboard } from '../../support/dashboard.js';
+import { commandAgent, makeOwner } from '../../support/owner.js';
+import { scriptedAgent } from '../../support/scripted.js';
+import { inStore, until, untilState } from '../../support/watch.js';
+import { openPage } from './browser.js';
+
+const rowOf = (page, name: string) =>
+  page.locator('.rows > li', { has: page.getByRole('link', { name, exact: true }) });
+
+test('plans and threads have pages that say whose turn it is and why, however old they are', async () => {
+  const planner = plannerOf(
+    ['Ask me', { status: 'blocked', question: 'Which modules?' }],
+    ['', { status: 'planned', goal: 'Add one.', done: ['It loads.'], spec: sliceSpec('one') }],
+  );
+  const reviewer = scriptedAgent(({ env, verdict }) =>
+    verdict(env.RELAY_STEP === 'accept' ? { blockers: ['F1'], limitations: ['It is half done.'] } : {}),
+  );
+  const owner = await makeOwner({ planner, reviewer, worker: SLICE_WORKER }, greenRepo());
+  await owner.try('plan', 'Ask me');
+  await owner.relay('plan', 'Add one');
+  await owner.relay('program', 'approve', 'add-one', '--key', owner.key);
+  await owner.runUntilIdle();
+  owner.configure({ planner: commandAgent('sleep 600'), reviewer });
+  const planning = owner.try('plan', 'Think long');
+  onTestFinished(() => void planning.kill('SIGKILL'));
+  await until(() => inStore(owner, (store) => store.last({ subject: 'plan:think-long', type: 'plan_running' })));
+  inStore(owner, (store) => {
+    for (let n = 0; n < 25; n += 1) {
+      store.append(`plan:newer-${n}`, 'plan_requested', { request: 'Later.', base: '' });
+      store.append(`plan:newer-${n}`, 'plan_cancelled', {});
+    }
+  });
+  await owner.relay('thread', 'new', 'talk', '--as', 'maker', '--goal', 'Settle it.');
+
+  const page = await openPage(await startDashboard(owner), '/');
+  expect(await rowOf(page, 'ask-me').innerText()).toMatch(/Your turn\..*Which modules\?/s);
+  expect(await rowOf(page, 'talk').innerText()).toContain(
+    "The producer's turn (maker). No work has been handed over yet.",
+  );
+  expect(await rowOf(page, 'think-long').innerText()).toMatch(/^planning.*The planner's turn/s);
+  planning.kill('SIGKILL');
+  await rowOf(page, 'think-long').getByText('interrupted', { exact: true }).waitFor();
+  expect(await program(owner, 'program', 'show', 'think-long')).toMatchObject({ state: 'interrupted', running: false });
+  // A daemon ends the sandbox that the killed process left.
+  await owner.relay('program', 'cancel', 'think-long');
+  await owner.runUntilIdle();
+
+  await page.getByRole('link', { name: 'Plans' }).click();
+  await rowOf(page, 'add-one').getByRole('link').click();
+  expect(await page.locator('main').innerText()).toMatch(
+    /rejected.*Your turn\. The result was not accepted.*fault F1/s,
+  );
+  await page.getByRole('link', { name: 'Threads' }).click();
+  await page.getByRole('link', { name: 'talk' }).click();
+  expect(await page.locator('#heading').innerText()).toMatch(/Thread talk.*Settle it\..*producer's turn/s);
+});
+
+test('trains, the summary and the chart tell what landed and what failed', async () => {
+  const owner = await makeShop({ limits: { attempts: 1 } });
+  const specs = [
+    job('first', 'echo CLAIM >src/first'),
+    job('second'),
+    job('clashes', 'echo CLAIM >src/clashes'),
+    job('idle', 'true'),
+    job('strays', 'touch elsewhere'),
+    job('breaks', 'echo CLAIM | tee src/x >src/y'),
+  ];
+  for (const spec of specs) await owner.approve(spec);
+  await owner.runUntilIdle();
+  await owner.try('merge', 'first', 'second', 'clashes');
+
+  const page = await openPage(await startDashboard(owner), '/');
+  expect(await page.locator('#summary').innerText()).toMatch(/2 landed.*3 of 6 passed.*second.*first/s);
+  const colours = await page
+    .getByRole('img', { name: 'Outcomes by day' })
+    .locator('rect')
+    .evaluateAll((bars) => bars.map((bar) => getComputedStyle(bar).fill));
+  expect(new Set(colours).size).toBe(4);
+  await page.getByRole('link', { name: 'Trains' }).click();
+  const trains = await page.locator('.rows > li').allInnerTexts();
+  expect(trains).toContainEqual(
+    expect.stringMatching(/^tests failed\s+first, second, clashes\s+clashes was sent back/),
+  );
+  expect(trains.filter((text) => text.startsWith('landed'))).toEqual([
+    expect.stringMatching(/^landed\s+first, second\s+Merged/),
+  ]);
+});
+
+test('`relay run` with no daemon is no need, not even while it waits', async () => {
+  const owner = await makeOwner({ worker: commandAgent('sleep 600') });
+  const running = owner.try('run', owner.drop(), '--key', owner.key);
+  onTestFinished(() => void running.kill('SIGKILL'));
+  await untilState(owner, 'running');
+  running.kill('SIGINT');
+  await running;
+  const later = new Date(Date.now() + 3_600_000).toISOString();
+  inStore(owner, (store) => {
+    store.apply('fix-add', { type: 'resumed', attempt: 1 });
+    store.apply('fix-add', {
+      type: 'suspended',
+      attempt: 1,
+      cause: 'infra',
+      reason: 'The engine is down.',
+      until: later,
+    });
+  });
+  const page = await openPage(await startDashboard(owner), '/');
+  await page.locator('#needs').getByText('relay daemon').waitFor();
+
+  const waiting = owner.try('run', 'fix-add', '--key', owner.key);
+  onTestFinished(() => void waiting.kill('SIGKILL'));
+  await page.getByText('Nothing is waiting for you.').waitFor();
+  expect([await owner.needs(), (await owner.status()).state]).toEqual([[], 'queued']);
+  waiting.kill('SIGKILL');
+  await page.locator('#needs').getByText('relay daemon').waitFor();
+});
