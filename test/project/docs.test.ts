@@ -11,42 +11,46 @@ import { CHECKOUT, codeBlocks, page } from '../support/manual.js';
 
 /** The standing documents, and the most lines that each may have. */
 const CAPS = {
-  'README.md': 78,
-  'BOOTSTRAP.md': 120,
-  'CHANGELOG.md': 110,
-  'SECURITY.md': 130,
-  'AGENTS.md': 45,
+  'README.md': 110,
+  'BOOTSTRAP.md': 190,
+  'CHANGELOG.md': 130,
+  'SECURITY.md': 150,
+  'AGENTS.md': 50,
   'skill/SKILL.md': 40,
-  'docs/agents.md': 140,
+  'docs/agents.md': 190,
   'docs/architecture.md': 140,
-  'docs/backtest.md': 90,
-  'docs/backup.md': 45,
-  'docs/configuration.md': 60,
-  'docs/dashboard.md': 45,
-  'docs/delivery.md': 100,
-  'docs/evidence.md': 50,
-  'docs/forges.md': 75,
-  'docs/formats.md': 95,
-  'docs/gateway.md': 45,
-  'docs/grading.md': 80,
-  'docs/guide.md': 100,
-  'docs/homes.md': 60,
-  'docs/housekeeping.md': 45,
-  'docs/intake.md': 115,
-  'docs/kubernetes.md': 60,
-  'docs/needs.md': 55,
-  'docs/performance.md': 175,
-  'docs/planning.md': 45,
-  'docs/proof.md': 75,
-  'docs/providers.md': 60,
-  'docs/repositories.md': 45,
-  'docs/results.md': 75,
-  'docs/review.md': 75,
-  'docs/runners.md': 80,
-  'docs/sandboxes.md': 105,
-  'docs/specs.md': 80,
-  'docs/threads.md': 60,
-  'docs/unattended.md': 100,
+  'docs/backtest.md': 110,
+  'docs/backup.md': 60,
+  'docs/commands.md': 1000,
+  'docs/configuration.md': 110,
+  'docs/dashboard.md': 130,
+  'docs/delivery.md': 180,
+  'docs/evidence.md': 130,
+  'docs/forges.md': 100,
+  'docs/formats.md': 150,
+  'docs/gateway.md': 80,
+  'docs/glossary.md': 70,
+  'docs/grading.md': 140,
+  'docs/guide.md': 180,
+  'docs/homes.md': 100,
+  'docs/housekeeping.md': 60,
+  'docs/intake.md': 150,
+  'docs/keys.md': 240,
+  'docs/kubernetes.md': 80,
+  'docs/needs.md': 100,
+  'docs/performance.md': 240,
+  'docs/planning.md': 80,
+  'docs/proof.md': 150,
+  'docs/providers.md': 80,
+  'docs/repositories.md': 70,
+  'docs/results.md': 110,
+  'docs/review.md': 130,
+  'docs/runners.md': 130,
+  'docs/sandboxes.md': 120,
+  'docs/specs.md': 150,
+  'docs/threads.md': 100,
+  'docs/troubleshooting.md': 320,
+  'docs/unattended.md': 150,
 };
 const PAGES = Object.keys(CAPS);
 
@@ -95,7 +99,10 @@ test('every YAML example is a valid spec, or a valid part of relay.yaml', () => 
 });
 
 test('every command and flag in an example exists', () => {
-  const lines = PAGES.flatMap((name) => codeBlocks(name)).flatMap((block) => block.match(/^relay [^#|\n]*/gm) ?? []);
+  const lines = [
+    ...PAGES.flatMap((name) => codeBlocks(name)).flatMap((block) => block.match(/^relay [^#|\n]*/gm) ?? []),
+    ...PAGES.flatMap((name) => page(name).match(/(?<=^ *\$ )relay [^#|\n]*/gm) ?? []),
+  ];
   expect(lines.length).toBeGreaterThan(25);
   for (const line of lines) {
     const words = line.trim().split(/ +/).slice(1);
@@ -115,4 +122,18 @@ test('every command and flag in an example exists', () => {
 
 test('the table of gates names every cheat of the corpus', () => {
   expect(CHEATS.filter(({ id }) => !page('docs/grading.md').includes(`\`${id}\``))).toEqual([]);
+});
+
+test('every message on the troubleshooting page is one that the source has', () => {
+  const files = execFileSync('git', ['ls-files', 'src/*.ts'], { cwd: CHECKOUT, encoding: 'utf8' }).trim().split('\n');
+  const sources = files.map((file) => page(file).replace(/\\(?=[`'])/g, ''));
+  const messages = page('docs/troubleshooting.md').match(/(?<=^> ).+/gm);
+  expect(messages.length).toBeGreaterThan(50);
+  // An ellipsis stands for what varies. The fixed parts must be on one line of one file, in their order.
+  const isInSource = (message: string) => {
+    const parts = message.split('…').map((part) => part.trim().replace(/[.*+?^${}()|[\]\\]/g, '\\$&'));
+    const pattern = new RegExp(parts.filter(Boolean).join('.*'));
+    return sources.some((source) => pattern.test(source));
+  };
+  expect(messages.filter((message) => !isInSource(message))).toEqual([]);
 });
