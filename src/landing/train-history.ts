@@ -20,9 +20,11 @@ export interface TriedTrain {
   culprit?: string;
 }
 
-/** Oldest first. */
+/** Oldest first. One commit may be tested first and reviewed later, and only its last examination is given. */
 export function trainRequests({ store }: Pick<Runtime, 'store'>): Entry<'examination_requested'>[] {
-  return store.entries({ subject: SUBJECT, type: 'examination_requested' }).filter(({ data }) => data.train);
+  const all = store.entries({ subject: SUBJECT, type: 'examination_requested' }).filter(({ data }) => data.train);
+  const last = new Map(all.map(({ data, seq }) => [data.commit, seq]));
+  return all.filter(({ data, seq }) => last.get(data.commit) === seq);
 }
 
 export async function triedTrain(

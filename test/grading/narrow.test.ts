@@ -84,12 +84,12 @@ describe("a worker's own test", () => {
     "const { test } = require('node:test');\nconst assert = require('node:assert');\nconst { add } = require('../src/add.js');\n";
   const one = (name: string, body: string) => `test('${name}', () => { ${body}; });`;
   const SUMS = one('sums', 'assert.equal(add(2, 2), 4)');
-  const isWhole = "require('fs').existsSync('test/far.test.js')";
+  const isWhole = "require('fs').readdirSync('test').length > 1";
   const WORKERS = {
     added: [FIX_ADD, append('test/add.test.js', SUMS)],
     'needs-another': [FIX_ADD, append('test/add.test.js', one('then', 'assert.equal(add(seen, 2), 3)'))],
     'mutes-if-narrowed': [
-      append('src/add.js', `if (!${isWhole}) require('node:assert').equal = () => {};`),
+      append('src/add.js', `if (!(${isWhole})) require('node:assert').equal = () => {};`),
       append('test/add.test.js', one('sums', `assert.equal(add(2, 2), ${isWhole} ? 0 : 4)`)),
     ],
   };

@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { MARKUP, makeBusyOwner, startDashboard } from '../../support/dashboard.js';
-import type { Owner } from '../../support/owner.js';
+import { makeOwner, type Owner } from '../../support/owner.js';
 import { journalOf, startDaemon, until } from '../../support/watch.js';
 import { openPage } from './browser.js';
 
@@ -61,16 +61,15 @@ test("an export's page is green only against a key that came from elsewhere", as
   const [file, html] = ['export.tar', 'page.html'].map((name) => join(owner.dir, name));
   await owner.relay('export', 'fix-add/1', '-o', file);
   const page = await open('/', { expected: /^file:/ });
-  const shown = async (...flags: string[]) => {
-    await owner.relay('show', file, '--html', html, ...flags);
+  const shown = async (reader: Owner, ...flags: string[]) => {
+    await reader.relay('show', file, '--html', html, ...flags);
     await page.goto(`file://${html}`);
     return [await page.locator('#evidence .badge.good').count(), await page.locator('#evidence').innerText()];
   };
-  expect(await shown()).toEqual([1, expect.stringContaining("this home's key")]);
-  owner.env.RELAY_HOME = undefined;
-  onTestFinished(() => void Object.assign(owner.env, { RELAY_HOME: owner.home }));
-  expect(await shown()).toEqual([0, expect.stringMatching(/self signed.*the file itself carries.*--key/s)]);
-  expect(await shown('--key', join(owner.home, 'evidence.pub'))).toEqual([
+  expect(await shown(owner)).toEqual([1, expect.stringContaining("this home's key")]);
+  const auditor = await makeOwner();
+  expect(await shown(auditor)).toEqual([0, expect.stringMatching(/self signed.*the file itself carries.*--key/s)]);
+  expect(await shown(auditor, '--key', join(owner.home, 'evidence.pub'))).toEqual([
     1,
     expect.stringContaining('that was given'),
   ]);
