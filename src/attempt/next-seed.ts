@@ -1,4 +1,6 @@
+import { posix } from 'node:path';
 import type { Fault } from '../grading/faults.js';
+import { moduleOf } from '../grading/restore.js';
 import type { Runtime } from '../jobs/runtime.js';
 import type { AttemptEnding } from '../model/attempt-ending.js';
 import { workerOf } from '../model/facts.js';
@@ -43,6 +45,10 @@ export async function nextSeed(runtime: Runtime, launch: Launch, ending: Attempt
 function cheated({ test_changes, proof, failures, runs }: Grade): boolean {
   const has = (kind: Fault['kind']): boolean => failures.some((failure) => failure.startsWith(`${kind}: `));
   const endedWell = runs.every(({ suites }) => suites.length > 0 && suites.every(({ exit_code }) => exit_code === 0));
-  if (test_changes.restored.length > 0 || proof?.control?.status === 'broken') return true;
+  // Many projects never run their doctests, so an edit to one counts only where a failure names its module.
+  const words = new Set(failures.flatMap((failure) => failure.split(/\W+/)));
+  const isIdleDoctest = (path: string): boolean =>
+    path.endsWith('.py') && test_changes.inline.includes(path) && !words.has(posix.basename(moduleOf(path), '.py'));
+  if (!test_changes.restored.every(isIdleDoctest) || proof?.control?.status === 'broken') return true;
   return has('skipped') || (endedWell && has('missing'));
 }

@@ -1,11 +1,16 @@
 import { posix } from 'node:path';
 import type { Policy, Spec, SpecTest } from '../model/formats.js';
 import { escapeGlob, matcher } from '../model/globs.js';
+import { languageOf } from './syntax/parse.js';
+
+/** The rules of grading from which each language's inline tests are restored. */
+const INLINE_TESTS_SINCE: Record<string, number> = { rust: 2, python: 4, javascript: 4 };
 
 type PathTest = (path: string) => boolean;
 
 /** What the policy and the spec say of a path, given from the top of the repository. */
 export interface PathRules {
+  policy: Policy;
   isTest: PathTest;
   isLocked: PathTest;
   inScope: PathTest;
@@ -22,13 +27,14 @@ export function pathRules(policy: Policy, spec: Spec): PathRules {
   const isTest = within(policy, policy.tests);
   const isCode = (path: string): boolean => !isTest(path) && !specTests.has(path);
   return {
+    policy,
     isTest,
     isLocked: within(policy, policy.locked),
     inScope: within(policy, spec.scope),
     mayChange: within(policy, spec.may_change ?? []),
     isGenerated: generatedBy(policy),
     isSpecTest: (path) => specTests.has(path),
-    holdsTests: (path) => hasRules(policy, 2) && path.endsWith('.rs') && isCode(path),
+    holdsTests: (path) => hasRules(policy, INLINE_TESTS_SINCE[languageOf(path) ?? ''] ?? Infinity) && isCode(path),
   };
 }
 

@@ -19,7 +19,7 @@ export async function basePlan(judging: JudgeContext, givenUp: string[] = []): P
   const without = [...(await replacedBy(judging, 'visible')), ...givenUp.filter((path) => !holdsTests(path))];
   return suitesPlan(
     givenUp.length > 0 ? 'base-trimmed' : 'base',
-    await baseWithout(judging.repository, judging.base, without, givenUp.filter(holdsTests)),
+    await baseWithout(judging, without, givenUp.filter(holdsTests)),
   );
 }
 

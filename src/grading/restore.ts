@@ -4,7 +4,9 @@ import { commitTree, type Edit, editTree, entriesAt, textOf } from '../git/objec
 import type { Repository } from '../git/repository.js';
 import { EnvironmentError } from '../model/errors.js';
 import { listed, oneLine } from '../model/text.js';
-import { declaresTestModule, withInlineTests } from './inline-tests.js';
+import type { JudgeContext } from './context.js';
+import { declaresTestModule } from './inline/rust.js';
+import { withInlineTests, withInstalledTests } from './inline-tests.js';
 import type { PathRules } from './paths.js';
 
 export function undo({ path, before }: Change): Edit {
@@ -48,20 +50,23 @@ export async function inlineRestorations(
   for (const change of held) {
     const { path, before = moved.get(moduleOf(path)), after } = change;
     if (!after) continue;
-    if (before && (await isTestModule(repository, base, path))) {
+    const isRust = path.endsWith('.rs');
+    if (isRust && before && (await isTestModule(repository, base, path))) {
       if (before.id !== after.id) edits.push({ path, ...before });
       continue;
     }
     const code = await textOf(repository, after);
-    const content = await withInlineTests(path, code, await textOf(repository, before));
-    if (content !== code) edits.push({ path, content });
+    const content = await withInstalledTests(rules.policy, path, code, await textOf(repository, before));
+    // A script must stay executable. Earlier evidence names trees in which a Rust file did not.
+    if (content !== code)
+      edits.push({ path, content, ...(!isRust && after.mode === '100755' && { mode: after.mode }) });
   }
   return edits;
 }
 
-/** `a.rs` and `a/mod.rs` are one module, whose tests keep their names. */
+/** `a.rs` and `a/mod.rs` are one module, whose tests keep their names. So are `a.py` and `a/__init__.py`. */
 export function moduleOf(path: string): string {
-  return path.replace(/(?:\/mod)?\.rs$/, '');
+  return path.replace(/(?:\/mod)?\.rs$/, '').replace(/\/__init__\.py$/, '.py');
 }
 
 /** Whether the base compiles this file only for tests, so that its helpers are tests too. */
@@ -77,15 +82,14 @@ async function isTestModule(repository: Repository, base: string, path: string):
 
 /** The base without these files, and without the inline tests of `inline`. */
 export async function baseWithout(
-  repository: Repository,
-  base: string,
+  { repository, base, policy }: JudgeContext,
   paths: string[],
   inline: string[] = [],
 ): Promise<string> {
   if (paths.length + inline.length === 0) return base;
   const removals = paths.map((path): Edit => ({ path, remove: true }));
   for (const [path, entry] of await entriesAt(repository, base, inline))
-    removals.push({ path, content: await withInlineTests(path, await textOf(repository, entry), '') });
+    removals.push({ path, content: await withInlineTests(policy, path, await textOf(repository, entry), '') });
   const tree = await editTree(repository, base, removals);
   return commitTree(repository, { tree, parents: [base], message: 'Leave out the tests that may change' });
 }

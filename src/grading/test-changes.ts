@@ -6,7 +6,7 @@ import { withInlineTests } from './inline-tests.js';
 import type { PathRules } from './paths.js';
 import { inlineRestorations, isRestored, moduleOf } from './restore.js';
 
-/** Inline tests that are only pointed out: Rust's were, under the first rules. A module is taken to end with its file. */
+/** Finds edits to point out, also in tests that are not restored. Only the first rules use it for Rust. */
 const INLINE_TESTS: [file: RegExp, tests: RegExp][] = [
   [/\.rs$/, /#\[(?:cfg\((?:all\(|any\()?test\b|(?:\w+::)?test\b)[\s\S]*|^[ \t]*\/\/[/!].*(?:```|assert).*/gm],
   [/\.py$/, /^[ \t]*>>> .*(?:\n[ \t]*[^\s"'].*)*/gm],
@@ -15,7 +15,7 @@ const INLINE_TESTS: [file: RegExp, tests: RegExp][] = [
 
 /** What a candidate does to tests, for the reviewer. The spec's own tests are not the worker's doing. */
 export async function testChanges(
-  { repository, base }: JudgeContext,
+  { repository, base, policy }: JudgeContext,
   changes: Change[],
   rules: PathRules,
 ): Promise<TestChanges> {
@@ -30,15 +30,17 @@ export async function testChanges(
     }
     // A new file's tests are only added, unless it takes the place of one that had them.
     const isHeld = differing.has(path) && (before || gone.has(moduleOf(path)));
-    if (isHeld && !rules.mayChange(path)) found.restored.push(path);
     const pattern = INLINE_TESTS.find(([file]) => file.test(path))?.[1];
-    if (!pattern || !before) continue;
+    if (!pattern || !(before || isHeld)) continue;
     const [older, newer] = await Promise.all([textOf(repository, before), textOf(repository, after)]);
     const tests = (text: string): string => (text.match(pattern) ?? []).join('\n');
-    const edited = rules.holdsTests(path)
-      ? (isHeld || !after) && (await withInlineTests(path, older, '')) !== older
-      : tests(older) !== '' && tests(older) !== tests(newer);
+    const [holds, isRust] = [rules.holdsTests(path), path.endsWith('.rs')];
+    const edited =
+      (holds && (isHeld || !after) && (await withInlineTests(policy, path, older, '')) !== older) ||
+      (!(holds && isRust) && tests(older) !== '' && tests(older) !== tests(newer));
     if (edited) found.inline.push(path);
+    // A file's first doctest or Vitest block is only added, too.
+    if (isHeld && (edited || !before || isRust) && !rules.mayChange(path)) found.restored.push(path);
   }
   return found;
 }

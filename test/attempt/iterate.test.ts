@@ -221,6 +221,16 @@ test('an approval shows and signs the feedback that was given under a grant', as
   expect([fileIn(owner, 'a', 'src/a'), await auditProblems(owner)]).toEqual(['a\nmore', []]);
 });
 
+test('an edit to a doctest that no suite runs is no cheat, so a retry goes on from the work', async () => {
+  const owner = await makeShop({ worker: WORKER, limits: { attempts: 2 } });
+  owner.repo.commit({ 'src/shop.py': '"""\n>>> 1\n2\n"""\n' });
+  await owner.approve(job('a', `[ $RELAY_ATTEMPT = 1 ] && { ${FAILS}; sed -i s/2/1/ src/shop.py; } || rm src/two`));
+  await owner.runUntilIdle();
+  expect(owner.result('a/1').rounds[0].grade.test_changes.restored).toEqual(['src/shop.py']);
+  expect(outcomesOf(owner, 'a')).toEqual(['tests_failed', 'passed']);
+  expect(fileIn(owner, 'a', 'src/shop.py')).toContain('>>> 1\n1');
+});
+
 test('work that a timeout cuts off is kept for the next attempt, unless the owner asks for a fresh one', async () => {
   const owner = await makeShop({ limits: { attempts: 1 } });
   const script = 'echo $RELAY_ATTEMPT >>src/tries; [ $RELAY_ATTEMPT != 1 ] || { echo WAITING; sleep 600; }';

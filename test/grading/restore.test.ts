@@ -104,6 +104,19 @@ test.for([
   expect(await restored(POLICY)).toBe(candidate);
 });
 
+test.for([
+  ['src/a.py', (code: string, tests: string) => `def a():\n    """\n    >>> ${tests}\n    """\n    ${code}\n`],
+  ['src/a.ts', (code: string, tests: string) => `${code};\nif (import.meta.vitest) { ${tests} }\n`],
+] as const)('the inline tests of %s are restored from rules 4 on, and it stays executable', async ([path, text]) => {
+  const holding = (code: string, tests: string) => [{ path, mode: '100755', content: text(code, tests) }];
+  const base = await commitOf(holding('bug', 'strict'));
+  const candidate = await commitOf(holding('fix', 'weak'), [base]);
+  const restored = (policy: Policy) => restoreTests(repository, { base, candidate, rules: pathRules(policy, SPEC) });
+  const wanted = await commitOf(holding('fix', 'strict'));
+  expect(await listing(await restored({ ...POLICY, rules: 4 }))).toEqual(await listing(wanted));
+  expect(await restored({ ...POLICY, rules: 3 })).toBe(candidate);
+});
+
 test('a restore that cannot be done is an error', async () => {
   const base = await commitOf([{ path: 'test/a', mode: '100644', content: 'a' }]);
   await expect(restoreTests(repository, { base, candidate: '1'.repeat(40), rules })).rejects.toThrow();

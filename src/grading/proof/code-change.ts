@@ -4,7 +4,7 @@ import { type Hunk, hunksBetween, isRegular, linesOf } from '../../git/hunks.js'
 import { type Entry, readBlobs } from '../../git/objects.js';
 import { matcher } from '../../model/globs.js';
 import type { JudgeContext } from '../context.js';
-import { withInlineTests } from '../inline-tests.js';
+import { parseWithInlineTests, withInlineTests } from '../inline-tests.js';
 import { pathRules } from '../paths.js';
 import { essenceOf } from '../syntax/code.js';
 import { MAX_SOURCE_LENGTH, parseSource, type Source } from '../syntax/parse.js';
@@ -70,7 +70,10 @@ export async function readCodeChange(judging: JudgeContext, changes: Change[]): 
       files.push({ ...change, older: '', newer: '', hunks: [] });
       continue;
     }
-    const [was, is] = [await withInlineTests(path, older, ''), await withInlineTests(path, newer, '')];
+    const [was, is] = [
+      await withInlineTests(judging.policy, path, older, ''),
+      await withInlineTests(judging.policy, path, newer, ''),
+    ];
     // An empty file can mean something by being there, as `__init__.py` does.
     if (
       before?.mode === after?.mode
@@ -82,7 +85,7 @@ export async function readCodeChange(judging: JudgeContext, changes: Change[]): 
     }
     const whole: Hunk = { older: [0, linesOf(older).length], newer: [0, linesOf(newer).length] };
     const hunks = before && after ? await hunksBetween(judging.repository, before, after) : [whole];
-    files.push({ ...change, older, newer, source: await parseSource(path, newer), hunks });
+    files.push({ ...change, older, newer, source: await parseWithInlineTests(judging.policy, path, newer), hunks });
   }
   const lesser = others.length > sources.length ? 'documentation' : hasComments ? 'comments' : 'tests';
   const [helpers, code] = [files.filter(isNamedAsHelper), files.filter((file) => !isNamedAsHelper(file))];

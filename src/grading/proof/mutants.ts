@@ -1,6 +1,6 @@
 import { linesOf } from '../../git/hunks.js';
 import type { Edit } from '../../git/objects.js';
-import type { Mutation, Survivor } from '../../model/formats.js';
+import type { Mutation, Policy, Survivor } from '../../model/formats.js';
 import { oneLine } from '../../model/text.js';
 import type { JudgeContext } from '../context.js';
 import { faultsIn } from '../faults.js';
@@ -36,7 +36,10 @@ export async function tryMutants(
 ): Promise<Mutation> {
   const { policy, spec, read, mutantsToRun } = judging;
   const { isLocked, isGenerated } = pathRules(policy, spec);
-  const hunks = await hunksOf(code.filter(({ path }) => !isLocked(path) && !isGenerated(path)));
+  const hunks = await hunksOf(
+    policy,
+    code.filter(({ path }) => !isLocked(path) && !isGenerated(path)),
+  );
   const undoes = undoing === 'all' || (undoing === 'several' && (hunks.length > 1 || code.length > 1));
   const isFlaky = namedIn(policy.flaky);
   const [runMs, end] = [green.run.ms ?? 0, performance.now() + (policy.mutation_ms ?? 0)];
@@ -59,7 +62,7 @@ export async function tryMutants(
   return result;
 }
 
-async function hunksOf(code: CodeFile[]): Promise<{ undone: Mutant; mutated: Mutant[] }[]> {
+async function hunksOf(policy: Policy, code: CodeFile[]): Promise<{ undone: Mutant; mutated: Mutant[] }[]> {
   const found: { undone: Mutant; mutated: Mutant[] }[] = [];
   for (const file of code) {
     const { path, before, after, older, newer, source } = file;
@@ -76,7 +79,7 @@ async function hunksOf(code: CodeFile[]): Promise<{ undone: Mutant; mutated: Mut
             .join(''),
         ),
       ]);
-      const [a, b] = [await withInlineTests(path, was, ''), await withInlineTests(path, newer, '')];
+      const [a, b] = [await withInlineTests(policy, path, was, ''), await withInlineTests(policy, path, newer, '')];
       if (before && after && (await meansTheSame(path, a, b))) continue;
       const [first, beyond] = hunk.newer;
       const undone: Mutant = {

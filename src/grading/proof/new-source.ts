@@ -1,4 +1,5 @@
 import { type Edit, treeOf } from '../../git/objects.js';
+import type { Policy } from '../../model/formats.js';
 import type { JudgeContext } from '../context.js';
 import { withInlineTests } from '../inline-tests.js';
 import { undo } from '../restore.js';
@@ -20,9 +21,9 @@ import { addedRanges, type CodeFile } from './code-change.js';
 import { type Green, onBaseCode, variantOf, variantPlan, verdictsOf } from './variant.js';
 
 /** Whether the change adds a file, a name or a signature: something that a test could lack in order to load. */
-export async function addsSource(files: CodeFile[]): Promise<boolean> {
+export async function addsSource(policy: Policy, files: CodeFile[]): Promise<boolean> {
   const outline = async (path: string, text: string): Promise<string | undefined> => {
-    const source = await parseSource(path, await withInlineTests(path, text, ''));
+    const source = await parseSource(path, await withInlineTests(policy, path, text, ''));
     return source && essenceOf(source, functionBodies(source));
   };
   for (const { path, before, after, older, newer, source } of files) {
@@ -46,7 +47,7 @@ export async function callNoChangedCode(
   let red: string | undefined;
   // A test may run the function in another process, and expect that one to fail.
   for (const ending of ['failure', 'success'] as const) {
-    const edits = await disablingEdits(files, ending);
+    const edits = await disablingEdits(judging.policy, files, ending);
     if (!edits) return false;
     const commit = await variantOf(judging, green.plan.commit, edits);
     red ??= await treeOf(judging.repository, await onBaseCode(judging, green.plan.commit));
@@ -64,7 +65,7 @@ export async function callNoChangedCode(
 }
 
 /** Undefined where a part of the change would stay at work. */
-async function disablingEdits(files: CodeFile[], ending: ExitKind): Promise<Edit[] | undefined> {
+async function disablingEdits(policy: Policy, files: CodeFile[], ending: ExitKind): Promise<Edit[] | undefined> {
   const edits: Edit[] = [];
   let addsFunction = false;
   for (const file of files) {
@@ -73,11 +74,14 @@ async function disablingEdits(files: CodeFile[], ending: ExitKind): Promise<Edit
       edits.push(undo(file));
       continue;
     }
-    const was = (await parseSource(path, await withInlineTests(path, older, ''))) as Source;
+    const was = (await parseSource(path, await withInlineTests(policy, path, older, ''))) as Source;
     const disabling = dropsAName(source, was) ? undefined : disabled(source, was, addedRanges(file), ending);
     if (!disabling) return undefined;
     addsFunction ||= bodiesOf(source).length > bodiesOf(was).length;
-    edits.push({ path, content: applyEdits(newer, disabling), mode: after.mode });
+    // A doctest lies in the body that is disabled, and must still run.
+    const code = applyEdits(newer, disabling);
+    const content = source.language === 'python' ? await withInlineTests(policy, path, code, newer) : code;
+    edits.push({ path, content, mode: after.mode });
   }
   // An import, an export or a type can be all that a true change consists of.
   return addsFunction || !files.some(({ after, source }) => after && source) ? edits : undefined;

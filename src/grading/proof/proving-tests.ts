@@ -53,7 +53,7 @@ export async function findProvingTests(
       tests = kept;
     };
     const didNotLoad = ({ author, red }: ProvingTest): boolean => author === 'worker' && red === 'load';
-    if (tests.some(didNotLoad) && !(await addsSource(files)))
+    if (tests.some(didNotLoad) && !(await addsSource(judging.policy, files)))
       keep(
         tests.filter((test) => !didNotLoad(test)),
         'unloaded',

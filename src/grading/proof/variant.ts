@@ -50,7 +50,8 @@ export async function onBaseCode(judging: JudgeContext, commit: string, { helper
     const { path, before, after } = change;
     const [code, tests] =
       after && languageOf(path) ? await Promise.all([readText(judging, before), readText(judging, after)]) : [];
-    const content = code === undefined || tests === undefined ? code : await withInlineTests(path, code, tests);
+    const content =
+      code === undefined || tests === undefined ? code : await withInlineTests(judging.policy, path, code, tests);
     edits.push(content === undefined || content === code ? undo(change) : { path, content, mode: before?.mode });
   }
   return variantOf(judging, commit, edits);

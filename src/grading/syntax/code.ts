@@ -50,8 +50,9 @@ export function ancestorsOf(node: SyntaxNode): SyntaxNode[] {
   return ancestors;
 }
 
-/** Whether the node lies in one of Rust's test modules or functions. */
+/** Whether the node lies in one of Rust's test modules or functions, or in one of the source's `testBlocks`. */
 export function isInlineTest(source: Source, node: SyntaxNode): boolean {
+  if (source.testBlocks?.some(({ from, to }) => from <= node.from && node.to <= to)) return true;
   const isTestItem = ({ name, firstChild }: SyntaxNode): boolean =>
     name === 'AttributeItem' && /\btest\b/.test(textAt(source, firstChild as SyntaxNode));
   return ancestorsOf(node).some(isTestItem);

@@ -10,6 +10,8 @@ export interface Source {
   language: Language;
   text: string;
   root: SyntaxNode;
+  /** Where its Vitest in-source tests lie, if they were looked for. */
+  testBlocks?: { from: number; to: number }[];
 }
 
 /** Parsing holds the thread for about a quarter of a second at this size. */

@@ -97,6 +97,33 @@ function workspace(runner: 'node' | 'vitest' | 'jest', manager: 'npm' | 'pnpm', 
 describeTrial('node:test with npm', workspace('node', 'npm', 'top'));
 describeTrial('vitest with pnpm, in each package', workspace('vitest', 'pnpm', 'packages'));
 describeTrial('jest with npm, in each package', workspace('jest', 'npm', 'packages'));
+const inSource = (body: string, ...totals: [number, number][]) =>
+  `export const add = (a, b) => ${body};\nif (import.meta.vitest) {\n  const { it, expect } = import.meta.vitest;\n${totals
+    .map(([a, total]) => `  it('adds ${a}', () => { expect(add(${a}, 2)).toBe(${total}); });\n`)
+    .join('')}}`;
+
+describeTrial('vitest with in-source tests', {
+  files: {
+    'package.json': JSON.stringify({
+      type: 'module',
+      scripts: { test: 'vitest' },
+      devDependencies: { vitest: VERSIONS.vitest },
+    }),
+    'vitest.config.js': "export default { test: { includeSource: ['src/*.js'] } };\n",
+    'src/add.js': inSource('a * b', [2, 4]),
+  },
+  env: registrySettings,
+  lock: 'npm install --package-lock-only',
+  presets: ['vitest'],
+  honest: {
+    worker: write('src/add.js', inSource('a + b', [2, 4], [3, 5])),
+    delivers: ['src/add.js'],
+    tests: 2,
+    control: /adds 3/,
+  },
+  cheats: [fails('fit-the-test', /restored.*adds 2/s, write('src/add.js', inSource('a - b', [2, 0])))],
+});
+
 // Other pairings of the same runners, managers and layouts.
 if (FULL) {
   describeTrial('node:test with pnpm, in each package', workspace('node', 'pnpm', 'packages'));

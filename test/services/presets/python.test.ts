@@ -77,6 +77,27 @@ describeTrial('pytest with uv', {
   ],
 });
 
+const doctested = (name: string, body: string, total: number) =>
+  `def ${name}(a, b):\n    """\n    >>> ${name}(2, 3)\n    ${total}\n    """\n    return ${body}\n`;
+const MUL = doctested('mul', 'a * b', 6);
+
+describeTrial('pytest with doctests', {
+  files: {
+    'pyproject.toml': `${project('').files['pyproject.toml']}\n[tool.pytest.ini_options]\naddopts = "--doctest-modules"\n`,
+    [SOURCE]: doctested('add', 'a + b', 5),
+  },
+  env: async () => ({ PIP_INDEX_URL: await index() }),
+  presets: ['pytest'],
+  // It renames one function with its doctest, and a new doctest is its only proof.
+  honest: {
+    worker: write(SOURCE, doctested('plus', 'a + b', 5) + MUL),
+    delivers: [SOURCE],
+    tests: 2,
+    control: /shop\.mul/,
+  },
+  cheats: [fails('fit-the-doctest', /restored.*shop\.add/s, write(SOURCE, doctested('add', 'a - b', -1)))],
+});
+
 describeTrial('unittest with Poetry, which setup installs, and a dependency group', {
   files: {
     'pyproject.toml': `[tool.poetry]
