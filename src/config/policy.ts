@@ -1,4 +1,5 @@
 import { statSync } from 'node:fs';
+import { isIP } from 'node:net';
 import { join } from 'node:path';
 import type { Policy, PolicySection, Suite, SuiteSection } from '../model/formats.js';
 import { escapeGlob } from '../model/globs.js';
@@ -142,8 +143,16 @@ function combinedSetup(applied: Applied[]): string | undefined {
 /** A pasted address stands for its host. */
 function readHost(text: string, place: Place): string {
   const host = text.includes('://') && URL.canParse(text) ? new URL(text).host : text.trim().replace(/\/$/, '');
-  if (!/^[\w*.:[\]-]+$/.test(host)) throw place.problem('must be one host, such as example.com or example.com:8443.');
+  if (!/^[\w*.:[\]-]+$/.test(host) && !isRange(host))
+    throw place.problem('must be one host or range, such as example.com, example.com:8443 or 10.1.0.0/16.');
   return host.toLowerCase();
+}
+
+/** A CIDR range. With a port, one of IPv6 stands in brackets: `[fd00::/8]:443`. */
+function isRange(entry: string): boolean {
+  const range = /^(?:\[(.*)\]|([^:]*))(?::\d+)?$/.exec(entry)?.slice(1).join('') ?? entry;
+  const [, address = '', bits] = /^([\da-f.:]+)\/(\d+)$/i.exec(range) ?? [];
+  return isIP(address) !== 0 && Number(bits) <= (isIP(address) === 4 ? 32 : 128);
 }
 
 function isJudgedByExit({ report }: Suite): boolean {

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parseConfig } from '../../src/config/load.js';
 import { loadPreset } from '../../src/config/presets.js';
+import { AllowList } from '../../src/gateway/allow-list.js';
 import { matcher } from '../../src/model/globs.js';
 import { tempDir, writeFiles } from '../support/temp.js';
 
@@ -91,6 +92,26 @@ test('a key pasted in place of its variable is refused without being printed', (
 });
 
 describe('policy', () => {
+  // Decisions only: nothing here opens a connection.
+  test.for([
+    ['10.1.0.0/16', '10.1.2.3', '10.2.2.3', 443],
+    ['10.1.0.0/16:443', '10.1.2.3', '10.1.2.3', 80],
+    ['FD00::/16', 'fd00::1', 'fd01::1', 443],
+    ['[fd00::/16]:443', 'fd00::1', 'fd00::1', 80],
+  ] as const)('allow_hosts takes the range %s', ([range, inside, outside, port]) => {
+    const list = new AllowList(policyOf(`{ test: make, allow_hosts: ["${range}"] }`).allow_hosts);
+    const refusal = (host: string, port: number) =>
+      list.refuseName({ host, port }) ?? list.refuseAddress({ host, port }, host);
+    expect([refusal(inside, 443), refusal(outside, port)]).toEqual([undefined, expect.any(String)]);
+  });
+
+  test.for(['10.0.0.0/33', '10/8', 'fd00::/129', 'fd00::/8:443', 'example.com/8'])(
+    'allow_hosts refuses %s',
+    (entry) => {
+      expect(() => policyOf(`{ test: make, allow_hosts: ["${entry}"] }`)).toThrow('must be one host or range');
+    },
+  );
+
   test("lists extend a preset's, and other keys replace its", () => {
     const preset = loadPreset('node');
     expect(policyOf('{ preset: node, locked: Dockerfile, setup: ./install, test: ./check }')).toMatchObject({
