@@ -43,10 +43,12 @@ export async function faultsIn(
 /** A linter judges the delivered tree alone, and only if it passes on the base. `faultsIn` leaves linters out. */
 export function lintFaults(policy: Policy, run: TestRun, base: TestRun): Fault[] {
   return run.suites.flatMap((suite, index) =>
-    policy.suites[index]?.lint && base.suites[index]?.exit_code === 0
-      ? commandFaults(`The suite ${oneLine(suite.name)}`, suite)
-      : [],
+    policy.suites[index]?.lint && base.suites[index]?.exit_code === 0 ? exitFaults(suite) : [],
   );
+}
+
+export function exitFaults(suite: TestRun['suites'][number]): Fault[] {
+  return commandFaults(`The suite ${oneLine(suite.name)}`, suite);
 }
 
 export function checkFaults(run: CheckRun, check: SpecCheck): Fault[] {

@@ -1,6 +1,7 @@
 import type { EvidenceFolder } from '../evidence/folder.js';
 import { maskTestNames } from '../evidence/masked-policy.js';
 import { diffText } from '../git/diff.js';
+import { readCommit } from '../git/objects.js';
 import { takeBaseline } from '../grading/baseline.js';
 import type { Combination, PassedAttempt } from '../grading/combination.js';
 import { combinationFailure, combinationPolicy, combinedInputs } from '../grading/combination.js';
@@ -74,7 +75,7 @@ export function examinationJob(
       await addRecord(runtime, series, async (evidence, number) => {
         // A crash may have left files that were never sealed.
         await evidence.clear();
-        return sealed(await inspect(sessionFor(runtime, context, pending, evidence, number), request, tell));
+        return sealed(await inspect(sessionFor(runtime, context, pending, evidence, number), pending, tell));
       });
     },
     async record(setback): Promise<void> {
@@ -113,7 +114,7 @@ function sessionFor(
 
 async function inspect(
   session: Session,
-  { base, commit, test, brief, train }: ExaminationRequest,
+  { kind, request: { base, commit, test, brief, train } }: PendingExamination,
   tell: (news: string) => void,
 ): Promise<Findings> {
   const { runtime, context, evidence, id } = session;
@@ -130,7 +131,11 @@ async function inspect(
     tell(`Running the tests on ${commit.slice(0, 12)}.`);
     const bench = { ...benchOf(runtime), policy: maskTestNames(policy, (text) => evidence.redact(text)) };
     const place = { bench, prepared, evidence: evidence.within('tests'), id: `${id}-tests`, signal: context.signal };
-    const { failure, ...tested } = await (combination ? gradeTrain(place, combination, commit) : testTip(place));
+    // A linter that main already fails must not keep main from being brought in.
+    const earlier = kind === 'upkeep' ? (await readCommit(runtime.repository, commit)).parents : [base];
+    const { failure, ...tested } = await (combination
+      ? gradeTrain(place, combination, commit)
+      : testTip(session, place, earlier));
     Object.assign(found, tested);
     if (failure) return { ...found, verdict: 'tests_failed', reason: `The tests fail on ${commit}: ${failure}` };
   }
@@ -151,8 +156,11 @@ async function inspect(
 
 type Tested = Partial<Findings> & { failure?: string };
 
-async function testTip(place: RunContext): Promise<Tested> {
-  const { passed, reason, runs } = await testCommit(place);
+async function testTip(session: Session, place: RunContext, earlier: string[]): Promise<Tested> {
+  const { passed, reason, runs } = await testCommit(
+    place,
+    earlier.map((commit) => () => prepare(session, commit)),
+  );
   return { runs, ...(!passed && { failure: reason }) };
 }
 

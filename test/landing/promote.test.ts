@@ -23,6 +23,21 @@ import {
   stockOn,
 } from './shop.js';
 
+test('a linter that passes on main must pass on what is promoted, and one that main fails holds nothing up', async () => {
+  const suites = [{ name: 'types', test: '! grep -r MISTYPED src', lint: true }];
+  const owner = await makeShop({ policy: { ...SHOP_CONFIG.policy, suites } });
+  owner.repo.git('branch', '-f', 'ready-for-main', 'main');
+  commitOn(owner, 'ready-for-main', { 'src/a': 'MISTYPED\n' });
+  expect((await owner.try('promote')).stderr).toContain('The suite types exited with status 1.');
+  expect(stockOn(owner, 'main')).toEqual(['stock']);
+
+  commitOn(owner, 'ready-for-main', { 'src/a': 'mended\n' });
+  commitOn(owner, 'main', { 'src/b': 'MISTYPED\n' });
+  await owner.relay('promote');
+  expect(stockOn(owner, 'main')).toEqual(['a', 'b', 'stock']);
+  expect(await owner.try('verify')).toMatchObject({ exitCode: 0 });
+});
+
 describe('promotion, with no forge', () => {
   let owner: Owner;
   const tip = (branch: string) => owner.repo.git('rev-parse', branch);
