@@ -10,7 +10,7 @@ export interface FeedbackGate extends Trust {
 
 /** Feedback needs the same authority as its spec: a signature, unless a grant lets the spec itself run without one. */
 export async function feedbackProblem(
-  { text, signed }: OwnerFeedback,
+  { text, signed }: Omit<OwnerFeedback, 'at'>,
   gate: FeedbackGate,
 ): Promise<string | undefined> {
   if (signed === undefined) return gate.authority === 'grant' ? undefined : 'is not signed';

@@ -1,4 +1,5 @@
 import { authorize } from '../admission/authorize.js';
+import { authorizedFeedback } from '../admission/feedback.js';
 import { readInboxFile } from '../admission/inbox.js';
 import { whyUnpassable } from '../admission/unpassable.js';
 import { type Entry, entriesAt, MODE } from '../git/objects.js';
@@ -21,7 +22,7 @@ export interface Admitted extends Granted {
  * of an open attempt's spec: those bytes were found fit at launch, and now need only their authority.
  */
 export async function admit(
-  { home, config, repository }: Pick<Runtime, 'home' | 'config' | 'repository'>,
+  { home, config, store, repository }: Pick<Runtime, 'home' | 'config' | 'store' | 'repository'>,
   name: string,
   base: () => Promise<string>,
   launched?: string,
@@ -59,6 +60,23 @@ export async function admit(
     // A grant that has expired is a need of its own, however many specs it held.
     const expired = verdict.cause === 'expired' && !verdict.grant ? true : undefined;
     return { spec, entry: { ...read, status: 'unapproved', reason: verdict.reason, ...(expired && { expired }) } };
+  }
+  const record = store.spec(spec.id);
+  // No agent is shown feedback that lacks authority, so a launch would do the work without it.
+  if (sha256 !== launched && record?.feedback && record.budget.sha256 === sha256 && !record.open && !record.verdict) {
+    const { allowedSigners, authority } = verdict;
+    const gate = {
+      allowedSigners,
+      homeId: home.id,
+      specId: spec.id,
+      sha256,
+      authority: authority.kind,
+      at: new Date(),
+    };
+    if ((await authorizedFeedback(record.feedback, gate)).length < record.feedback.length) {
+      const reason = `Some of its feedback has no valid signature. \`relay approve ${spec.id}\` shows and signs it; an edit to the spec drops it.`;
+      return { spec, entry: { ...read, status: 'unapproved', reason } };
+    }
   }
   return { spec, entry: { ...read, status: 'admitted', reason: null }, admitted: { ...verdict, ...file } };
 }

@@ -1,11 +1,16 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { feedbackGateOf, feedbackProblem } from '../admission/feedback.js';
 import { currentBase } from '../delivery/base.js';
 import { demandReplaceable, replaceable } from '../delivery/branch.js';
+import { attemptDir } from '../evidence/folder.js';
 import type { Runtime } from '../jobs/runtime.js';
 import { Refusal } from '../model/errors.js';
 import type { OwnerFeedback, Seed } from '../model/formats.js';
 import type { SpecRecord } from '../model/spec-record.js';
 import { demandRevisable } from '../model/spec-state.js';
 import { forFeedback } from '../model/spec-text.js';
+import { orThrow, parseFormat } from '../model/validate.js';
 import type { Admitted } from './authority.js';
 import { admit } from './authority.js';
 import { latestWork } from './latest-work.js';
@@ -37,6 +42,7 @@ export async function giveFeedback(
   const { store } = runtime;
   for (let given = false; !given; ) {
     const record = store.spec(id) as SpecRecord;
+    if (record.open) await demandHeeded(runtime, record, feedback);
     const seed = record.open ? undefined : await seedOf(runtime, record);
     // An attempt may have begun or ended while its work was being read.
     given = store.transaction(() => {
@@ -47,6 +53,21 @@ export async function giveFeedback(
       return unchanged && Boolean(store.apply(id, { type: 'revised', ...feedback, seed }));
     });
   }
+}
+
+/** An open attempt keeps the authority and the signers of its launch, and would drop feedback that they do not cover. */
+async function demandHeeded(
+  { home }: Runtime,
+  { id, attempts }: SpecRecord,
+  feedback: Omit<OwnerFeedback, 'at'>,
+): Promise<void> {
+  const read = (name: string): Promise<Buffer> => readFile(join(attemptDir(home, id, attempts), name));
+  const launch = orThrow(parseFormat('launch', String(await read('launch.json'))), 'launch.json');
+  const problem = await feedbackProblem(feedback, feedbackGateOf(launch, await read('allowed_signers')));
+  if (problem)
+    throw new Refusal(`For the attempt of ${id} that is running, the feedback ${problem}.`, {
+      fix: 'Give it with the --key of a signer who was allowed when that attempt began, or once it has ended.',
+    });
 }
 
 async function seedOf(runtime: Runtime, record: SpecRecord): Promise<Seed | undefined> {

@@ -1,4 +1,4 @@
-import { rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { beforeAll, describe, expect, test } from 'vitest';
@@ -18,6 +18,7 @@ const WORKER = commandAgent(
 const FAILS = 'echo CLAIM | tee src/one >src/two';
 const outcomesOf = (owner: Owner, id: string) =>
   Array.from({ length: specOf(owner, id).attempts }, (_, index) => owner.result(`${id}/${index + 1}`).outcome);
+const signerLine = (key: string) => `other@example.com ${readFileSync(`${key}.pub`, 'utf8')}`;
 const fileIn = (owner: Owner, id: string, path: string) => owner.repo.git('show', `relay/${id}:${path}`);
 
 describe('after a night', () => {
@@ -119,10 +120,6 @@ describe('after a night', () => {
     owner.env.EDITOR = "sed -i '1i NOW rm src/two'";
     await revise('repeats');
     await revise('goes-on', `${'改'.repeat(100)}\nNOW echo wider >elsewhere`);
-    // An entry that no key signed, as a program without the owner's key could write it.
-    inStore(owner, (store) =>
-      store.apply('passes', { type: 'revised', text: 'NOW rm src/passes', seed: store.spec('passes').seed }),
-    );
     await owner.runUntilIdle();
 
     expect(fileIn(owner, 'passes', 'src/passes')).toMatch(/first.*second/s);
@@ -186,6 +183,10 @@ describe('feedback on a running spec', () => {
     await owner.approve(job('a', 'echo begun >src/a; echo WAITING; sleep 600'));
     startDaemon(owner);
     await untilLogged(owner, 'a/1/round-1/transcript.log', 'WAITING');
+    const late = makeKey();
+    appendFileSync(join(owner.home, 'allowed_signers'), signerLine(late));
+    const refused = await owner.try('revise', 'a', 'NOW echo lost >>src/a', '--key', late);
+    expect([refused.exitCode, refused.stderr]).toEqual([1, expect.stringContaining('when that attempt began')]);
     await owner.relay('revise', 'a', 'NOW echo steered >>src/a', '--key', owner.key);
     expect(await untilState(owner, 'passed', 'a')).toMatchObject({ attempts: 1 });
     expect(fileIn(owner, 'a', 'src/a')).toBe('begun\nsteered');
@@ -219,6 +220,28 @@ test('an approval shows and signs the feedback that was given under a grant', as
   rmSync(granted);
   expect((await owner.try('run', 'a', '--key', owner.key)).stderr).toMatch(/feedback +NOW echo more/);
   expect([fileIn(owner, 'a', 'src/a'), await auditProblems(owner)]).toEqual(['a\nmore', []]);
+});
+
+test('feedback that is unsigned, or whose signer is gone, reaches no agent and holds its spec until it is signed', async () => {
+  const owner = await makeShop({ worker: WORKER });
+  const ids = ['unsigned', 'orphaned'];
+  for (const id of ids) await owner.approve(job(id));
+  await owner.runUntilIdle();
+  const signers = join(owner.home, 'allowed_signers');
+  const [before, other] = [readFileSync(signers), makeKey()];
+  appendFileSync(signers, signerLine(other));
+  await owner.relay('revise', 'orphaned', 'NOW echo more >src/more', '--key', other);
+  writeFileSync(signers, before);
+  // As a grant leaves it, or a program without the owner's key.
+  inStore(owner, (store) => store.apply('unsigned', { type: 'revised', text: 'NOW echo more >src/more' }));
+  await owner.runUntilIdle();
+  const held = { state: 'unapproved', attempts: 1, reason: expect.stringContaining('feedback has no valid signature') };
+  expect(ids.map((id) => specOf(owner, id))).toMatchObject([held, held]);
+
+  await owner.relay('approve', ...ids, '--key', owner.key);
+  await owner.runUntilIdle();
+  expect(ids.map((id) => fileIn(owner, id, 'src/more'))).toEqual(['more', 'more']);
+  expect(await auditProblems(owner)).toEqual([]);
 });
 
 test('an edit to a doctest that no suite runs is no cheat, so a retry goes on from the work', async () => {

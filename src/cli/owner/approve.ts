@@ -35,7 +35,7 @@ interface Placed extends Inspected {
 }
 
 interface Pending extends Placed {
-  /** Feedback on this version that has no signature yet. */
+  /** Feedback on this version that has no valid signature. */
   feedback: string[];
 }
 
