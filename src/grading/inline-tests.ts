@@ -8,7 +8,7 @@ import { languageOf, parseSource, type Source } from './syntax/parse.js';
 /** `code` with the inline tests of `tests` in place of its own; either may be empty. */
 export async function withInlineTests(policy: Policy, path: string, code: string, tests: string): Promise<string> {
   const language = code === tests ? undefined : languageOf(path);
-  if (language === 'rust') return withRustTests(path, code, tests);
+  if (language === 'rust') return withRustTests(policy, path, code, tests);
   if (!hasRules(policy, 4)) return code;
   if (language === 'python') return withDoctests(path, code, tests);
   return language === 'javascript' ? withVitestBlocks(path, code, tests) : code;

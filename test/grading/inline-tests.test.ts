@@ -111,6 +111,16 @@ describe('putting the inline tests of one text on the code of another', () => {
     );
   });
 
+  test('takes the doc tests of block comments too, from rules 4 on', async () => {
+    const text = (code: string, tests: string) =>
+      `/*!\n\`\`\`\ninner(${tests});\n\`\`\`\n*/\n\n/**\n\`\`\`\n/* nested */ a(${tests});\n\`\`\`\n*/\npub fn a() { ${code} }\n`;
+    const [older, newer] = [text('OldCode', 'OldTest'), text('NewCode', 'NewTest')];
+    const mixed = await put(newer, older);
+    expect([count(mixed, 'OldTest'), mixed.match(/OldCode|New\w+/g)]).toEqual([2, ['NewCode']]);
+    expect(await put(newer, '')).toBe('/*! */\n\n/** */\npub fn a() { NewCode }\n');
+    expect(await withInlineTests({ ...POLICY, rules: 3 }, 'src/lib.rs', newer, older)).toBe(newer);
+  });
+
   test('is not put off by a file that is too long to parse', async () => {
     expect(await put(candidate + ' '.repeat(MAX_SOURCE_LENGTH), base)).toBe(base);
   });

@@ -1,4 +1,6 @@
-import { childrenOf, parseSource, type Source, type SyntaxNode, textAt } from '../syntax/parse.js';
+import type { Policy } from '../../model/formats.js';
+import { hasRules } from '../paths.js';
+import { childrenOf, findAll, parseSource, type Source, type SyntaxNode, textAt } from '../syntax/parse.js';
 
 interface Span {
   from: number;
@@ -39,8 +41,9 @@ const RUN_BY_RUSTDOC = /^(?:[\s,]|rust|should_panic|no_run|compile_fail|test_har
  * `code` with the inline tests of `tests` in place of its own: items under `#[cfg(test)]` or `#[test]`,
  * macros that hold tests, and doc tests. What lies within a function or a type is code.
  */
-export async function withRustTests(path: string, code: string, tests: string): Promise<string> {
-  const [target, donor] = [await outlineOf(path, code), await outlineOf(path, tests)];
+export async function withRustTests(policy: Policy, path: string, code: string, tests: string): Promise<string> {
+  const withBlocks = hasRules(policy, 4);
+  const [target, donor] = [await outlineOf(path, code, withBlocks), await outlineOf(path, tests, withBlocks)];
   if (!donor) return code;
   // Or padding a file would save its tests from being restored.
   if (!target) return testsIn(donor) ? tests : code;
@@ -63,9 +66,11 @@ export async function declaresTestModule(path: string, text: string, name: strin
 type Splice = Span & { put: string };
 
 /** An example leaves its comment's mark behind, since a crate may deny `missing_docs`. */
-function removals({ items }: Outline): Splice[] {
+function removals({ text, items }: Outline): Splice[] {
   return items.flatMap((item) =>
-    item.isTest ? [{ ...item, put: '' }] : item.examples.map(({ from, to }) => ({ from: from + 3, to, put: '' })),
+    item.isTest
+      ? [{ ...item, put: '' }]
+      : item.examples.map(({ from, to }) => ({ from: from + 3, to, put: text[from + 1] === '*' ? ' */' : '' })),
   );
 }
 
@@ -105,11 +110,15 @@ function testsIn({ text, items }: Outline): string {
     .join('\0');
 }
 
-async function outlineOf(path: string, text: string): Promise<Outline | undefined> {
+/** `withBlocks`: a block doc comment that holds a fence counts as one example, prose and all. */
+async function outlineOf(path: string, text: string, withBlocks = false): Promise<Outline | undefined> {
   const source = await parseSource(path, text);
   if (!source) return undefined;
   const outline: Outline = { text, items: [], ends: new Map() };
   const counts = new Map<string, number>();
+  const blocks = (withBlocks ? findAll(source.root, /^BlockComment$/) : [])
+    .filter((node) => /^\/\*(?:!|\*(?!\*)).*(?:```|~~~)/s.test(textAt(source, node)))
+    .map(({ from, to }) => ({ from, to }));
   const marksTest = (node: SyntaxNode): boolean => TEST_ATTRIBUTE.test(textAt(source, node).replace(/\s/g, ''));
   const visit = (list: SyntaxNode, parent: string, start: number, outer: string[]): void => {
     const nodes = childrenOf(list).filter(({ name }) => name !== '{' && name !== '}');
@@ -120,7 +129,7 @@ async function outlineOf(path: string, text: string): Promise<Outline | undefine
     const note = (label: string, name: string, head: number, to: number, isTest: boolean, conditions = outer): void => {
       const count = (counts.get(label) ?? 0) + 1;
       counts.set(label, count);
-      const examples = isTest ? [] : examplesIn(text, from, head);
+      const examples = isTest ? [] : examplesIn(text, from, head, blocks);
       outline.items.push({ key: `${label}#${count}`, parent, name, isTest, conditions, examples, from, to });
       from = to;
     };
@@ -156,8 +165,10 @@ function nameOf(source: Source, item: SyntaxNode): string {
   return name ? textAt(source, name) : '';
 }
 
-function examplesIn(text: string, from: number, to: number): Span[] {
-  return [...text.slice(from, to).matchAll(EXAMPLE)]
+function examplesIn(text: string, from: number, to: number, blocks: Span[]): Span[] {
+  const own = blocks.filter((block) => from <= block.from && block.to <= to);
+  const fenced = [...text.slice(from, to).matchAll(EXAMPLE)]
     .filter(([, , , words = '']) => RUN_BY_RUSTDOC.test(words.slice(0, 200)))
     .map(({ 0: block, index }) => ({ from: from + index, to: from + index + block.length }));
+  return [...own, ...fenced.filter((one) => !own.some((block) => block.from < one.to && one.from < block.to))];
 }
