@@ -44,7 +44,10 @@ async function backtest(source, commits) {
   const [repo, home] = [join(scratch, 'repo'), join(scratch, 'home')];
   git('/', ['clone', '-q', source, repo]);
   spawnSync('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', join(scratch, 'key')]);
-  const env = { ...process.env, RELAY_HOME: home, XDG_STATE_HOME: join(scratch, 'state') };
+  const forPackages = Object.entries(process.env).filter(
+    ([name]) => !/^(ANTHROPIC|CLAUDE|OPENAI|GEMINI|GOOGLE)/.test(name),
+  );
+  const env = { ...Object.fromEntries(forPackages), RELAY_HOME: home, XDG_STATE_HOME: join(scratch, 'state') };
   const relay = (...args) => spawnSync(process.execPath, [RELAY, ...args], { cwd: repo, env, encoding: 'utf8' });
   relay('init', '--signer', join(scratch, 'key.pub'));
   const settings = join(home, 'relay.yaml');

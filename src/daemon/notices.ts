@@ -43,6 +43,10 @@ export async function sendNotices(store: Store, config: NotifyConfig, warn: (mes
     // The watchdog and a living daemon may both be sending.
     if (channels.size > 0 && !store.outbox.claim(notice.seq, ownIdentity(), Date.now(), Date.now() + CLAIM_MS))
       continue;
+    if (isOutdated(store, notice)) {
+      store.outbox.remove(notice.seq);
+      continue;
+    }
     const subject = `notice:${notice.seq}`;
     let failed = false;
     for (const [channel, send] of channels) {
@@ -59,6 +63,11 @@ export async function sendNotices(store: Store, config: NotifyConfig, warn: (mes
       store.outbox.postpone(notice.seq, Date.now() + 1000 * 2 ** notice.tries);
     else store.outbox.remove(notice.seq);
   }
+}
+
+/** A notice may wait for days for a daemon. Work that was reverted or dismissed meanwhile is on no branch. */
+function isOutdated(store: Store, { event, about }: Notice): boolean {
+  return event === 'passed' && store.spec(about ?? '')?.state === 'cancelled';
 }
 
 /** For when the journal cannot be written. False if no channel took it. */

@@ -70,3 +70,14 @@ test('doctor passes a fit machine, and gives each problem with its fix', async (
     expect.stringContaining('Set ANTHROPIC_API_KEY'),
   ]);
 });
+
+test("init sends the key to the server that the owner's environment names for the CLI", async () => {
+  const owner = new Owner(makeRepo());
+  const servers = ['ANTHROPIC_BASE_URL', 'OPENAI_BASE_URL', 'GOOGLE_GEMINI_BASE_URL'];
+  for (const name of servers) owner.env[name] = 'https://models.example.com/team';
+  expect(await owner.relay('init', '--signer', `${owner.key}.pub`)).toContain(
+    'Models   https://models.example.com/team',
+  );
+  const { worker, reviewer } = JSON.parse(await owner.relay('check', '.relay/relay.yaml', '--json'));
+  expect([worker.baseUrl, reviewer.baseUrl]).toEqual(Array(2).fill('https://models.example.com/team'));
+});

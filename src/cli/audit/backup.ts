@@ -1,7 +1,8 @@
 import bytes from 'bytes';
 import { backUp } from '../../backup/backup.js';
 import { findHome } from '../../config/home.js';
-import { counted, shellQuote } from '../../model/text.js';
+import { packagePath } from '../../host/package.js';
+import { counted } from '../../model/text.js';
 import type { CommonOptions } from '../command.js';
 import { note, print, printJson, styled } from '../output.js';
 import { onSignals } from '../signals.js';
@@ -19,6 +20,6 @@ export async function backup(given: string, options: CommonOptions): Promise<voi
   }
   if (options.json) return printJson(written);
   print(`Wrote ${file} (${bytes(written.bytes)})${verification.ok ? ', and verified the copy' : ''}.`);
-  print('It holds the evidence key, relay.yaml and hidden tests. Keep it private. To restore it:');
-  print(`  mkdir NEW_HOME && tar -xf ${shellQuote(file)} -C NEW_HOME`);
+  print('It holds the evidence key, relay.yaml and hidden tests. Keep it private.');
+  print(`${packagePath('docs/backup.md')} has the steps to restore it.`);
 }

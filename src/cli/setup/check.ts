@@ -24,7 +24,7 @@ export async function check(file: string, options: CommonOptions): Promise<void>
   for (const line of describeSpec(inspected)) print(...line);
   if (!home) note('There is no Relay home here, so the policy was not applied.');
   if (!spec.tests?.length && !spec.checks?.length) {
-    note('It has no tests or checks of its own, so only the existing tests and the review will judge it.');
+    note("It has no tests or checks of its own, so the existing tests, the worker's own and the review will judge it.");
   }
 }
 

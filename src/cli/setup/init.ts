@@ -14,6 +14,7 @@ import { identityProblem } from '../../config/sections.js';
 import { USUAL_TEAM_FILE } from '../../config/team-policy.js';
 import { linkInOtherWorktree } from '../../config/worktrees.js';
 import { createEvidenceKey } from '../../evidence/keys.js';
+import { APIS } from '../../gateway/apis/index.js';
 import { ownerRegistryHosts } from '../../gateway/registries.js';
 import { readIfPresent, writeDurably } from '../../host/files.js';
 import { IDENTITY } from '../../model/config.js';
@@ -66,13 +67,15 @@ export async function init(options: InitOptions): Promise<void> {
   }
   print(`Home     ${paths.dir}`);
   print(`Config   ${paths.config} (${facts ? (facts.teamFile ?? `preset ${presets.join(', ')}`) : 'kept as it was'})`);
+  const servers = [facts?.worker, facts?.reviewer].flatMap((agent) => agent?.base_url ?? []);
+  for (const server of new Set(servers)) print(`Models   ${server} (as your environment says)`);
   print(`Signers  ${counted(signers, 'key')} in ${paths.allowedSigners}`);
   for (const file of skills) print(`Skill    ${file}`);
   if (facts?.teamFile) print("Next: sign your team's policy with `relay approve --policy`, then run `relay doctor`.");
   else if (await confirm('Install the project in a sandbox, run its tests, and mend relay.yaml where needed?', true)) {
     await (await import('./doctor.js')).doctor({ home: paths.dir, fix: true });
-    if (!process.exitCode) print('Next: run `relay backtest` or `relay new ID`.');
-  } else print('Next: look over relay.yaml, then run `relay doctor --fix` and `relay new ID`.');
+    if (!process.exitCode) print("Next: run `relay backtest`, or `relay run --goal 'WHAT SHOULD BE TRUE'`.");
+  } else print('Next: run `relay doctor --fix`, which tries relay.yaml on your tests.');
 }
 
 /** A repository has one home, whichever of its worktrees `init` is run in. */
@@ -139,9 +142,16 @@ async function gatherFacts({ repo, folder, contents, main }: Project): Promise<C
     folder,
     main,
     allowHosts: [...new Set(hosts.flat())],
-    worker,
-    reviewer,
+    worker: agentSection(worker),
+    reviewer: agentSection(reviewer),
   };
+}
+
+/** An owner whose CLI calls a proxy has a key for that proxy, which must not go to the vendor. */
+function agentSection(agent: string): ConfigFacts['worker'] {
+  const { urlVariables } = APIS[VENDORS[agent as keyof typeof VENDORS].api];
+  const base_url = urlVariables.map((name) => process.env[name]).find(Boolean);
+  return { agent, ...(base_url && { base_url }) };
 }
 
 async function linkHome(link: string, dir: string, excludeFile: string): Promise<void> {

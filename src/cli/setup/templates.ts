@@ -12,8 +12,8 @@ export interface ConfigFacts extends Partial<Detected> {
   folder: string;
   main: string;
   allowHosts: string[];
-  worker: string;
-  reviewer: string;
+  worker: { agent: string; base_url?: string };
+  reviewer: { agent: string; base_url?: string };
   /** The owner's own, from git. */
   committer: Committer;
 }
@@ -93,8 +93,8 @@ sandbox: { driver: bwrap } # bwrap | docker | kubernetes; also image, memory, cp
 policy:
 ${policy.flatMap((line) => (line ? `  ${line}` : [])).join('\n')}
 
-worker: { agent: ${facts.worker} } # ${AGENT_NAMES.join(' | ')}, or a list; also model, effort, instructions, settings
-reviewer: { agent: ${facts.reviewer} } # or the word none, which the evidence records
+worker: ${inline(facts.worker)} # ${AGENT_NAMES.join(' | ')}, or a list; also model, effort, instructions, settings
+reviewer: ${inline(facts.reviewer)} # or the word none, which the evidence records
 limits: { attempts: 3, review_rounds: 3, timeout: 2h, stall: 10m, usd: 10 }
 commits: ${inline({ ...facts.committer, sign: false })} # whom the commits are by; true signs them with a key of Relay's own
 

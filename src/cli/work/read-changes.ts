@@ -3,6 +3,7 @@ import { loadConfig } from '../../config/load.js';
 import { DAEMON_LEASE } from '../../daemon/heartbeat.js';
 import { refreshInbox } from '../../daemon/inbox.js';
 import { settle } from '../../daemon/settle.js';
+import { observeTips } from '../../delivery/known-tips.js';
 import { localForge } from '../../delivery/local.js';
 import { observeMain } from '../../delivery/on-main.js';
 import { openRepository } from '../../git/repository.js';
@@ -25,6 +26,9 @@ export async function readChanges(
     settle(store);
   }
   if (!changed.branches || config.forge.kind !== 'none') return;
-  await observeMain(project, localForge(repository));
-  if (!store.leases.holder(DAEMON_LEASE)) await noteHandAdded(store, repository);
+  const forge = localForge(repository);
+  await observeMain(project, forge);
+  if (store.leases.holder(DAEMON_LEASE)) return;
+  await noteHandAdded(store, repository);
+  await observeTips(project, forge);
 }

@@ -35,3 +35,16 @@ test('status --since gives what landed, what it cost and what needs you, and not
     stderr: expect.stringContaining('with its unit'),
   });
 });
+
+test('with no daemon, status sees that main was reset, and a later daemon tells of no work that was dismissed', async () => {
+  const owner = await makeShop();
+  owner.repo.commit({ 'src/secret': 'Oops.\n' });
+  for (const id of ['kept', 'dismissed']) await owner.relay('run', owner.drop(job(id)), '--key', owner.key);
+  await owner.relay('dismiss', 'dismissed');
+  await owner.runUntilIdle();
+  expect(owner.notices().map(({ about }) => about)).toEqual(['kept']);
+
+  await owner.relay('merge', 'kept');
+  owner.repo.git('reset', '-q', '--hard', 'HEAD~');
+  expect(await owner.needs()).toMatchObject([{ code: 'history_rewritten', commands: ['relay rebuild'] }]);
+});
