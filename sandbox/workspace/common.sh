@@ -40,7 +40,9 @@ write_git_settings() {
 	name = Relay worker
 	email = worker@localhost
 [gc]
-	auto = 0'
+	auto = 0
+[maintenance]
+	auto = false'
   } >"$1/config"
   # Files are the bytes of their blobs, whatever .gitattributes asks for.
   echo '* -text -eol -ident -filter -working-tree-encoding' >"$1/info/attributes"
