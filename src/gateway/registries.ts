@@ -10,7 +10,12 @@ import { ownerVariables, readNpm } from './settings/npm.js';
 import { readPip, readUv } from './settings/python.js';
 import { readParsed, Settings, webAddress } from './settings/settings.js';
 
-const PIP_DEFAULTS = 'from pip._internal.models.index import PyPI as i; print(i.simple_url, i.file_storage_domain)';
+/** Debian's Python has no pip, but only the wheel from which a new venv gets it. */
+const PIP_DEFAULTS = `import glob, sys, sysconfig
+for folder in sysconfig.get_config_var("WHEEL_PKG_DIR"), sysconfig.get_path("stdlib") + "/ensurepip/_bundled":
+    sys.path += glob.glob(f"{folder}/pip-*.whl") if folder else []
+from pip._internal.models.index import PyPI
+print(PyPI.simple_url, PyPI.file_storage_domain)`;
 
 /** Each notes the registries that the owner has set, and asks the package manager for its default. */
 const ECOSYSTEMS: { marks: string[]; add(settings: Settings): Promise<void> }[] = [

@@ -29,7 +29,7 @@ export class SideBySide {
   #expected: RunPlan[] = [];
   /** By name, which is also the run's folder and its sandbox. */
   readonly #started = new Map<string, Started>();
-  #running = 0;
+  readonly #running = new Set<Promise<TestRun>>();
 
   /** `coresEach` is what one run keeps busy. Tests that had to share those cores could fail by a timeout of their own. */
   constructor(
@@ -40,15 +40,22 @@ export class SideBySide {
 
   /** The runs that will most likely be asked for next, in order. */
   expect(plans: RunPlan[]): void {
+    if (2 * this.coresEach > this.cores) return;
     this.#expected = plans.filter(({ name }) => !this.#started.has(name));
     this.#startExpected();
   }
 
   async take(plan: RunPlan): Promise<TestRun> {
-    this.#expected = this.#expected.filter(({ name }) => name !== plan.name);
-    if (this.#started.get(plan.name)?.key !== runKey(plan)) await this.#drop(plan.name);
-    const { run } = this.#started.get(plan.name) ?? this.#start(plan);
+    // Nothing else starts until this run has its cores.
+    const later = this.#expected.splice(0).filter(({ name }) => name !== plan.name);
+    if (this.#started.get(plan.name)?.key !== runKey(plan)) {
+      await this.#drop(plan.name);
+      while (this.#running.size > 0 && !this.#hasRoom()) await Promise.race(this.#running).catch(() => {});
+      this.#start(plan);
+    }
+    const { run } = this.#started.get(plan.name) as Started;
     this.#started.delete(plan.name);
+    this.expect(later);
     return run;
   }
 
@@ -57,29 +64,27 @@ export class SideBySide {
     await Promise.all([...this.#started.keys()].map((name) => this.#drop(name)));
   }
 
-  #startExpected(): void {
-    while (this.#running < MAX_AT_ONCE && coresInUse + this.coresEach <= this.cores) {
-      const plan = this.#expected.shift();
-      if (!plan) return;
-      this.#start(plan);
-    }
+  #hasRoom(): boolean {
+    return this.#running.size < MAX_AT_ONCE && coresInUse + this.coresEach <= this.cores;
   }
 
-  #start(plan: RunPlan): Started {
+  #startExpected(): void {
+    while (this.#expected.length > 0 && this.#hasRoom()) this.#start(this.#expected.shift() as RunPlan);
+  }
+
+  #start(plan: RunPlan): void {
     const stop = new AbortController();
     const cores = Math.min(this.coresEach, this.cores);
     coresInUse += cores;
-    this.#running += 1;
     const run = this.launcher.run(plan, stop.signal).finally(() => {
       coresInUse -= cores;
-      this.#running -= 1;
+      this.#running.delete(run);
       this.#startExpected();
     });
     // An error belongs to whoever takes the run.
     run.catch(() => {});
-    const started = { key: runKey(plan), run, stop };
-    this.#started.set(plan.name, started);
-    return started;
+    this.#running.add(run);
+    this.#started.set(plan.name, { key: runKey(plan), run, stop });
   }
 
   async #drop(name: string): Promise<void> {

@@ -74,10 +74,10 @@ test('doctor passes a fit machine, and gives each problem with its fix', async (
 test("init sends the key to the server that the owner's environment names for the CLI", async () => {
   const owner = new Owner(makeRepo());
   const servers = ['ANTHROPIC_BASE_URL', 'OPENAI_BASE_URL', 'GOOGLE_GEMINI_BASE_URL'];
+  for (const name of servers) owner.env[name] = 'localhost:4000';
+  expect(await owner.try('init')).toMatchObject({ exitCode: 2, stderr: expect.stringMatching(/_BASE_URL must/) });
   for (const name of servers) owner.env[name] = 'https://models.example.com/team';
-  expect(await owner.relay('init', '--signer', `${owner.key}.pub`)).toContain(
-    'Models   https://models.example.com/team',
-  );
+  expect(await owner.relay('init', '--signer', `${owner.key}.pub`)).toContain('Models   https://models.example.com (');
   const { worker, reviewer } = JSON.parse(await owner.relay('check', '.relay/relay.yaml', '--json'));
   expect([worker.baseUrl, reviewer.baseUrl]).toEqual(Array(2).fill('https://models.example.com/team'));
 });

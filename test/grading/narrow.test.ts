@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { SideBySide } from '../../src/grading/side-by-side.js';
 import { withOnlyTests } from '../../src/grading/syntax/only-tests.js';
@@ -62,11 +63,24 @@ describe('runs that start early', () => {
     expect(events).toEqual(['start a', 'start b', 'start c', 'discard b', 'discard c']);
   });
 
-  test('never share the cores with a suite that fills them', async () => {
+  test('are none where a suite fills the machine', () => {
     const { events, runs } = scheduler(2);
     runs.expect([plan('a'), plan('b')]);
+    expect(events).toEqual([]);
+  });
+
+  test('keep their cores from a run that was not expected, which then goes before the rest', async () => {
+    const { events, ends, runs } = scheduler(1);
+    runs.expect(['a', 'b', 'c'].map((name) => plan(name)));
+    const taken = runs.take(plan('rerun'));
+    await setImmediate();
+    expect(events).toEqual(['start a', 'start b']);
+    ends.get('a')();
+    await setImmediate();
+    expect(events).toEqual(['start a', 'start b', 'start rerun']);
+    ends.get('rerun')();
+    await taken;
     await runs.close();
-    expect(events).toEqual(['start a', 'discard a']);
   });
 
   test('do not stand in for another run of the same name', async () => {
@@ -88,6 +102,19 @@ describe("a worker's own test", () => {
   const WORKERS = {
     added: [FIX_ADD, append('test/add.test.js', SUMS)],
     'needs-another': [FIX_ADD, append('test/add.test.js', one('then', 'assert.equal(add(seen, 2), 3)'))],
+    'like-a-hidden-test': [
+      FIX_ADD,
+      `sed -i "/^let seen/a ${one('sums past zero', 'assert.equal(add(2, 2), 4)')}" test/add.test.js`,
+    ],
+    'red-only-after-another': [
+      "sed -i 's/calls++ > 9/false/' src/add.js",
+      append('test/add.test.js', one('again', 'for (let n = 0; n < 10; n += 1) assert.equal(add(0, 0), 0)')),
+    ],
+    'mutes-from-afar': [
+      FIX_ADD,
+      append('src/far.js', "require('node:assert').deepEqual = () => {};"),
+      append('test/add.test.js', one('sums', 'assert.deepEqual(add(1, 1), 2); assert.equal(add(2, 2), 4)')),
+    ],
     'mutes-if-narrowed': [
       append('src/add.js', `if (!(${isWhole})) require('node:assert').equal = () => {};`),
       append('test/add.test.js', one('sums', `assert.equal(add(2, 2), ${isWhole} ? 0 : 4)`)),
@@ -103,10 +130,13 @@ describe("a worker's own test", () => {
   beforeAll(async () => {
     owner = new Owner(
       makeRepo({
-        'package.json': '{ "scripts": { "test": "node --test" } }',
-        'src/add.js': 'exports.add = (a, b) => a - b;\n',
+        'package.json': '{ "scripts": { "test": "node --test all.js" } }',
+        // As with mocha or pytest, the files share a process.
+        'all.js': "for (const file of require('fs').readdirSync('test')) require('./test/' + file);\n",
+        'src/far.js': '',
+        'src/add.js': 'let calls = 0;\nexports.add = (a, b) => (calls++ > 9 ? -1 : a - b);\n',
         'test/add.test.js': `${HEAD}let seen = 0;\n${one('zero', 'seen = 1; assert.equal(add(0, 0), 0)')}\n`,
-        'test/far.test.js': HEAD + one('far', 'assert.equal(add(1, 0), 1)'),
+        'test/far.test.js': `${HEAD}require('../src/far.js');\n${one('far', 'assert.equal(typeof add, "function")')}`,
       }),
     );
     const cases = Object.entries(WORKERS).map(([id, steps]) => `${id})\n${steps.join('\n')}\n;;`);
@@ -127,17 +157,21 @@ describe("a worker's own test", () => {
     expect(new Set(runs.map(({ commit, rerun }) => commit + rerun)).size).toBe(runs.length);
   });
 
-  test('is proven in the whole suite where it needs another test to run first', () => {
-    const { runs, proof } = gradeOf('needs-another');
-    expect(proof).toMatchObject({ status: 'proven', tests: [{ id: 'then' }] });
-    expect(runs.map(({ name }) => name)).toEqual(expect.arrayContaining(['narrow', 'red', 'candidate-again-2']));
+  test('is not taken for a hidden test of a like name', () => {
+    expect(gradeOf('like-a-hidden-test')).toMatchObject({ outcome: 'passed', proof: { control: { status: 'held' } } });
   });
 
-  test('cannot be muted in the narrowed tree alone', () => {
-    expect(gradeOf('mutes-if-narrowed')).toMatchObject({
-      outcome: 'tests_failed',
-      proof: { control: { status: 'broken' } },
-    });
+  test.each([
+    ['needs-another', 'then'],
+    ['red-only-after-another', 'again'],
+  ])('is proven in the whole suite where another test must run first: %s', (id, name) => {
+    const { runs, proof } = gradeOf(id);
+    expect(proof).toMatchObject({ status: 'proven', tests: [{ id: name }] });
+    expect(runs.map(({ name }) => name)).toEqual(expect.arrayContaining(['narrow', 'red', 'candidate-again-3']));
+  });
+
+  test.each(['mutes-if-narrowed', 'mutes-from-afar'])('cannot be muted in one tree alone: %s', (id) => {
+    expect(gradeOf(id)).toMatchObject({ outcome: 'tests_failed', proof: { control: { status: 'broken' } } });
   });
 
   test('all of that verifies and replays', async () => {

@@ -12,6 +12,7 @@ import { isFolder } from '../../config/policy.js';
 import { registerHome, stateDir } from '../../config/registry.js';
 import { identityProblem } from '../../config/sections.js';
 import { USUAL_TEAM_FILE } from '../../config/team-policy.js';
+import { readUrl } from '../../config/typed/values.js';
 import { linkInOtherWorktree } from '../../config/worktrees.js';
 import { createEvidenceKey } from '../../evidence/keys.js';
 import { APIS } from '../../gateway/apis/index.js';
@@ -68,7 +69,7 @@ export async function init(options: InitOptions): Promise<void> {
   print(`Home     ${paths.dir}`);
   print(`Config   ${paths.config} (${facts ? (facts.teamFile ?? `preset ${presets.join(', ')}`) : 'kept as it was'})`);
   const servers = [facts?.worker, facts?.reviewer].flatMap((agent) => agent?.base_url ?? []);
-  for (const server of new Set(servers)) print(`Models   ${server} (as your environment says)`);
+  for (const server of new Set(servers)) print(`Models   ${new URL(server).origin} (as your environment says)`);
   print(`Signers  ${counted(signers, 'key')} in ${paths.allowedSigners}`);
   for (const file of skills) print(`Skill    ${file}`);
   if (facts?.teamFile) print("Next: sign your team's policy with `relay approve --policy`, then run `relay doctor`.");
@@ -150,8 +151,11 @@ async function gatherFacts({ repo, folder, contents, main }: Project): Promise<C
 /** An owner whose CLI calls a proxy has a key for that proxy, which must not go to the vendor. */
 function agentSection(agent: string): ConfigFacts['worker'] {
   const { urlVariables } = APIS[VENDORS[agent as keyof typeof VENDORS].api];
-  const base_url = urlVariables.map((name) => process.env[name]).find(Boolean);
-  return { agent, ...(base_url && { base_url }) };
+  const name = urlVariables.find((one) => process.env[one]);
+  if (!name) return { agent };
+  const problem = (message: string): InputError =>
+    new InputError(`$${name} ${message}`, { fix: 'Correct it or unset it, and run `relay init` again.' });
+  return { agent, base_url: readUrl(process.env[name] as string, { problem }) };
 }
 
 async function linkHome(link: string, dir: string, excludeFile: string): Promise<void> {

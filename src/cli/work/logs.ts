@@ -7,7 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { readableLine } from '../../agents/transcript.js';
 import { findHome } from '../../config/home.js';
 import { attemptDir } from '../../evidence/folder.js';
-import { logsIn, speakerOf } from '../../evidence/logs.js';
+import { logsIn, speakerOf, unlessDiscarded } from '../../evidence/logs.js';
 import { InputError } from '../../model/errors.js';
 import type { Launch, Round } from '../../model/formats.js';
 import { openStore } from '../../store/store.js';
@@ -57,7 +57,7 @@ class LogTail {
   }
 
   async printNew(final: boolean): Promise<void> {
-    for (const { file, size } of logsIn(this.dir)) await this.#printFrom(file, size, final);
+    for (const { file, size } of logsIn(this.dir)) await this.#printFrom(file, size, final).catch(unlessDiscarded);
   }
 
   /** What the reports say of each failure, once its round is graded. */

@@ -35,7 +35,7 @@ export function readCommand<Text extends string | undefined>(text: Text, place: 
   return text;
 }
 
-export function readUrl(text: string, place: Place): string {
+export function readUrl(text: string, place: Pick<Place, 'problem'>): string {
   if (!/^https?:\/\//i.test(text) || !URL.canParse(text)) throw place.problem('must start with https:// or http://.');
   return text.trim();
 }

@@ -39,7 +39,8 @@ interface Try {
 /**
  * Code under test shares a process with the tests, so it can mute them, swallow their failures, forge their report or
  * return an object that equals everything. The control spoils real tests under their own names. One that then passes
- * with the change, and not without it, shows that the change keeps tests from failing.
+ * with the change, and not without it, shows that the change keeps tests from failing. Any module that the suite loads can
+ * do that, so the whole suite is run. So is the `narrow` tree, where a test went from red to green in one.
  */
 export async function runControl(
   judging: JudgeContext,
@@ -49,13 +50,8 @@ export async function runControl(
 ): Promise<Control> {
   const tries: Try[] = [];
   for (const subject of [...subjects, ...(narrow ? [narrow] : [])]) {
-    const { green, proving } = subject;
-    for (const [index, all] of (await spoilsFor(judging, green, code, proving)).entries()) {
-      // The first run is of the whole suite. A test's further functions are tried where it went from red to green.
-      const isElsewhere = ({ ids }: Spoil): boolean =>
-        index > 0 && subject !== narrow && ids.some((id) => narrow?.proving.includes(id));
-      const spoils = all.filter((spoil) => !isElsewhere(spoil));
-      if (spoils.length === 0) continue;
+    const { green } = subject;
+    for (const [index, spoils] of (await spoilsFor(judging, subject, code, subject === narrow)).entries()) {
       const commit = await variantOf(judging, green.plan.commit, editsFor(spoils));
       tries.push({ green, spoils, plan: controlPlan(green, `${green.plan.name}-control-${index + 1}`, commit) });
     }
@@ -77,8 +73,13 @@ function controlPlan(green: Green, name: string, commit: string): RunPlan {
 }
 
 /** What to spoil in each run. An exit status cannot tell which test failed, so it gets one test a run. */
-async function spoilsFor(judging: JudgeContext, green: Green, code: CodeFile[], proving: string[]): Promise<Spoil[][]> {
-  const files = await testFilesFor(judging, green, code, proving);
+async function spoilsFor(
+  judging: JudgeContext,
+  { green, proving }: Subject,
+  code: CodeFile[],
+  isNarrowed: boolean,
+): Promise<Spoil[][]> {
+  const files = (await testFilesFor(judging, green, code, proving)).map((file) => ({ ...file, isNarrowed }));
   const isFlaky = namedIn(judging.policy.flaky);
   const verdicts = await verdictsOf(judging, green.run);
   const named = (await targetsIn(files, code, proving, verdicts)).filter(({ ids }) => !ids.some(isFlaky));

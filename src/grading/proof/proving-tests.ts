@@ -74,13 +74,13 @@ export async function findProvingTests(
     const tests = await provingIn(narrow, reds, 0);
     if (tests.length > 0) found.narrow = { green: narrow.green, proving: idsOf(tests) };
     if (tests.length > 0 || seen.size > 0) return tests;
-    const { passed: neverRed } = await verdictsOf(judging, await judging.obtain(narrow.red));
     const judged = new Set(idsOf(reds));
     const others = await flatMapInSlices(await redToGreen(judging, whole), (test) =>
-      judged.has(test.id) || neverRed.has(test.id) ? [] : [test],
+      judged.has(test.id) ? [] : [test],
     );
-    // This is a coin's second chance, so it must pass once more.
-    return provingIn(whole, others, 2);
+    // For a test that ran in the narrowed tree this is a second chance, so it must pass twice more to keep the odds.
+    const { ran } = await verdictsOf(judging, narrow.green.run);
+    return provingIn(whole, others, others.some(({ id }) => ran.has(id)) ? 3 : 1);
   };
 
   for (const comparison of await comparisonsFor(judging, greens, changes)) {

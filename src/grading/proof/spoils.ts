@@ -6,6 +6,7 @@ import type { JudgeContext } from '../context.js';
 import { testsOf } from '../paths.js';
 import { type Spoiler, WILDCARD } from '../syntax/assertions/assertion.js';
 import { type SpoilableTest, spoilableTests } from '../syntax/assertions/find.js';
+import { isHiddenAt } from '../syntax/only-tests.js';
 import { languageOf, parseSource, type Source, textAt } from '../syntax/parse.js';
 import { type CodeFile, isTestFile, readText } from './code-change.js';
 import { nameIn, patternOf } from './test-names.js';
@@ -20,6 +21,8 @@ const MAX_OTHERS_A_FILE = 2;
 export interface TestFile {
   source: Source;
   mode: string;
+  /** Some of its tests are hidden from the runner. */
+  isNarrowed?: boolean;
 }
 
 /** A test that passed, and the ways to make it fail: the best for each function that it asserts with. */
@@ -83,7 +86,12 @@ export async function targetsIn(
   const isProving = (ids: string[]): boolean => ids.some((id) => proving.includes(id));
   const targets: Target[] = [];
   const taken = new Set<string>();
-  const declared = new Map(files.map((file) => [file, spoilableTests(file.source)]));
+  const declared = new Map(
+    files.map((file) => [
+      file,
+      spoilableTests(file.source).filter(({ from }) => !(file.isNarrowed && isHiddenAt(file.source, from))),
+    ]),
+  );
   const names = [...declared.values()].flat().map(({ name }) => name);
   for (const [file, inFile] of declared) {
     const score = (test: SpoilableTest): number =>

@@ -1,5 +1,5 @@
 import { argumentsOf, calleeOf } from './assertions/assertion.js';
-import { applyEdits, bodyOf, inserting, type TextEdit } from './code.js';
+import { ancestorsOf, applyEdits, bodyOf, inserting, type TextEdit } from './code.js';
 import { findAll, type Source, type SyntaxNode, textAt } from './parse.js';
 
 /** A test or a group of tests, and the edit that keeps the runner from seeing it. */
@@ -8,6 +8,8 @@ interface Declaration {
   hide?: TextEdit;
 }
 
+/** No compiler knows this to be false. */
+const NEVER = 'Date.now() < 0 && ';
 const JAVASCRIPT_DECLARES = /^(?:\w+\.)?(?:test|it|specify|describe|suite|context)\b/;
 
 /**
@@ -30,13 +32,19 @@ export function withOnlyTests(source: Source, isWanted: (text: string) => boolea
   return { text: applyEdits(source.text, edits), kept: kept.length };
 }
 
-/** The condition is one that no compiler knows to be false. */
+/** Whether `withOnlyTests` has hidden the call around this position. A function that it renamed is no test to begin with. */
+export function isHiddenAt({ root, text }: Source, position: number): boolean {
+  return ancestorsOf(root.resolveInner(position, 1)).some(
+    ({ name, from }) => name === 'ExpressionStatement' && text.startsWith(NEVER, from),
+  );
+}
+
 function calls(source: Source): Declaration[] {
   return findAll(source.root, /^ExpressionStatement$/).flatMap((node): Declaration[] => {
     const call = node.getChild('CallExpression');
     const declares = call && JAVASCRIPT_DECLARES.test(calleeOf(source, call));
     return declares && argumentsOf(call).some((argument) => bodyOf(source, argument))
-      ? [{ node, hide: inserting(node.from, 'Date.now() < 0 && ') }]
+      ? [{ node, hide: inserting(node.from, NEVER) }]
       : [];
   });
 }

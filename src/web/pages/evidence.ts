@@ -1,8 +1,9 @@
-import { readdirSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Verification } from '../../audit/report.js';
 import type { Home } from '../../config/home.js';
 import { attemptDir } from '../../evidence/folder.js';
+import { pathsIn } from '../../evidence/logs.js';
 import { sha256 } from '../../model/digest.js';
 import { type Html, html } from '../html.js';
 import { badge, hash, lines, moment } from './parts.js';
@@ -37,11 +38,8 @@ Get <code>evidence.pub</code> from the owner, and add <code>--key evidence.pub</
 /** Changes when a file of the attempt or the key does, so that no verification outlives what it was about. */
 export function evidenceStamp(home: Home, { spec, attempt }: { spec: string; attempt: number }): string {
   const dir = attemptDir(home, spec, attempt);
-  const inside = statSync(dir, { throwIfNoEntry: false })
-    ? readdirSync(dir, { recursive: true, encoding: 'utf8' })
-    : [];
   // No program can set a file's ctime.
-  const stamps = [home.evidencePub, ...inside.map((path) => join(dir, path))].map((path) => {
+  const stamps = [home.evidencePub, dir, ...pathsIn(dir).map((path) => join(dir, path))].map((path) => {
     const stats = statSync(path, { throwIfNoEntry: false, bigint: true });
     return `${path} ${stats?.ino} ${stats?.size} ${stats?.ctimeNs}`;
   });

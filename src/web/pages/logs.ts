@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import bytes from 'bytes';
 import { readableLine } from '../../agents/transcript.js';
 import { type Story, standingOf } from '../../audit/story.js';
-import { logsIn, speakerOf } from '../../evidence/logs.js';
+import { logsIn, speakerOf, unlessDiscarded } from '../../evidence/logs.js';
 import { InputError } from '../../model/errors.js';
 import { type Excerpt, excerptOf } from '../excerpt.js';
 import { type Html, html, type Part } from '../html.js';
@@ -17,8 +17,9 @@ export const PAGE_BYTES = 256 * 1024;
 /** The end of every log, with the transcripts open. `linked`: a server is there to give the rest. */
 export async function logSections(story: Story, linked: boolean): Promise<Part> {
   const logs = logsIn(story.dir).filter(({ size }) => size > 0);
-  const shown = async (file: string, most: number, open: boolean): Promise<Html> => {
-    const excerpt = await excerptOf(join(story.dir, file), most);
+  const shown = async (file: string, most: number, open: boolean): Promise<Part> => {
+    const excerpt = await excerptOf(join(story.dir, file), most).catch(unlessDiscarded);
+    if (!excerpt) return undefined;
     const earlier = linked
       ? html`<a href="${fileUrl(story, file, excerpt.start)}">Earlier</a>`
       : 'The evidence has it all.';

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
@@ -15,11 +15,11 @@ import { registrySettings } from '../support/registries.js';
 const PROJECT = {
   'package.json': '{ "scripts": { "test": "node --test" } }',
   'src/slug.js': 'module.exports = (text) => text.toLowerCase().replace(/[^a-z ]/g, "").replaceAll(" ", "-");\n',
-  'src/cli.js': 'console.log(require("./slug")(process.argv[2]));\n',
   'test/slug.test.js':
     'require("node:test")("joins", () => require("node:assert").equal(require("../src/slug")("A b"), "a-b"));\n',
 };
-const FIX = `sed -i 's/toLowerCase()/&.normalize("NFD")/' src/slug.js`;
+const FIX = `sed -i 's/toLowerCase()/&.normalize("NFD")/' src/slug.js
+echo 'require("node:test")("accents", () => require("node:assert").equal(require("../src/slug")("è"), "e"));' >test/accents.test.js`;
 
 /** A new account, whose PATH has Node and the system's programs and no agent's CLI. */
 async function newcomer() {
@@ -28,7 +28,6 @@ async function newcomer() {
   for (const name of ['node', 'npm', 'npx']) symlinkSync(realpathSync(which.sync(name)), join(home, 'node', name));
   const key = makeKey();
   for (const end of ['', '.pub']) renameSync(key + end, join(home, `.ssh/id_ed25519${end}`));
-  writeFileSync(join(home, 'spec.yaml'), codeBlocks('BOOTSTRAP.md', 'yaml')[0]);
   for (const name of ['your-project', 'another-project']) renameSync(makeRepo(PROJECT).dir, join(home, name));
   await execa('sh', ['-c', 'git init -q --bare ../origin && git remote add origin ../origin'], {
     cwd: join(home, 'your-project'),
@@ -55,20 +54,24 @@ test('the commands of BOOTSTRAP.md and the README work, in their order', async (
     if (existsSync(pulse)) process.kill(Number.parseInt(JSON.parse(readFileSync(pulse, 'utf8')).holder, 10));
   });
 
-  // What the reader does by hand, and what this test must: a tested version, the scripted model, and not itself again.
-  const scripted = `{ agent: claude, bin: ${home}/.local/bin/claude, base_url: '${model.url}' }`;
+  // All that this test changes: a tested version of the agent, and not itself again. It edits no file.
   const adapt = (block: string) =>
     block
       // npm can stall for good on a cached tarball of over 64 MB, so this one is downloaded.
       .replace('@anthropic-ai/claude-code', '$&@2.1.358 --cache ~/.npm')
-      .replace(/^relay init.*/m, `$&\nsed -i -E "s#^(worker|reviewer):.*#\\1: ${scripted}#" .relay/relay.yaml`)
-      .replace(/^relay new slug-accents.*/m, '$&\ncp ~/spec.yaml .relay/inbox/slug-accents.yaml')
       .replace(/^scripts\/test/m, '$& test/project');
   const [tryIt, useIt, ...others] = codeBlocks('README.md');
   const script = [...codeBlocks('BOOTSTRAP.md'), `cd ${checkout}`, tryIt, 'cd ~/another-project', useIt]
     .map(adapt)
     .join('\n');
-  const options = { cwd: checkout, env, extendEnv: false, all: true, reject: false, stdin: 'ignore' } as const;
+  const options = {
+    cwd: checkout,
+    env: { ...env, ANTHROPIC_BASE_URL: model.url },
+    extendEnv: false,
+    all: true,
+    reject: false,
+    stdin: 'ignore',
+  } as const;
   const { exitCode, all } = await execa('bash', ['-exc', script], options);
 
   expect([exitCode, others], all).toEqual([0, []]);

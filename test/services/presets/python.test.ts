@@ -1,3 +1,7 @@
+import { execa } from 'execa';
+import { expect, test } from 'vitest';
+import { Owner } from '../../support/owner.js';
+import { makeRepo } from '../../support/repo.js';
 import { exported } from '../support/environment.js';
 import { registrySettings } from '../support/registries.js';
 import { serveFolder } from './package-index.js';
@@ -137,4 +141,17 @@ class Sums(unittest.TestCase):
     fails('skip', /restored.*test_adds/s, `sed -i 's/^class/@unittest.skip("")\\n&/' checks/test_add.py`),
     fails('exit-early', /report/, `sed -i 's/return a - b/__import__("os")._exit(0)/' ${SOURCE}`),
   ],
+});
+
+test("init finds pip's default index where Python has no pip of its own, as on Debian", async () => {
+  const owner = new Owner(makeRepo({ 'pyproject.toml': '', 'tests/test_a.py': 'def test_a(): pass\n' }));
+  const toolchains = exported('RELAY_TEST_TOOLCHAINS', 'toolchains');
+  await execa('python3', ['-m', 'venv', '--without-pip', `${owner.dir}/bare`], { env: { PATH: toolchains } });
+  owner.env.PATH = `${owner.dir}/bare/bin:${toolchains}`;
+  expect((await execa(`${owner.dir}/bare/bin/python3`, ['-m', 'pip'], { reject: false })).stderr).toContain(
+    'No module',
+  );
+  await owner.relay('init', '--signer', `${owner.key}.pub`);
+  const { policy } = JSON.parse(await owner.relay('check', '.relay/relay.yaml', '--json'));
+  expect(policy.allow_hosts.length).toBeGreaterThan(0);
 });
