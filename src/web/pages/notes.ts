@@ -59,7 +59,7 @@ export function proofNotes(proof: Proof | undefined): Note[] {
         : lines === 1
           ? 'this line undone'
           : `these ${lines} lines undone`;
-    const how = mutation ? html`<code>${mutation}</code> changed here` : undone;
+    const how = mutation ? html`the change <code>${mutation}</code> on this line` : undone;
     return {
       path,
       line: line + Math.max(lines - 1, 0),

@@ -31,17 +31,18 @@ export async function roundSection(story: Story, round: RoundStory, linked: bool
   );
   const isLast = round === story.rounds.at(-1);
   const isTold = isLast && (grade?.reason === story.reason || (grade?.outcome === 'passed' && grade.proof));
-  const body = [
+  const failures = distinct(round.runs.flatMap((run) => run.failures));
+  const verdicts = [
     grade &&
       card(
         ['Tests ', badge(grade.outcome)],
-        [
-          !isTold && html`<p>${prose(grade.reason)}</p>`,
-          facts(...round.runs.map(runFact), ...changes),
-          distinct(round.runs.flatMap(({ failures }) => failures)).map(failureView),
-        ],
+        [!isTold && html`<p>${prose(grade.reason)}</p>`, facts(...round.runs.map(runFact), ...changes)],
       ),
     review && reviewCard(review, story.asked.done),
+  ];
+  const body = [
+    html`<div class="pair">${verdicts}</div>`,
+    failures.length > 0 && card('Failures', failures.map(failureView)),
     (answer || (worker && worker.ending !== 'finished')) && card('The worker', work),
     await diffOf(story, round, linked),
   ];

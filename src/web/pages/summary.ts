@@ -34,11 +34,12 @@ export function summaryView({ store }: Site, hours: number): Part {
     reverted.length > 0 && `reverted: ${listed(reverted)}`,
     passed.length > 0 && `${passed.length} more ready to merge`,
   ];
+  const byRole = Object.entries(cost).map(([role, usage]) => `${role} ${price(usage)}`);
   const finished = Object.values(attempts).reduce((sum, count) => sum + count, 0);
   return [
     html`<div class="charts">${tile(merged.length, 'landed', landing.filter(Boolean).join('; '))}
 ${tile(attempts.passed ?? 0, `of ${finished} passed`, describeAttempts(summary))}
-${tile(price(totalUsage(Object.values(cost))) || '$0.00', 'spent', describeCost(summary))}</div>`,
+${tile(price(totalUsage(Object.values(cost))) || '$0.00', 'spent', byRole.join(', ') || describeCost(summary))}</div>`,
     merged.length > 0 && specRows(merged.slice(0, ROWS).map((id) => store.status(id) as SpecStatus)),
     merged.length > ROWS && quiet(html`<a href="/specs?state=merged">${merged.length - ROWS} more →</a>`),
   ];
