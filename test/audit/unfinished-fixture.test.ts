@@ -55,7 +55,7 @@ test('the home opens and verifies, with its work as it was left', async () => {
     'half-built-one': 'merged 1',
     'half-built-two': 'waiting 0',
     suspended: 'queued 1',
-    killed: 'running 1',
+    killed: 'queued 1',
   });
   expect(await plans()).toMatchObject([{ state: 'checkpoint' }, { state: 'planning' }]);
   expect(await threads()).toMatchObject([

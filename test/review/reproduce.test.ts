@@ -81,8 +81,10 @@ test("the worker, the next reviewer, the owner and the pull request get Relay's 
   const spec = parseSpec(Buffer.from(owner.evidence('mended/1/spec')), 'spec.yaml');
   const launch = JSON.parse(owner.evidence('mended/1/launch.json'));
   const body = specBody({ spec, launch, result: owner.result('mended/1') }, '');
-  for (const shown of [await owner.relay('show', 'mended'), page, body])
+  for (const shown of [await owner.relay('show', 'mended'), body])
     expect(shown).toMatch(/reproduces the fault.*does not reproduce the fault/s);
+  // The page has the latest round first.
+  expect(page).toMatch(/does not reproduce the fault.*reproduces the fault/s);
   expect(page).not.toContain(MARKUP);
 });
 

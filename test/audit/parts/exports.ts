@@ -56,7 +56,7 @@ export function exportFiles(made): void {
     const replayed = await auditor('replay', 'revised.tar');
     expect(replayed).toMatchObject({ exitCode: 0, stdout: expect.stringMatching(/Same result.*not the agent's run/s) });
     expect(replayed.stdout).toContain('sandbox.env: was SHOP_TOKEN, now none');
-    expect((await auditor('show', 'revised.tar', '--html')).stdout).toMatch(/^<!doctype html>.*>verified</s);
+    expect((await auditor('show', 'revised.tar', '--html')).stdout).toMatch(/^<!doctype html>.*>self signed</s);
   });
 
   test('with a seeded change to any member, or without it, does not verify', async () => {
