@@ -40,10 +40,12 @@ export async function landing({ small }) {
   const steps = store.entries({ type: 'step_finished' }).map(({ data }) => data.step);
   const examinations = readdirSync(join(home.dir, 'records'), { recursive: true })
     .filter((path) => /\/checks\/\d+\/record\.json$/.test(path))
-    .map((path) => JSON.parse(readFileSync(join(home.dir, 'records', path))).details);
+    .map((path) => ({ path, ...JSON.parse(readFileSync(join(home.dir, 'records', path))).details }));
   const total = (step, which) => steps.filter((one) => one.startsWith(step)).length + examinations.filter(which).length;
   const gradings = total('grade-', ({ grade, runs }) => grade || runs.length > 0);
-  report(`gradings to land ${count}`, { value: gradings, detail: `main moved ${moves} times` }, { atMost: most });
+  const ofMain = examinations.filter(({ path }) => path.startsWith('upkeep/')).length;
+  const detail = `${examinations.length - ofMain} of trains, and ${ofMain} to bring in main, which moved ${moves} times`;
+  report(`gradings to land ${count}`, { value: gradings, detail }, { atMost: most });
   report(`reviews to land ${count}`, { value: total('review-', ({ review }) => review) }, { atMost: most });
   store.close();
 }

@@ -167,5 +167,5 @@ function redLintersIn({ bench }: RunContext, run: TestRun): string[] {
 }
 
 function sizeOf(tally: Tally): number {
-  return [...tally.values()].reduce((sum, count) => sum + count, 0);
+  return [...tally].reduce((sum, [, count]) => sum + count, 0);
 }

@@ -1,3 +1,4 @@
+import { LargeSet } from '../host/large-collections.js';
 import { flatMapInSlices, slices } from '../host/slices.js';
 import { sha256 } from '../model/digest.js';
 import type { CheckRun, CommandRun, Policy, SpecCheck, TestRun } from '../model/formats.js';
@@ -78,7 +79,7 @@ async function suiteFaults(
   const name = several ? `The suite ${oneLine(run.name)}` : 'The test command';
   if (run.format === 'exit-code' || (stopped && stopped !== 'outputs')) return commandFaults(name, run);
   const report = several ? `The report of ${oneLine(run.name)}` : 'The report';
-  const failed = cases.filter(({ status }) => status === 'failed');
+  const failed = await flatMapInSlices(cases, (one) => (one.status === 'failed' ? [one] : []));
   const faults = await flatMapInSlices(failed, ({ id, detail }): Fault[] =>
     isKnown(id) ? [] : [{ kind: 'failed', subject: id, detail, log }],
   );
@@ -101,16 +102,20 @@ const LEADS = {
 } as const;
 
 export async function describeFaults(faults: Fault[], most = 5): Promise<string> {
-  const byKind = new Map<string, Set<string>>();
+  // There may be half a million, so the rest are only counted.
+  const byKind = new Map<string, { first: string[]; all: LargeSet<string> }>();
   for await (const slice of slices(faults)) {
-    for (const { kind, subject } of slice) byKind.set(kind, (byKind.get(kind) ?? new Set<string>()).add(subject));
+    for (const { kind, subject } of slice) {
+      const seen = byKind.get(kind) ?? { first: [], all: new LargeSet<string>() };
+      if (seen.first.length < most && !seen.all.has(subject)) seen.first.push(oneLine(subject, 400));
+      seen.all.add(subject);
+      byKind.set(kind, seen);
+    }
   }
-  // Only those that are shown are made printable, since there may be half a million.
-  const subjects = (kind: string): string[] =>
-    [...(byKind.get(kind) ?? [])].map((subject, index) => (index < most ? oneLine(subject, 400) : subject));
+  const subjects = (kind: string): string[] => byKind.get(kind)?.first ?? [];
   const lists = Object.entries(LEADS).flatMap(([kind, lead]) =>
-    byKind.has(kind) ? [`${lead}: ${listed(subjects(kind), most)}.`] : [],
+    byKind.has(kind) ? [`${lead}: ${listed(subjects(kind), most, byKind.get(kind)?.all.size)}.`] : [],
   );
   const hint = byKind.has('drift') ? ['A file that a build or a test may rewrite belongs in policy.generated.'] : [];
-  return [...lists, ...subjects('other').slice(0, most), ...hint].join(' ');
+  return [...lists, ...subjects('other'), ...hint].join(' ');
 }

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { entriesAt, textOf } from '../git/objects.js';
+import { LargeMap } from '../host/large-collections.js';
 import { slices } from '../host/slices.js';
 import type { TestRun } from '../model/formats.js';
 import type { TestCase } from '../runners/reports/report.js';
@@ -9,7 +10,7 @@ import { suiteResults } from './results.js';
 import { suitesOf } from './suite-command.js';
 
 /** How many tests bear each id. */
-export type Tally = Map<string, number>;
+export type Tally = Omit<LargeMap<string, number>, 'delete'>;
 
 /** What a run shows of which tests there are. */
 export interface Inventory {
@@ -49,9 +50,9 @@ export async function inventoryAt(judging: JudgeContext, plan: RunPlan): Promise
 async function takeInventory({ repository, policy, read }: Reader, run: TestRun): Promise<Inventory> {
   const results = await suiteResults(run, read);
   const inventory: Inventory = {
-    ran: new Map(),
-    passed: new Map(),
-    skipped: new Map(),
+    ran: new LargeMap(),
+    passed: new LargeMap(),
+    skipped: new LargeMap(),
     unloaded: new Set(),
     mustDeclare: new Set(),
     failedSetUps: new Set(),
@@ -99,7 +100,7 @@ export function add(tally: Tally, id: string, count = 1): void {
 
 /** What `a` has beyond `b`. */
 export async function beyond(a: Tally, b: Tally): Promise<Tally> {
-  const more: Tally = new Map();
+  const more: Tally = new LargeMap();
   for await (const slice of slices(a)) {
     for (const [id, count] of slice) if (count > (b.get(id) ?? 0)) more.set(id, count - (b.get(id) ?? 0));
   }
@@ -108,7 +109,7 @@ export async function beyond(a: Tally, b: Tally): Promise<Tally> {
 
 /** The larger count of each id. */
 export async function union(...tallies: Tally[]): Promise<Tally> {
-  const all: Tally = new Map();
+  const all: Tally = new LargeMap();
   for (const tally of new Set(tallies)) {
     for await (const slice of slices(tally))
       for (const [id, count] of slice) all.set(id, Math.max(count, all.get(id) ?? 0));

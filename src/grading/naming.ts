@@ -1,3 +1,4 @@
+import type { LargeMap } from '../host/large-collections.js';
 import { slices } from '../host/slices.js';
 import { SEPARATOR, stableName } from '../runners/reports/report.js';
 
@@ -25,7 +26,10 @@ export function groupsOf(id: string): string[] {
 }
 
 /** Those of `groups` that hold one of `ids`. */
-export async function groupsHolding(groups: ReadonlyMap<string, unknown>, ids: Iterable<string>): Promise<Set<string>> {
+export async function groupsHolding(
+  groups: Pick<LargeMap<string, unknown>, 'keys' | 'has' | 'size'>,
+  ids: Iterable<string>,
+): Promise<Set<string>> {
   const found = new Set<string>();
   // Hashing every group of every id would take long where tests nest deeply; most are ruled out by their length.
   const lengths = new Set<number>();

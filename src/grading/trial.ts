@@ -87,6 +87,6 @@ function judgeRun(judging: JudgeContext, first: RunPlan, demand: Demand): Promis
     const faults = await faultsIn(run, { policy, read, checks: spec.checks });
     if (run.suites.length === 0 || run.drift.length > 0) return { run, faults };
     const lint = demand.lint ? lintFaults(policy, run, await judging.obtain(await basePlan(judging))) : [];
-    return { run, faults: [...faults, ...(await lostTests(judging, run, demand)), ...lint] };
+    return { run, faults: faults.concat(await lostTests(judging, run, demand), lint) };
   });
 }

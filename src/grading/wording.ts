@@ -1,4 +1,4 @@
-import { flatMapInSlices } from '../host/slices.js';
+import { flatMapInSlices, slices } from '../host/slices.js';
 import { describeExceptions } from '../model/exceptions.js';
 import type { Exception, Grade, Proof } from '../model/formats.js';
 import { proofText } from '../model/proof-text.js';
@@ -41,7 +41,8 @@ export async function passedSummary(
   { decisive: { run } }: Trial,
 ): Promise<GradeSummary> {
   const results = await testResults(run, read);
-  const count = (wanted: string): number => results.filter(({ status }) => status === wanted).length;
+  const counts = { passed: 0, failed: 0, skipped: 0 };
+  for await (const slice of slices(results)) for (const { status } of slice) counts[status] += 1;
   const suites = (lint: boolean, green: boolean): string[] =>
     run.suites.flatMap(({ name, format, exit_code }, index) =>
       format === 'exit-code' && Boolean(policy.suites[index]?.lint) === lint && (exit_code === 0) === green
@@ -51,9 +52,9 @@ export async function passedSummary(
   const [byStatus, linted, unlinted] = [suites(false, true), suites(true, true), suites(true, false)];
   const own = [...(spec.tests ?? []), ...(spec.checks ?? [])];
   const reason = [
-    results.length > 0 && `${counted(count('passed'), 'test')} passed.`,
-    count('skipped') > 0 && `${count('skipped')} skipped.`,
-    count('failed') > 0 && `${count('failed')} failed that the policy lists as known or flaky.`,
+    results.length > 0 && `${counted(counts.passed, 'test')} passed.`,
+    counts.skipped > 0 && `${counts.skipped} skipped.`,
+    counts.failed > 0 && `${counts.failed} failed that the policy lists as known or flaky.`,
     run.rerun > 0 && `Flaky tests took ${counted(run.rerun, 'rerun')} of the ${policy.flaky_reruns} allowed.`,
     byStatus.length > 0 && `Passed by exit status alone, which is weaker: ${listed(byStatus)}.`,
     linted.length > 0 && `Also passed: ${listed(linted)}.`,

@@ -40,9 +40,9 @@ export function counted(count: number, noun: string): string {
 }
 
 /** The first few items, and how many more there are. */
-export function listed(items: readonly string[], most = 5): string {
+export function listed(items: readonly string[], most = 5, total = items.length): string {
   const shown = items.slice(0, most).join(', ');
-  return items.length > most ? `${shown} and ${items.length - most} more` : shown;
+  return total > most ? `${shown} and ${total - most} more` : shown;
 }
 
 /** Lines of at most `width` characters, broken at spaces. A longer word, such as a path, stays whole. */

@@ -1,5 +1,6 @@
 import { changesBetween } from '../../git/diff.js';
 import { commitTree, type Edit, editTree } from '../../git/objects.js';
+import { LargeSet } from '../../host/large-collections.js';
 import { slices } from '../../host/slices.js';
 import type { TestRun } from '../../model/formats.js';
 import { oneLine } from '../../model/text.js';
@@ -21,8 +22,8 @@ export interface Green {
 
 /** What one run says of each test, check and suite that has no report. */
 export interface Verdicts {
-  passed: Set<string>;
-  failed: Set<string>;
+  passed: LargeSet<string>;
+  failed: LargeSet<string>;
   /** Those that have only an exit status. */
   bare: Set<string>;
   /** What kept tests from running: files that did not load, hooks, the build or the runner itself. */
@@ -73,7 +74,13 @@ export function bareSuites({ policy }: Pick<JudgeContext, 'policy'>, run: TestRu
 
 export async function verdictsOf(judging: Reader & Pick<JudgeContext, 'spec'>, run: TestRun): Promise<Verdicts> {
   const { ran, unloaded, bareFiles, cutShort, whole } = await inventoryOf(judging, run);
-  const verdicts: Verdicts = { passed: new Set(), failed: new Set(), bare: new Set(), broken: new Set(), ran };
+  const verdicts: Verdicts = {
+    passed: new LargeSet(),
+    failed: new LargeSet(),
+    bare: new Set(),
+    broken: new Set(),
+    ran,
+  };
   const { passed, failed, bare, broken } = verdicts;
   for await (const slice of slices(await testResults(run, judging.read))) {
     for (const { id, status, standIn } of slice) {
