@@ -76,6 +76,6 @@ test('the commands of BOOTSTRAP.md and the README work, in their order', async (
 
   expect([exitCode, others], all).toEqual([0, []]);
   expect(all).toMatch(
-    /Relay is ready.*is passed.*is promoted to main.*The daemon is running.*The cheats were caught.*is passed/s,
+    /Relay is ready.*is passed.*is promoted to main.*has been started.*Landed +autospec.*The cheats were caught.*is passed/s,
   );
 });
