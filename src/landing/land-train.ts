@@ -26,20 +26,31 @@ import { refOf, tipOf } from './stack.js';
 import { trainAccount } from './train-text.js';
 
 const SERIES: Series = { kind: 'train', name: 'merge' };
-const SUBJECT = subjectOf(SERIES);
+export const TRAIN_OFFERS = subjectOf(SERIES);
 
 /** CI's verdict on a train, which is put on the forge unless it has one. It throws a `NotYet` until then. */
 export async function ciOn(landing: Landing, train: Train, checks: Sealed<Examination> | undefined): Promise<Ci> {
   const { store, forge, config } = landing;
   const commit = tipOf(train);
   const isKnown =
-    !forge.hosted || store.entries({ subject: SUBJECT, type: 'proposed' }).some(({ data }) => data.version === commit);
+    !forge.hosted ||
+    store.entries({ subject: TRAIN_OFFERS, type: 'proposed' }).some(({ data }) => data.version === commit);
   const known = isKnown ? await forge.ci(commit, config.integration) : undefined;
-  if (known && known.state !== 'waiting') return known;
+  if (known && known.state !== 'waiting') return recordCi(landing, commit, known);
   const pull = await offerTrain(landing, train, checks);
   if (pull.state === 'closed') throw new Refusal(`${pull.url} was closed.`, { commands: ['relay merge --all'] });
   const ci = await forge.ci(commit, config.integration, pull.head);
   if (ci.state === 'waiting') throw notGreen(ci, `${pull.url}: `);
+  return recordCi(landing, commit, ci);
+}
+
+function recordCi({ store }: Landing, commit: string, ci: Ci): Ci {
+  const { state, reason } = ci;
+  const last = store
+    .entries({ subject: TRAIN_OFFERS, type: 'train_judged' })
+    .findLast(({ data }) => data.commit === commit);
+  if ((state === 'green' || state === 'red') && last?.data.state !== state)
+    store.append(TRAIN_OFFERS, 'train_judged', { commit, state, reason });
   return ci;
 }
 
@@ -47,7 +58,7 @@ export async function ciOn(landing: Landing, train: Train, checks: Sealed<Examin
 function offerTrain(landing: Landing, train: Train, checks: Sealed<Examination> | undefined): Promise<Pull> {
   const commit = tipOf(train);
   const members = train.members.map((member) => ({ ...refOf(member), commit: member.commit }));
-  if (openTrain(landing)?.commit !== commit) landing.store.append(SUBJECT, 'train_offered', { commit, members });
+  if (openTrain(landing)?.commit !== commit) landing.store.append(TRAIN_OFFERS, 'train_offered', { commit, members });
   return offerCommit(landing, {
     ...{ series: SERIES, head: 'relay/_train', commit, checks, insist: !landing.awaited },
     title: titleFor(landing, train),
@@ -112,7 +123,7 @@ export async function settleTrain(landing: Landing): Promise<void> {
   const { store, forge, repository } = landing;
   const train = openTrain(landing);
   if (!train) return;
-  const pull = forge.hosted ? await knownPull(landing, SUBJECT) : undefined;
+  const pull = forge.hosted ? await knownPull(landing, TRAIN_OFFERS) : undefined;
   const { commit: base } = await baseAt(landing, await acceptedTips(landing, forge));
   const byPull = pull?.state === 'merged' && pull.commit === train.commit ? pull.mergeCommit : undefined;
   const merged = byPull ?? ((await isAncestor(repository, train.commit, base)) ? train.commit : undefined);
@@ -126,17 +137,17 @@ export async function settleTrain(landing: Landing): Promise<void> {
   } else if (train.members.every(({ spec, attempt }) => isWaiting(store.spec(spec), attempt))) return;
   if (pull?.state === 'open')
     await forge.close(pull, merged ? `This is merged, as ${merged}.` : 'Relay no longer offers this.');
-  store.append(SUBJECT, 'train_ended', {});
+  store.append(TRAIN_OFFERS, 'train_ended', {});
 }
 
 export function openTrain({ store }: Pick<Landing, 'store'>): DataOf<'train_offered'> | undefined {
-  const offered = store.last({ subject: SUBJECT, type: 'train_offered' });
-  return offered && offered.seq > (store.last({ subject: SUBJECT, type: 'train_ended' })?.seq ?? 0)
+  const offered = store.last({ subject: TRAIN_OFFERS, type: 'train_offered' });
+  return offered && offered.seq > (store.last({ subject: TRAIN_OFFERS, type: 'train_ended' })?.seq ?? 0)
     ? offered.data
     : undefined;
 }
 
-function isWaiting(record: SpecRecord | undefined, attempt: number): boolean {
+export function isWaiting(record: SpecRecord | undefined, attempt: number): boolean {
   return record?.state === 'passed' && record.passed_attempt === attempt;
 }
 

@@ -58,6 +58,8 @@ type LandingEvent =
     }
   /** `commit` may be merged from now on. Each member has its own commit within it. */
   | { type: 'train_offered'; commit: string; members: (AttemptRef & { commit: string })[] }
+  /** CI's verdict, as Relay last saw it. The forge is asked again before anything is merged. */
+  | { type: 'train_judged'; commit: string; state: 'green' | 'red'; reason: string }
   | { type: 'train_ended' }
   /** The subject is the commit that stands for this attempt on a branch. */
   | { type: 'landed'; spec: string; attempt: number }

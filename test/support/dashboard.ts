@@ -38,3 +38,14 @@ export async function makeBusyOwner(): Promise<Owner> {
   await owner.runUntilIdle();
   return owner;
 }
+
+/** Each train on a page, as "STATE: MEMBERS". */
+export async function shownTrains(owner: Owner, path: string): Promise<string[]> {
+  const url = await startDashboard(owner);
+  const page = await (await fetch(new URL(`${path}${url.search}`, url))).text();
+  running.pop().kill();
+  return page
+    .split('<li>')
+    .filter((row) => row.includes('class="aside">train of'))
+    .map((row) => row.split('<small>')[0].replace('</span>', ': ').replace(/<.*?>/g, ''));
+}

@@ -1,5 +1,4 @@
-import { pendingExamination } from '../../landing/examination-state.js';
-import { type TriedTrain, trainRequests, triedTrain } from '../../landing/train-history.js';
+import { type TriedTrain, trainTrials, triedTrain, undecidedTrain } from '../../landing/train-history.js';
 import { counted, oneLine } from '../../model/text.js';
 import { type Html, html } from '../html.js';
 import { type Site, specUrl } from '../site.js';
@@ -7,8 +6,8 @@ import type { Page } from './frame.js';
 import { hash, moment, paged, prose, quiet, row, rows, section } from './parts.js';
 
 export async function trainsPage(site: Site, query: URLSearchParams): Promise<Page> {
-  const { items, pager } = paged(trainRequests(site), '/trains', query, 20);
-  const trains = await Promise.all(items.map((request) => triedTrain(site, request)));
+  const { items, pager } = paged(trainTrials(site.store), '/trains', query, 20);
+  const trains = await Promise.all(items.map((trial) => triedTrain(site, trial)));
   const none = html`No trains yet. <code>relay merge --all</code> makes one of the specs that have passed.`;
   const about =
     'A train is several passed specs, tested and reviewed together before they land. If it fails, Relay tries halves of it to find the cause.';
@@ -21,10 +20,9 @@ export async function trainsPage(site: Site, query: URLSearchParams): Promise<Pa
   };
 }
 
-/** The train that has no verdict yet, if there is one. */
 export async function openTrainRows(site: Site): Promise<Html[]> {
-  const request = pendingExamination(site.store, 'train')?.request.train && trainRequests(site).at(-1);
-  return request ? [trainRow(await triedTrain(site, request))] : [];
+  const train = await undecidedTrain(site);
+  return train ? [trainRow(train)] : [];
 }
 
 function trainRow({ at, commit, members, state, reason, culprit }: TriedTrain): Html {

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { auditProblems, grant, job, specOf } from '../../landing/shop.js';
+import { shownTrains } from '../../support/dashboard.js';
 import { hostedShop } from './hosted-shop.js';
 import { REQUIRED_CHECK, type Site } from './site.js';
 
@@ -138,6 +139,7 @@ export function forgeSuite(openSite: () => Promise<Site>): void {
     await runCi();
     expect(await owner.try('merge', '--all')).toMatchObject(refused('CI has not finished'));
     expect(await files('ready-for-main')).toEqual(['stock']);
+    expect(await shownTrains(owner, '/')).toEqual(['waiting: a, b, c, red']);
 
     const green: string[] = [];
     for (let looks = 0; specOf(owner, 'a').state !== 'merged'; looks += 1) {
@@ -160,6 +162,8 @@ export function forgeSuite(openSite: () => Promise<Site>): void {
       });
     expect((await site.pulls()).filter(({ state }) => state === 'open')).toMatchObject([{ head: 'relay/red' }]);
     expect(specOf(owner, 'red').seed.feedback).toMatch(/together with a, b.*LINT-FAILED/s);
+    expect(await shownTrains(owner, '/trains')).toEqual(['landed: a, b, c', 'passed: a, b', 'ci failed: a, b, c, red']);
+    expect(await shownTrains(owner, '/')).toEqual([]);
 
     expect(await owner.try('revert', 'b')).toMatchObject(refused('CI has not finished'));
     const need = (await owner.needs()).find(({ subject }) => subject === 'spec:b');
