@@ -46,6 +46,11 @@ export class Token {
     );
   }
 
+  /** Shows an open page that this is still its server, and tells nothing of the token. */
+  answerTo(challenge: string): string {
+    return sha256(`${challenge} ${this.value}`);
+  }
+
   is(offered: string | null | undefined): boolean {
     return Boolean(offered) && timingSafeEqual(Buffer.from(sha256(offered as string)), Buffer.from(sha256(this.value)));
   }

@@ -42,6 +42,7 @@ async function serve(router: Router, token: Token, port: number): Promise<Dashbo
     if (request.method !== 'GET' && request.method !== 'HEAD') return textReply(405, 'The dashboard is read-only.');
     const url = new URL(`http://localhost${request.url}`);
     if (url.pathname === '/healthz') return router.health();
+    if (url.pathname === '/challenge') return textReply(200, token.answerTo(url.search.slice(1)));
     const isBelowRoot = token.is(url.pathname.split('/')[1]);
     if (!isBelowRoot && !token.admits(request, url))
       return textReply(401, 'Open the address that `relay ui` prints: it holds the token.');

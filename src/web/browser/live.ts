@@ -3,6 +3,7 @@
 const POLL_MS = 1000;
 /** A server that is stopped, or a tunnel that is down, may take a request and never answer. */
 const PATIENCE_MS = 15_000;
+const TOKEN = new URL(import.meta.url).pathname.split('/')[1];
 
 /** Each live part as the server last drew it. The page's own copy changes as it is used. */
 const drawn = new Map(liveParts(document).map((part) => [part.id, part.outerHTML]));
@@ -20,7 +21,16 @@ async function get(url: string): Promise<string> {
   return response.text();
 }
 
+/** Every other address holds the token, and another server may have taken the port since the last request. */
+async function demandOwnServer(): Promise<void> {
+  const challenge = crypto.randomUUID();
+  const digest = await crypto.subtle.digest('SHA-256', new TextEncoder().encode(`${challenge} ${TOKEN}`));
+  const expected = [...new Uint8Array(digest)].map((byte) => byte.toString(16).padStart(2, '0')).join('');
+  if ((await get(`/challenge?${challenge}`)) !== expected) throw new Error('Another server has this port.');
+}
+
 async function refresh(): Promise<void> {
+  await demandOwnServer();
   const { version: source = '', streaming } = document.getElementById('daemon')?.dataset ?? {};
   const latest = await get(source);
   if (latest === version && streaming !== 'true') return;
@@ -88,10 +98,11 @@ function fillSources(): void {
 
 async function poll(): Promise<void> {
   const offline = document.getElementById('offline') as HTMLElement;
-  offline.hidden = await (document.hidden ? Promise.resolve() : refresh()).then(
-    () => true,
-    () => false,
-  );
+  if (!document.hidden)
+    offline.hidden = await refresh().then(
+      () => true,
+      () => false,
+    );
   document.body.classList.toggle('stale', !offline.hidden);
   setTimeout(poll, POLL_MS);
 }
@@ -102,6 +113,13 @@ document.addEventListener('click', async ({ target }) => {
   target.textContent = 'Copied';
   setTimeout(() => target.replaceChildren('Copy'), 1500);
 });
+
+// A link or a search would hand the token to whichever server has the port now.
+for (const type of ['click', 'auxclick', 'submit'])
+  document.addEventListener(type, (event) => {
+    const leaves = type === 'submit' || (event.target as Element).closest('a[href^="/"]');
+    if (leaves && document.body.classList.contains('stale')) event.preventDefault();
+  });
 
 fillSources();
 setTimeout(poll, POLL_MS);

@@ -18,6 +18,18 @@ beforeAll(async () => {
 
 const open = (path: string, options = {}) => openPage(url, path, options);
 
+/** Some other server, which answers everything and keeps what it was sent. */
+async function listen(port: number) {
+  const received: string[] = [];
+  const other = createServer((request, response) => {
+    received.push(JSON.stringify([request.url, request.headers]));
+    response.end();
+  });
+  await once(other.listen(port, '127.0.0.1'), 'listening');
+  onTestFinished(() => other.close().closeAllConnections());
+  return { other, received };
+}
+
 test('what needs the owner comes first, and its command is copied by keyboard', async () => {
   const page = await open('/', { permissions: ['clipboard-read', 'clipboard-write'] });
   expect(await page.locator('h2').first().innerText()).toMatch(/Needs you\s+2/);
@@ -76,13 +88,7 @@ test("an export's page is green only against a key that came from elsewhere", as
 });
 
 test('another server on 127.0.0.1 gets no token from the browser', async () => {
-  const received: string[] = [];
-  const other = createServer((request, response) => {
-    received.push(JSON.stringify([request.url, request.headers]));
-    response.end();
-  });
-  await once(other.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => other.close().closeAllConnections());
+  const { other, received } = await listen(0);
   const address = `http://127.0.0.1:${other.address().port}/`;
   const page = await open('/', { expected: new RegExp(address) });
   await page.getByRole('link', { name: 'Specs', exact: true }).click();
@@ -146,7 +152,7 @@ test('the queue and a transcript update live, and nothing runs on the page once 
   await page.locator('h1').getByText('cancelled').waitFor();
 });
 
-test('a page says so when its server is gone', async () => {
+test('a page says so when its server is gone, gives the next server on the port no token, and revives with its own', async () => {
   const server = owner.try('daemon', '--ui', '0');
   onTestFinished(() => void server.kill('SIGKILL'));
   const address = new URL(url);
@@ -157,4 +163,18 @@ test('a page says so when its server is gone', async () => {
   server.kill('SIGKILL');
   await page.getByText('Not live').waitFor();
   expect(await page.getByText('Daemon running').isVisible()).toBe(false);
+
+  await server;
+  const { other, received } = await listen(Number(address.port));
+  await until(() => received.length > 1);
+  await page.getByRole('link', { name: 'Specs', exact: true }).click();
+  const before = received.length;
+  await until(() => received.length > before + 1);
+  expect(received.join()).not.toContain(url.searchParams.get('token'));
+  expect(await page.getByText('Not live').isVisible()).toBe(true);
+
+  other.close().closeAllConnections();
+  await startDashboard(owner, '--port', address.port);
+  await page.locator('#daemon').getByText('No daemon').waitFor();
+  await page.getByText('Not live').waitFor({ state: 'hidden' });
 });
