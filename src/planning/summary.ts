@@ -7,7 +7,7 @@ import type { Store } from '../store/store.js';
 export interface ProgramSummary {
   id: string;
   goal: string;
-  state: Plan['phase'] | 'checkpoint' | 'blocked' | 'interrupted';
+  state: Plan['phase'] | 'checkpoint' | 'blocked' | 'interrupted' | 'queued';
   /** Whether an agent of the plan itself is at work. */
   running: boolean;
   reason: string | null;
@@ -33,7 +33,8 @@ export function summaryOf(store: Store, plan: Plan): ProgramSummary {
   });
   const running = store.isHeld(planSubject(id));
   const isInterrupted = plan.run.running && !running && phase !== 'cancelled';
-  const state = waiting ? (waiting.checkpoint ? 'checkpoint' : 'blocked') : isInterrupted ? 'interrupted' : phase;
+  const unheld = isInterrupted ? 'interrupted' : phase === 'planning' && !running ? 'queued' : phase;
+  const state = waiting ? (waiting.checkpoint ? 'checkpoint' : 'blocked') : unheld;
   const { suspension } = plan.run;
   return {
     id,

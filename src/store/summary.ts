@@ -8,8 +8,10 @@ export interface Summary {
   from: string;
   /** Specs, the latest first. Each is still in that state. */
   merged: string[];
-  passed: string[];
   reverted: string[];
+  /** All that wait to be merged, however long ago they passed. */
+  passed: string[];
+  /** Those in which Relay moved `main` itself. */
   promotions: number;
   /** Finished attempts, by outcome. */
   attempts: Record<string, number>;
@@ -24,7 +26,7 @@ export function summarySince(store: Store, from: Date): Summary {
   return {
     from: from.toISOString(),
     merged: store.changedBy('merged', 'merged', after),
-    passed: store.changedBy('attempt_finished', 'passed', after),
+    passed: store.changedBy('attempt_finished', 'passed', 0),
     reverted: store.changedBy('reverted', 'cancelled', after),
     promotions: store.entries({ type: 'promoted', after }).length,
     attempts,

@@ -12,7 +12,9 @@ export interface Tally {
 
 const RANGE = 'seq > ?1 AND seq <= ?2';
 const DAY = 'substr(at, 1, 10) AS day';
-const ROLE = "coalesce(data ->> 'role', iif(type = 'review_spent', 'promotion', replace(type, '_spent', '')))";
+const REVIEWED =
+  "CASE subject WHEN 'train:checks' THEN 'train' WHEN 'revert:checks' THEN 'revert' ELSE 'promotion' END";
+const ROLE = `coalesce(data ->> 'role', iif(type = 'review_spent', ${REVIEWED}, replace(type, '_spent', '')))`;
 const SPENT = `SELECT ${DAY}, ${ROLE} AS name, coalesce(data -> 'usage', data) AS usage FROM journal
   WHERE type IN ('spent', 'plan_spent', 'thread_spent', 'review_spent') AND ${RANGE}`;
 const USAGE_FIELDS = [...Object.keys(NO_USAGE), 'estimated_usd'];

@@ -57,7 +57,7 @@ test('the home opens and verifies, with its work as it was left', async () => {
     suspended: 'queued 1',
     killed: 'queued 1',
   });
-  expect(await plans()).toMatchObject([{ state: 'checkpoint' }, { state: 'planning' }]);
+  expect(await plans()).toMatchObject([{ state: 'checkpoint' }, { state: 'queued' }]);
   expect(await threads()).toMatchObject([
     { state: 'open', turns: 2, turn: 'producer' },
     { state: 'open', turns: 1, turn: 'reviewer' },

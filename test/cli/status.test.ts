@@ -3,7 +3,7 @@ import { summarySince } from '../../src/store/summary.js';
 import { job, makeShop } from '../landing/shop.js';
 import { inStore } from '../support/watch.js';
 
-test('status --since gives what landed, what it cost and what needs you, and nothing from before', async () => {
+test('status --since gives what landed, what it cost and what needs you, and of earlier work only what is still to merge', async () => {
   const owner = await makeShop({ limits: { attempts: 1 } });
   const usage = (usd: number) => ({ calls: 1, input_tokens: 900, output_tokens: 100, usd, unpriced_tokens: 0 });
   const spend = (usd: number) =>
@@ -11,6 +11,7 @@ test('status --since gives what landed, what it cost and what needs you, and not
   await owner.relay('run', owner.drop(job('early')), '--key', owner.key);
   spend(5);
   await owner.relay('merge', 'early');
+  await owner.relay('run', owner.drop(job('old')), '--key', owner.key);
   const from = new Date();
   for (const spec of [job('landed'), job('ready'), job('idle', 'true')]) await owner.approve(spec);
   await owner.runUntilIdle();
@@ -19,12 +20,12 @@ test('status --since gives what landed, what it cost and what needs you, and not
 
   expect(inStore(owner, (store) => summarySince(store, from))).toMatchObject({
     merged: ['landed'],
-    passed: ['ready'],
+    passed: ['ready', 'old'],
     attempts: { passed: 2, no_change: 1 },
     cost: { thread: usage(0.25) },
   });
   expect(await owner.relay('status', '--since', '12h')).toMatch(
-    /Landed +landed: Stock landed\. \(not on main yet\)\s+early: .*To merge +ready.*4 attempts: 3 passed, 1 no change.*\$5\.25.*NEEDS YOU\nidle/s,
+    /Landed +landed: Stock landed\. \(not on main yet\)\s+early: .*To merge +ready.*old.*5 attempts: 4 passed, 1 no change.*\$5\.25.*NEEDS YOU\nidle/s,
   );
   expect(JSON.parse(await owner.relay('status', '--all', '--since', '1 day', '--json')).since.merged).toEqual([
     'landed',
@@ -33,6 +34,14 @@ test('status --since gives what landed, what it cost and what needs you, and not
   expect(await owner.try('status', '--since', '12')).toMatchObject({
     exitCode: 2,
     stderr: expect.stringContaining('with its unit'),
+  });
+
+  await owner.relay('revert', 'landed');
+  await owner.relay('promote', '--update-checkout');
+  inStore(owner, (store) => store.append('train:checks', 'review_spent', usage(1)));
+  expect(inStore(owner, (store) => summarySince(store, from))).toMatchObject({
+    ...{ merged: [], reverted: ['landed'], promotions: 1 },
+    cost: { train: usage(1) },
   });
 });
 

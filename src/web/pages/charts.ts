@@ -7,7 +7,14 @@ import { bar, dollars, duration, quiet } from './parts.js';
 export const CHART_DAYS = 14;
 const DAY_MS = 24 * 60 * 60 * 1000;
 const PHASES = ['prepare', 'baseline', 'rebuild', 'work', 'import', 'grade', 'review', 'deliver'];
-const ROLE_TONES: Record<string, string> = { worker: 'busy', reviewer: 'other', plan: 'wait', promotion: 'good' };
+const ROLE_TONES: Record<string, string> = {
+  worker: 'busy',
+  reviewer: 'other',
+  plan: 'wait',
+  promotion: 'good',
+  train: 'hue-1',
+  revert: 'hue-2',
+};
 
 /** Each has a colour of its own in dashboard.css. A column stacks them in this order. */
 const OUTCOMES: Record<Outcome, string> = {

@@ -1,6 +1,7 @@
+import { specSubject } from '../../model/journal.js';
 import type { Need } from '../../model/need.js';
 import { openFindingsOf, type Plan, planSubject } from '../../model/plan.js';
-import { oneLine } from '../../model/text.js';
+import { listed, oneLine } from '../../model/text.js';
 import { describeUsage } from '../../model/usage.js';
 import { chainOf } from '../../planning/chain.js';
 import { knownPlan, planIds } from '../../planning/journal.js';
@@ -28,14 +29,14 @@ const ENDINGS: Partial<Record<Plan['phase'], string>> = {
 function standingOf({ store }: Site, plan: Plan, needs: Need[]): Standing {
   const summary = summaryOf(store, plan);
   const { state, running, reason, slices } = summary;
-  const need = needs.find(({ subject }) => subject === planSubject(plan.id));
-  const standing = (word: string, turn: string): Standing => ({
+  const standing = (word: string, turn: string, commands: string[] = []): Standing => ({
     ...summary,
     state: word,
     turn,
-    commands: need?.commands ?? [],
+    commands,
   });
-  if (need) return standing(state === 'running' ? 'waiting' : state, `Your turn. ${need.detail}`);
+  const need = needs.find(({ subject }) => subject === planSubject(plan.id));
+  if (need) return standing(state === 'running' ? 'waiting' : state, `Your turn. ${need.detail}`, need.commands);
   const ending = ENDINGS[plan.phase];
   if (ending) return standing(state, ending);
   if (hasStep(store, plan)) {
@@ -43,11 +44,20 @@ function standingOf({ store }: Site, plan: Plan, needs: Need[]): Standing {
     if (running) return standing(plan.phase === 'planning' ? 'planning' : 'running', `${turn} It is at work.`);
     return standing(state === 'interrupted' ? state : 'queued', `${turn} ${reason ?? 'It has not started yet.'}`);
   }
-  const merged = slices.filter((slice) => slice.state === 'merged').length;
-  return standing(
-    'in_progress',
-    `The workers' turn. ${merged} of its ${slices.length} slices ${merged === 1 ? 'is' : 'are'} merged.`,
-  );
+  for (const { id } of slices) {
+    const own = needs.find(({ subject }) => subject === specSubject(id));
+    if (own) return standing('waiting', `Your turn, for the slice ${id}. ${own.detail}`, own.commands);
+  }
+  const inState = (...states: string[]): string[] =>
+    slices.flatMap((one) => (states.includes(one.state) ? one.id : []));
+  const merged = inState('merged').length;
+  const count = `${merged} of its ${slices.length} slices ${merged === 1 ? 'is' : 'are'} merged.`;
+  if (inState('running', 'queued').length > 0) return standing('in_progress', `The workers' turn. ${count}`);
+  const passed = inState('passed');
+  if (passed.length === 0) return standing('waiting', `No slice is running or queued. ${count}`);
+  return standing('waiting', `It waits for ${listed(passed)} to be merged. ${count}`, [
+    `relay merge ${passed.join(' ')}`,
+  ]);
 }
 
 export function planRows(site: Site, plans: Plan[], needs: Need[]): Html[] {
@@ -61,7 +71,7 @@ export function planRows(site: Site, plans: Plan[], needs: Need[]): Html[] {
 
 export function planListPage(site: Site, query: URLSearchParams): Page {
   const { items, pager } = paged(planIds(site.store), '/plans', query);
-  const listed = planRows(
+  const shown = planRows(
     site,
     items.map((id) => knownPlan(site.store, id)),
     needsAt(site),
@@ -69,7 +79,7 @@ export function planListPage(site: Site, query: URLSearchParams): Page {
   const none = html`No plans yet. <code>relay plan 'REQUEST'</code> starts one.`;
   return {
     title: 'Plans',
-    body: [html`<h1>Plans</h1>`, section('plans', 'Latest first', [rows(listed, none), pager])],
+    body: [html`<h1>Plans</h1>`, section('plans', 'Latest first', [rows(shown, none), pager])],
   };
 }
 

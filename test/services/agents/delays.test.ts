@@ -62,7 +62,7 @@ test("`continue` ends a brief reviewer's long wait, which a daemon leaves alone"
   const owner = await ownerWithVendors({ planner, reviewer: vendorAgent('claude', server) }, greenRepo());
 
   const { stdout, stderr } = await interruptedInDelay(owner, 'plan', 'Modules');
-  expect(stdout).toContain('modules is planning');
+  expect(stdout).toContain('modules is queued');
   expect(stderr).toContain('429');
   const dashboard = await startDashboard(owner);
   const headers = { authorization: `Bearer ${dashboard.searchParams.get('token')}` };

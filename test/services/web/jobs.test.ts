@@ -1,7 +1,15 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { job, makeShop } from '../../landing/shop.js';
-import { greenRepo, plannerOf, program, SLICE_WORKER, sliceSpec } from '../../planning/planner.js';
-import { startDashboard } from '../../support/dashboard.js';
+import { configureShop, job, makeShop } from '../../landing/shop.js';
+import {
+  briefOf,
+  greenRepo,
+  PASSES_ANYTHING,
+  plannerOf,
+  program,
+  SLICE_WORKER,
+  sliceSpec,
+} from '../../planning/planner.js';
+import { shownTrains, startDashboard } from '../../support/dashboard.js';
 import { commandAgent, makeOwner } from '../../support/owner.js';
 import { scriptedAgent } from '../../support/scripted.js';
 import { inStore, until, untilState } from '../../support/watch.js';
@@ -87,6 +95,57 @@ test('trains, the summary and the chart tell what landed and what failed', async
   expect(trains.filter((text) => text.startsWith('landed'))).toEqual([
     expect.stringMatching(/^landed\s+first, second\s+Merged/),
   ]);
+
+  await owner.relay('revert', 'second');
+  await owner.relay('retry', 'second');
+  await owner.runUntilIdle();
+  expect((await owner.status('second')).state).toBe('passed');
+  expect(await shownTrains(owner, '/trains')).toContain('landed: first, second');
+});
+
+test('a train is running only while its process lives, and leaves the overview once nobody wants it', async () => {
+  const owner = await makeShop();
+  for (const id of ['a', 'b']) await owner.approve(job(id));
+  await owner.runUntilIdle();
+  configureShop(owner, { reviewer: commandAgent('sleep 600') });
+  const merging = owner.try('merge', '--all');
+  onTestFinished(() => void merging.kill('SIGKILL'));
+  const page = await openPage(await startDashboard(owner), '/');
+  const train = page.locator('.rows > li', { hasText: 'train of 2 specs' });
+  await train.getByText('running', { exact: true }).waitFor();
+  await until(() => inStore(owner, (store) => store.last({ subject: 'train:checks', type: 'examining' })));
+  merging.kill('SIGKILL');
+  await train.getByText('interrupted', { exact: true }).waitFor();
+  await owner.relay('dismiss', 'b');
+  await train.waitFor({ state: 'detached' });
+  expect(await shownTrains(owner, '/trains')).toEqual(['superseded: a, b']);
+  // A daemon ends the sandbox that the killed process left.
+  await owner.runUntilIdle();
+});
+
+test("a plan is the owner's turn when one of its slices needs them", async () => {
+  const planner = plannerOf(['', briefOf(['one', 'two'].map((id) => ({ spec: sliceSpec(id) })))]);
+  const worker = scriptedAgent(() => ({ status: 'blocked', question: 'Which name?' }));
+  const owner = await makeOwner({ planner, reviewer: PASSES_ANYTHING, worker }, greenRepo());
+  await owner.relay('plan', 'Add modules');
+  await owner.relay('program', 'approve', 'add-modules', '--key', owner.key);
+  await owner.runUntilIdle();
+  const page = await openPage(await startDashboard(owner), '/plans/add-modules');
+  expect(await page.locator('#heading').innerText()).toMatch(
+    /waiting.*Your turn, for the slice one\..*Which name\?.*relay answer one/s,
+  );
+});
+
+test('the page of all repositories stays live, and leads to the pages of each', async () => {
+  const owner = await makeShop();
+  const page = await openPage(await startDashboard(owner, '--all'), '/');
+  await page.getByText('No specs yet.').waitFor();
+  await owner.relay('run', owner.drop(job('a')), '--key', owner.key);
+  await page.getByText('1 more ready to merge').waitFor();
+  await page.getByRole('link', { name: 'a', exact: true }).click();
+  await page.getByText('Signatures, hashes and the verdict hold').waitFor();
+  await owner.relay('merge', 'a');
+  await page.getByText('merged', { exact: true }).first().waitFor();
 });
 
 test('`relay run` with no daemon is no need, not even while it waits', async () => {
