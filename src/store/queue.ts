@@ -108,6 +108,12 @@ export abstract class Queue {
     return this.database.all<{ id: string }>(sql, state, type, after).map(({ id }) => id);
   }
 
+  /** The most recently changed first. */
+  idsIn(state: SpecState): string[] {
+    const sql = 'SELECT id FROM specs WHERE state = ? ORDER BY last_seq DESC';
+    return this.database.all<{ id: string }>(sql, state).map(({ id }) => id);
+  }
+
   /** The attempts in which a worker ran. The others only rebuilt or graded work that was there. */
   workerAttempts(id: string): number {
     const sql = `SELECT count(DISTINCT data ->> 'attempt') AS n FROM journal

@@ -26,7 +26,7 @@ export function summarySince(store: Store, from: Date): Summary {
   return {
     from: from.toISOString(),
     merged: store.changedBy('merged', 'merged', after),
-    passed: store.changedBy('attempt_finished', 'passed', 0),
+    passed: store.idsIn('passed'),
     reverted: store.changedBy('reverted', 'cancelled', after),
     promotions: store.entries({ type: 'promoted', after }).length,
     attempts,
