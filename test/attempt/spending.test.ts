@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { startModelServer } from '../support/model-server.js';
 import { makeOwner } from '../support/owner.js';
 import { tempDir } from '../support/temp.js';
+import { clearOfMidnight } from '../support/watch.js';
 
 /** In the place of a vendor's CLI: it calls the model until the gateway says no. */
 const LOOPING_CLI = `#!/usr/bin/env node
@@ -42,6 +43,7 @@ test('a model with no known price is capped by tokens, a cache read counting as 
 });
 
 test('the daily cap holds for all specs together, and burns no attempt', async () => {
+  await clearOfMidnight();
   const { owner, calls } = await spend({ prices: PRICES, limits: { usd: 0.5, daily_usd: 0.9 } });
   await owner.approve({ id: 'second' });
   await owner.runUntilIdle();

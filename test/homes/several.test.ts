@@ -7,7 +7,7 @@ import { job, makeShop, specOf } from '../landing/shop.js';
 import { startDashboard } from '../support/dashboard.js';
 import { startModelServer } from '../support/model-server.js';
 import { tempDir } from '../support/temp.js';
-import { inStore, processesWith, until } from '../support/watch.js';
+import { clearOfMidnight, inStore, processesWith, until } from '../support/watch.js';
 
 /** Shops of one account, each of which finds its home by its `.relay` link, and has thereby registered it. */
 async function shopsOfOneOwner(count: number, config = {}) {
@@ -21,6 +21,7 @@ async function shopsOfOneOwner(count: number, config = {}) {
 }
 
 test('three repositories run under one watchdog, within one limit and one daily cap, and take turns', async () => {
+  await clearOfMidnight();
   const held: (() => void)[] = [];
   const server = await startModelServer(
     () => new Promise((done) => held.push(() => done({ say: 'echo full >src/stock' }))),

@@ -5,7 +5,7 @@ import { setPaused } from '../../src/store/pause.js';
 import { inRuntime, job, makeShop, SHOP_CONFIG } from '../landing/shop.js';
 import { startDashboard } from '../support/dashboard.js';
 import { startModelServer } from '../support/model-server.js';
-import { inStore, startDaemon, until } from '../support/watch.js';
+import { clearOfMidnight, inStore, startDaemon, until } from '../support/watch.js';
 import { KINDS, modelAgent, PRICES } from './kinds.js';
 
 const KEY = 'made-up-key-4471';
@@ -87,6 +87,7 @@ describe.each(Object.entries(KINDS))('%s', (_name, kind) => {
   });
 
   test('the daily cap holds it until the next day', async () => {
+    await clearOfMidnight();
     model = () => ({ say: 'AGAIN' });
     configure({}, { daily_usd: 0.3 });
     const setback = await run('waits').finally(configure);

@@ -79,3 +79,9 @@ export function processesWith(marker: string): number[] {
     })
     .map(Number);
 }
+
+/** The daily cap resets at midnight UTC, so a test of it that would run across that starts afterwards. */
+export async function clearOfMidnight(): Promise<void> {
+  const left = new Date().setUTCHours(24, 0, 0, 0) - Date.now();
+  if (left < WAIT_LIMIT_MS) await sleep(left + 1000);
+}
