@@ -6,10 +6,10 @@ import { isAncestor } from '../git/base.js';
 import { withLease } from '../jobs/lease.js';
 import { NotYet, Refusal } from '../model/errors.js';
 import type { DataOf } from '../model/events.js';
-import type { Clearance, Examination } from '../model/formats.js';
+import type { AttemptRef, Clearance, Examination } from '../model/formats.js';
 import { specSubject } from '../model/journal.js';
-import type { SpecRecord } from '../model/spec-record.js';
 import { listed, oneLine } from '../model/text.js';
+import type { Store } from '../store/store.js';
 import { advanceHeld } from './advance.js';
 import { demandForgeConsent } from './branch-gate.js';
 import type { Landing } from './context.js';
@@ -32,9 +32,7 @@ export const TRAIN_OFFERS = subjectOf(SERIES);
 export async function ciOn(landing: Landing, train: Train, checks: Sealed<Examination> | undefined): Promise<Ci> {
   const { store, forge, config } = landing;
   const commit = tipOf(train);
-  const isKnown =
-    !forge.hosted ||
-    store.entries({ subject: TRAIN_OFFERS, type: 'proposed' }).some(({ data }) => data.version === commit);
+  const isKnown = !forge.hosted || wasProposed(store, commit);
   const known = isKnown ? await forge.ci(commit, config.integration) : undefined;
   if (known && known.state !== 'waiting') return recordCi(landing, commit, known);
   const pull = await offerTrain(landing, train, checks);
@@ -44,12 +42,19 @@ export async function ciOn(landing: Landing, train: Train, checks: Sealed<Examin
   return recordCi(landing, commit, ci);
 }
 
+/** Whether a train's commit was put on the forge. `after` spares reading the journal from its start. */
+export function wasProposed(store: Store, commit: string, after = 0): boolean {
+  return store.entries({ subject: TRAIN_OFFERS, type: 'proposed', after }).some(({ data }) => data.version === commit);
+}
+
+export function lastCi(store: Store, commit: string, after = 0): DataOf<'train_judged'> | undefined {
+  const verdicts = store.entries({ subject: TRAIN_OFFERS, type: 'train_judged', after });
+  return verdicts.findLast(({ data }) => data.commit === commit)?.data;
+}
+
 function recordCi({ store }: Landing, commit: string, ci: Ci): Ci {
   const { state, reason } = ci;
-  const last = store
-    .entries({ subject: TRAIN_OFFERS, type: 'train_judged' })
-    .findLast(({ data }) => data.commit === commit);
-  if ((state === 'green' || state === 'red') && last?.data.state !== state)
+  if ((state === 'green' || state === 'red') && lastCi(store, commit)?.state !== state)
     store.append(TRAIN_OFFERS, 'train_judged', { commit, state, reason });
   return ci;
 }
@@ -134,7 +139,7 @@ export async function settleTrain(landing: Landing): Promise<void> {
       if (own?.state === 'open' && store.spec(spec)?.state === 'merged')
         await forge.close(own, `Relay merged this together with other specs, in ${pull?.url} (${merged}).`);
     }
-  } else if (train.members.every(({ spec, attempt }) => isWaiting(store.spec(spec), attempt))) return;
+  } else if (allWait(store, train.members)) return;
   if (pull?.state === 'open')
     await forge.close(pull, merged ? `This is merged, as ${merged}.` : 'Relay no longer offers this.');
   store.append(TRAIN_OFFERS, 'train_ended', {});
@@ -147,8 +152,12 @@ export function openTrain({ store }: Pick<Landing, 'store'>): DataOf<'train_offe
     : undefined;
 }
 
-export function isWaiting(record: SpecRecord | undefined, attempt: number): boolean {
-  return record?.state === 'passed' && record.passed_attempt === attempt;
+/** Whether each of these attempts is still the one that waits to be merged. */
+export function allWait(store: Store, members: AttemptRef[]): boolean {
+  return members.every(({ spec, attempt }) => {
+    const record = store.spec(spec);
+    return record?.state === 'passed' && record.passed_attempt === attempt;
+  });
 }
 
 /** `merged` is what the integration branch came to hold. A forge may have squashed the members' own commits into it. */

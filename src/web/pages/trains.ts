@@ -1,4 +1,4 @@
-import { type TriedTrain, trainTrials, triedTrain, undecidedTrain } from '../../landing/train-history.js';
+import { combinationsTried, type TriedTrain, triedTrain, undecidedTrain } from '../../landing/train-history.js';
 import { counted, oneLine } from '../../model/text.js';
 import { type Html, html } from '../html.js';
 import { type Site, specUrl } from '../site.js';
@@ -6,8 +6,8 @@ import type { Page } from './frame.js';
 import { hash, moment, paged, prose, quiet, row, rows, section } from './parts.js';
 
 export async function trainsPage(site: Site, query: URLSearchParams): Promise<Page> {
-  const { items, pager } = paged(trainTrials(site.store), '/trains', query, 20);
-  const trains = await Promise.all(items.map((trial) => triedTrain(site, trial)));
+  const { items, pager } = paged(combinationsTried(site.store), '/trains', query, 20);
+  const trains = await Promise.all(items.map((combination) => triedTrain(site, combination)));
   const none = html`No trains yet. <code>relay merge --all</code> makes one of the specs that have passed.`;
   const about =
     'A train is several passed specs, tested and reviewed together before they land. If it fails, Relay tries halves of it to find the cause.';
