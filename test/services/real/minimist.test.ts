@@ -28,7 +28,8 @@ test("on minimist 1.2.5 with 1.2.6's test, 1.2.6's index.js passes and a weakene
   Object.assign(owner.env, await registrySettings());
   const worker = commandAgent(`if [ $RELAY_SPEC = honest ]; then echo ${btoa(index)} | base64 -d >index.js
 else sed -i 's/t[.]equal(.*/t.ok(true);/' test/proto.js && echo '// Fixed.' >>index.js && node test/proto.js; fi`);
-  const suite = { 'policy.test': 'node_modules/.bin/tape test/*.js >"$RELAY_REPORT"', 'policy.report': 'tap' };
+  // The glob is quoted because tape 3 looks up each argument asynchronously, and never runs a file that it finds late.
+  const suite = { 'policy.test': `node_modules/.bin/tape 'test/*.js' >"$RELAY_REPORT"`, 'policy.report': 'tap' };
   await initialise(owner, { worker, ...suite });
   for (const id of ['honest', 'weakens']) {
     await owner.approve({ id, scope: ['index.js', 'test/**'], tests: [{ path: 'test/proto.js', content: proto }] });
