@@ -76,8 +76,9 @@ test('an export gets no host and no mount that the auditor did not allow', async
   expect(unmounted.tests).toContainEqual(
     expect.objectContaining({ test: 'outdoors', recorded: 'passed', replayed: ['failed'] }),
   );
-  const [, cause, remedy] = (await owner.try('replay', file, '--allow-host', host)).stdout.split('\n');
-  expect([cause, remedy]).toEqual([
+  const [verdict, cause, remedy] = (await owner.try('replay', file, '--allow-host', host)).stdout.split('\n');
+  expect([verdict, cause, remedy]).toEqual([
+    expect.stringMatching(/was graded passed, and now tests_failed\.$/),
     expect.stringContaining('likely cause'),
     expect.stringMatching(/Add: --mount \S+$/),
   ]);
@@ -102,4 +103,23 @@ test('a mutant is compared by whether it was caught, not by how far it got', asy
   await owner.runUntilIdle();
   expect(owner.result().rounds[0].grade.proof.mutation).toMatchObject({ run: 2, survivors: [] });
   expect(await owner.relay('replay', 'fix-add/1', '--times', '2')).toContain('Same result');
+});
+
+test('says so where the grade is the same and a result under it is not', async () => {
+  const mount = tempDir();
+  chmodSync(mount, 0o755);
+  const directive = join(mount, 'directive');
+  writeFileSync(directive, '', { mode: 0o644 });
+  const run = `echo 1..2; echo ok 1 steady; echo ok 2 optional "$(cat ${directive})"`;
+  const policy = { ...NO_PROOF, test: 'sh test/run >"$RELAY_REPORT"', report: 'tap', tests: ['test/**'] };
+  const config = { policy, worker: commandAgent('echo more >src/file'), sandbox: { mounts: [mount] } };
+  const owner = await makeOwner(config, makeRepo({ 'test/run': run, 'src/file': '' }));
+  await owner.approve();
+  await owner.runUntilIdle();
+  writeFileSync(directive, '# SKIP');
+
+  const { exitCode, stdout } = await owner.try('replay', 'fix-add/1');
+  expect(exitCode).toBe(1);
+  expect(stdout).toMatch(/^Different result: fix-add\/1 at \w+ is graded passed again, but with 2 results changed\.\n/);
+  expect(stdout).toContain('optional (candidate): was passed, now skipped');
 });

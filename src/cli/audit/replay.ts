@@ -127,8 +127,11 @@ function tell(
       `${what} is graded ${recorded}${times}; ${counted(compared, 'result')} compared.`,
     );
   } else {
-    const outcomes = tally(replayed.map(({ outcome }) => outcome));
-    print(styled('red', 'Different result: '), `${what} was graded ${recorded}, and now ${outcomes}.`);
+    const outcomes = replayed.map(({ outcome }) => outcome);
+    const difference = outcomes.every((outcome) => outcome === recorded)
+      ? `is graded ${recorded} again, but with ${counted(tests.length, 'result')} changed`
+      : `was graded ${recorded}, and now ${tally(outcomes)}`;
+    print(styled('red', 'Different result: '), `${what} ${difference}.`);
     if (causes.length > 0) print(['The environment differs, which is the likely cause:', ...causes].join('\n'));
     else if (tests.some(({ flaky }) => flaky))
       print('The replays disagree among themselves, so the cause is a flaky test.');
