@@ -12,8 +12,10 @@ export interface Tally {
 
 const RANGE = 'seq > ?1 AND seq <= ?2';
 const DAY = 'substr(at, 1, 10) AS day';
-const REVIEWED =
-  "CASE subject WHEN 'train:checks' THEN 'train' WHEN 'revert:checks' THEN 'revert' ELSE 'promotion' END";
+/** A review is charged to its examination's key. The entry that began the examination tells of which kind it is. */
+const EXAMINED = `SELECT start.subject FROM journal AS start WHERE start.type = 'examining' AND start.seq < journal.seq
+  AND 'examination:' || (start.data ->> 'key') = journal.subject ORDER BY start.seq DESC LIMIT 1`;
+const REVIEWED = `CASE (${EXAMINED}) WHEN 'train:checks' THEN 'train' WHEN 'revert:checks' THEN 'revert' ELSE 'promotion' END`;
 const ROLE = `coalesce(data ->> 'role', iif(type = 'review_spent', ${REVIEWED}, replace(type, '_spent', '')))`;
 const SPENT = `SELECT ${DAY}, ${ROLE} AS name, coalesce(data -> 'usage', data) AS usage FROM journal
   WHERE type IN ('spent', 'plan_spent', 'thread_spent', 'review_spent') AND ${RANGE}`;

@@ -1,6 +1,9 @@
 import { expect, test } from 'vitest';
 import { summarySince } from '../../src/store/summary.js';
-import { job, makeShop } from '../landing/shop.js';
+import { modelAgent, PRICES } from '../jobs/kinds.js';
+import { configureShop, job, makeShop } from '../landing/shop.js';
+import { answering, startModelServer } from '../support/model-server.js';
+import { verdict } from '../support/scripted.js';
 import { inStore } from '../support/watch.js';
 
 test('status --since gives what landed, what it cost and what needs you, and of earlier work only what is still to merge', async () => {
@@ -38,10 +41,28 @@ test('status --since gives what landed, what it cost and what needs you, and of 
 
   await owner.relay('revert', 'landed');
   await owner.relay('promote', '--update-checkout');
-  inStore(owner, (store) => store.append('train:checks', 'review_spent', usage(1)));
   expect(inStore(owner, (store) => summarySince(store, from))).toMatchObject({
-    ...{ merged: [], reverted: ['landed'], promotions: 1 },
-    cost: { train: usage(1) },
+    merged: [],
+    reverted: ['landed'],
+    promotions: 1,
+  });
+});
+
+test('the reviews of a train, a revert and a promotion are each booked to their own role', async () => {
+  const owner = await makeShop();
+  for (const id of ['a', 'b']) await owner.approve(job(id));
+  await owner.runUntilIdle();
+  const server = await startModelServer(() => ({ say: answering(verdict()) }));
+  owner.env.ANTHROPIC_API_KEY = 'made-up-key-4471';
+  configureShop(owner, { reviewer: modelAgent(server.url), prices: PRICES });
+  await owner.relay('merge', '--all');
+  await owner.relay('revert', 'b');
+  await owner.relay('promote', '--update-checkout');
+  const once = { calls: 1, usd: 0.2 };
+  expect(JSON.parse(await owner.relay('status', '--since', '1h', '--json')).since.cost).toMatchObject({
+    train: once,
+    revert: once,
+    promotion: once,
   });
 });
 
