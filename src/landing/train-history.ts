@@ -1,4 +1,5 @@
 import { RECORD_SEALED } from '../evidence/record.js';
+import { followerOf } from '../jobs/lease.js';
 import type { Runtime } from '../jobs/runtime.js';
 import type { AttemptRef, Examination } from '../model/formats.js';
 import { specSubject } from '../model/journal.js';
@@ -27,7 +28,7 @@ export interface Combination {
 interface Standing {
   state: Examination['verdict'] | 'ci_failed' | 'landed' | 'superseded' | (typeof UNDECIDED)[number];
   reason: string | null;
-  /** The member that was sent back for it. */
+  /** The member that made it fail. That is sent back only once the rest are merged. */
   culprit?: string;
 }
 
@@ -35,6 +36,10 @@ export type TriedTrain = Combination & Standing;
 
 const UNDECIDED = ['running', 'queued', 'interrupted', 'waiting'] as const;
 const NO_VERDICT: Standing = { state: 'superseded', reason: 'It has no verdict.' };
+const LEFT_BY_OWNER: Standing = {
+  state: 'interrupted',
+  reason: 'The `relay merge` that began it was stopped. Run that again to go on.',
+};
 
 /** Oldest first, and each commit once. */
 export function combinationsTried(store: Store): Combination[] {
@@ -101,6 +106,8 @@ function progress(store: Store, combination: Combination): Standing | undefined 
   const pending = pendingExamination(store, 'train');
   if (pending && pending.seq === examined) {
     if (store.isHeld(EXAMINATIONS)) return { state: 'running', reason: 'It is being tested and reviewed.' };
+    // A daemon takes up only the examinations that it asked for.
+    if (pending.request.by !== 'daemon' && !store.isHeld(followerOf(EXAMINATIONS))) return ifWanted(LEFT_BY_OWNER);
     if (pending.running) return ifWanted({ state: 'interrupted', reason: INTERRUPTED_REASON });
     return ifWanted({ state: 'queued', reason: pending.suspension && describeSuspension(pending.suspension) });
   }

@@ -55,9 +55,8 @@ function standingOf({ store }: Site, plan: Plan, needs: Need[]): Standing {
   if (inState('running', 'queued').length > 0) return standing('in_progress', `The workers' turn. ${count}`);
   const passed = inState('passed');
   if (passed.length === 0) return standing('waiting', `No slice is running or queued. ${count}`);
-  return standing('waiting', `It waits for ${listed(passed)} to be merged. ${count}`, [
-    `relay merge ${passed.join(' ')}`,
-  ]);
+  // Passed work that no daemon will merge is a need, and was told above.
+  return standing('in_progress', `The daemon's turn, to merge ${listed(passed)}. ${count}`);
 }
 
 export function planRows(site: Site, plans: Plan[], needs: Need[]): Html[] {

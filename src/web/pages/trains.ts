@@ -29,7 +29,7 @@ function trainRow({ at, commit, members, state, reason, culprit }: TriedTrain): 
   const links = members.map(
     ({ spec, attempt }, index) => html`${index > 0 && ', '}<a href="${specUrl(spec, attempt)}">${spec}</a>`,
   );
-  const why = [culprit && `${culprit} was sent back. `, prose(oneLine(reason ?? '', 600))];
+  const why = [culprit && `${culprit} broke it. `, prose(oneLine(reason ?? '', 600))];
   return row(state, html`${links}<small>${why}</small>`, [
     `train of ${counted(members.length, 'spec')} · `,
     hash(commit),

@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { configureShop, job, makeShop } from '../../landing/shop.js';
+import { modelAgent } from '../../jobs/kinds.js';
+import { configureShop, grant, job, makeShop } from '../../landing/shop.js';
 import {
   briefOf,
   greenRepo,
@@ -10,9 +11,10 @@ import {
   sliceSpec,
 } from '../../planning/planner.js';
 import { shownTrains, startDashboard } from '../../support/dashboard.js';
+import { startModelServer } from '../../support/model-server.js';
 import { commandAgent, makeOwner } from '../../support/owner.js';
 import { scriptedAgent } from '../../support/scripted.js';
-import { inStore, until, untilState } from '../../support/watch.js';
+import { inStore, processesWith, startDaemon, until, untilState } from '../../support/watch.js';
 import { openPage } from './browser.js';
 
 const rowOf = (page, name: string) =>
@@ -66,6 +68,28 @@ test('plans and threads have pages that say whose turn it is and why, however ol
   expect(await page.locator('#heading').innerText()).toMatch(/Thread talk.*Settle it\..*producer's turn/s);
 });
 
+test('a thread is running only while the process that drives its agent lives', async () => {
+  const agent = `sleep 600.${process.pid}`;
+  const owner = await makeShop({ worker: commandAgent(`${agent}; true`) });
+  await owner.relay('thread', 'new', 'talk', '--drive', 'both', '--goal', 'Stock it.');
+  const page = await openPage(await startDashboard(owner), '/');
+  const thread = rowOf(page, 'talk');
+  expect(await thread.innerText()).toMatch(/^queued.*Its agent has not started yet/s);
+
+  const daemon = startDaemon(owner);
+  await until(() => processesWith(agent.replace(' ', '\0')).length > 0);
+  await thread.getByText('running', { exact: true }).waitFor();
+  daemon.process.kill('SIGKILL');
+  await thread.getByText('interrupted', { exact: true }).waitFor();
+  await thread.getByRole('link').click();
+  expect(await page.locator('#heading').innerText()).toMatch(
+    /^Thread talk\s+interrupted.*The producer's turn.*Relay was interrupted/s,
+  );
+  // A daemon ends the sandbox that the killed process left.
+  await owner.relay('thread', 'close', 'talk', '--as', 'owner', '--abandon');
+  await owner.runUntilIdle();
+});
+
 test('trains, the summary and the chart tell what landed and what failed', async () => {
   const owner = await makeShop({ limits: { attempts: 1 } });
   const specs = [
@@ -89,9 +113,7 @@ test('trains, the summary and the chart tell what landed and what failed', async
   expect(new Set(colours).size).toBe(4);
   await page.getByRole('link', { name: 'Trains' }).click();
   const trains = await page.locator('.rows > li').allInnerTexts();
-  expect(trains).toContainEqual(
-    expect.stringMatching(/^tests failed\s+first, second, clashes\s+clashes was sent back/),
-  );
+  expect(trains).toContainEqual(expect.stringMatching(/^tests failed\s+first, second, clashes\s+clashes broke it/));
   expect(trains.filter((text) => text.startsWith('landed'))).toEqual([
     expect.stringMatching(/^landed\s+first, second\s+Merged/),
   ]);
@@ -120,6 +142,71 @@ test('a train is running only while its process lives, and leaves the overview o
   await train.waitFor({ state: 'detached' });
   expect(await shownTrains(owner, '/trains')).toEqual(['superseded: a, b']);
   // A daemon ends the sandbox that the killed process left.
+  await owner.runUntilIdle();
+});
+
+test('a train is queued only while a command or a daemon will take it up', async () => {
+  const owner = await makeShop();
+  for (const id of ['a', 'b']) await owner.approve(job(id));
+  await owner.runUntilIdle();
+  const server = await startModelServer(() => ({ status: 429, headers: { 'retry-after': '3600' } }));
+  owner.env.ANTHROPIC_API_KEY = 'made-up-key-4471';
+  configureShop(owner, { reviewer: modelAgent(server.url) });
+  const merging = owner.try('merge', '--all');
+  onTestFinished(() => void merging.kill('SIGKILL'));
+  const page = await openPage(await startDashboard(owner), '/');
+  const train = page.locator('.rows > li', { hasText: 'train of 2 specs' });
+  await train.getByText('Relay tries again at').waitFor();
+  expect(await train.innerText()).toMatch(/^queued\s+a, b.*429/s);
+
+  merging.kill('SIGINT');
+  await merging;
+  await page.reload();
+  expect(await train.innerText()).toMatch(/^interrupted\s+a, b\s+The relay merge that began it was stopped/);
+
+  await grant(owner, 'merge');
+  await owner.runUntilIdle();
+  await page.reload();
+  expect(await train.innerText()).toMatch(/^queued\s+a, b.*Relay tries again at/s);
+});
+
+test('a culprit is not said to be sent back while the rest of its train is still tried', async () => {
+  const owner = await makeShop({ concurrency: 1 });
+  for (const id of ['a', 'b']) await owner.approve(job(id, `echo CLAIM >src/${id}`));
+  await owner.runUntilIdle();
+  await owner.killedAt('after 1 blamed', 'merge', 'a', 'b');
+  expect((await owner.status('b')).state).toBe('passed');
+  const page = await openPage(await startDashboard(owner), '/trains');
+  expect(await page.locator('.rows > li', { hasText: 'train of 2 specs' }).innerText()).toMatch(
+    /^tests failed\s+a, b\s+b broke it\. It fails together with a/,
+  );
+});
+
+test("a plan whose slices have all passed is the owner's turn, unless a daemon may merge them", async () => {
+  const planner = plannerOf(['', briefOf(['one', 'two'].map((id) => ({ spec: sliceSpec(id, { depends_on: [] }) })))]);
+  const owner = await makeOwner({ planner, reviewer: PASSES_ANYTHING, worker: SLICE_WORKER }, greenRepo());
+  await owner.relay('plan', 'Add modules');
+  await owner.relay('program', 'approve', 'add-modules', '--no-merge', '--key', owner.key);
+  await owner.runUntilIdle();
+  const page = await openPage(await startDashboard(owner), '/plans/add-modules');
+  const heading = page.locator('#heading');
+  expect(await page.locator('#slices .badge').allInnerTexts()).toEqual(['passed', 'passed']);
+  expect(await heading.innerText()).toMatch(
+    /waiting.*Your turn\. It waits for one, which has passed.*relay merge one/s,
+  );
+
+  // Their train's review never ends, so they stay as they are.
+  owner.configure({ planner, reviewer: commandAgent('sleep 600') });
+  await grant(owner, 'merge', { scope: '**', risk: 'low,default' });
+  const daemon = startDaemon(owner);
+  await until(() => inStore(owner, (store) => store.last({ subject: 'train:checks', type: 'examining' })));
+  await page.reload();
+  expect(await heading.innerText()).toMatch(/in progress.*The daemon's turn, to merge one, two\. 0 of its 2 slices/s);
+  expect(await heading.locator('.command').count()).toBe(0);
+  daemon.process.kill('SIGKILL');
+  await heading.getByText('Your turn.').waitFor();
+  // A daemon ends the sandbox that the killed process left.
+  await owner.relay('program', 'cancel', 'add-modules');
   await owner.runUntilIdle();
 });
 
