@@ -8,6 +8,8 @@ const TOKEN = new URL(import.meta.url).pathname.split('/')[1];
 /** Each live part as the server last drew it. The page's own copy changes as it is used. */
 const drawn = new Map(liveParts(document).map((part) => [part.id, part.outerHTML]));
 let version = '';
+/** A hidden tab does not poll, so on its return it cannot know which server has the port. */
+let wasAway = false;
 
 function liveParts(root: ParentNode): HTMLElement[] {
   return [...root.querySelectorAll<HTMLElement>('[data-live]')];
@@ -27,6 +29,7 @@ async function demandOwnServer(): Promise<void> {
   const digest = await crypto.subtle.digest('SHA-256', new TextEncoder().encode(`${challenge} ${TOKEN}`));
   const expected = [...new Uint8Array(digest)].map((byte) => byte.toString(16).padStart(2, '0')).join('');
   if ((await get(`/challenge?${challenge}`)) !== expected) throw new Error('Another server has this port.');
+  wasAway = false;
 }
 
 async function refresh(): Promise<void> {
@@ -114,11 +117,18 @@ document.addEventListener('click', async ({ target }) => {
   setTimeout(() => target.replaceChildren('Copy'), 1500);
 });
 
+document.addEventListener('visibilitychange', () => {
+  if (document.hidden) return;
+  wasAway = true;
+  // Asked at once, so that links work without a wait. The next poll shows a failure.
+  demandOwnServer().catch(() => {});
+});
+
 // A link or a search would hand the token to whichever server has the port now.
 for (const type of ['click', 'auxclick', 'submit'])
   document.addEventListener(type, (event) => {
     const leaves = type === 'submit' || (event.target as Element).closest('a[href^="/"]');
-    if (leaves && document.body.classList.contains('stale')) event.preventDefault();
+    if (leaves && (wasAway || document.body.classList.contains('stale'))) event.preventDefault();
   });
 
 fillSources();

@@ -18,12 +18,12 @@ beforeAll(async () => {
 
 const open = (path: string, options = {}) => openPage(url, path, options);
 
-/** Some other server, which answers everything and keeps what it was sent. */
-async function listen(port: number) {
+/** Some other server, which keeps what it was sent. It answers everything, or nothing. */
+async function listen(port: number, answers = true) {
   const received: string[] = [];
   const other = createServer((request, response) => {
     received.push(JSON.stringify([request.url, request.headers]));
-    response.end();
+    if (answers) response.end();
   });
   await once(other.listen(port, '127.0.0.1'), 'listening');
   onTestFinished(() => other.close().closeAllConnections());
@@ -94,7 +94,9 @@ test('another server on 127.0.0.1 gets no token from the browser', async () => {
   await page.getByRole('link', { name: 'Specs', exact: true }).click();
   await page.getByRole('heading', { name: 'All specs' }).waitFor();
   await page.evaluate((to) => location.assign(to), address);
-  await until(() => received.length > 0);
+  // Chromium may never finish closing a page that is in mid-navigation.
+  await page.waitForURL(address);
+  expect(received).not.toEqual([]);
   expect(received.join()).not.toContain(url.searchParams.get('token'));
   expect(await page.context().cookies()).toEqual([]);
 });
@@ -177,4 +179,43 @@ test('a page says so when its server is gone, gives the next server on the port 
   await startDashboard(owner, '--port', address.port);
   await page.locator('#daemon').getByText('No daemon').waitFor();
   await page.getByText('Not live').waitFor({ state: 'hidden' });
+});
+
+test('a tab that was hidden follows no link until its server has answered again', async () => {
+  const server = owner.try('ui', '--port', '0');
+  onTestFinished(() => void server.kill('SIGKILL'));
+  const address = new URL(String((await once(server.stdout, 'data'))[0]));
+  const page = await openPage(address, '/', { expected: /ERR_CONNECTION|ERR_EMPTY/ });
+  // A headless browser never hides a tab. The page reads `hidden` between two updates, so then none is under way.
+  await page.evaluate(
+    () =>
+      new Promise<void>((wasRead) => {
+        const get = () => {
+          wasRead();
+          return true;
+        };
+        Object.defineProperty(document, 'hidden', { configurable: true, get });
+      }),
+  );
+  server.kill('SIGKILL');
+  await server;
+  const { other, received } = await listen(Number(address.port), false);
+  await page.evaluate(() => {
+    Reflect.deleteProperty(document, 'hidden');
+    document.dispatchEvent(new Event('visibilitychange'));
+  });
+  await until(() => received.length > 0);
+  const specs = page.getByRole('link', { name: 'Specs', exact: true });
+  const followed = await specs.evaluate((link) =>
+    link.dispatchEvent(new MouseEvent('click', { bubbles: true, cancelable: true })),
+  );
+  expect(followed).toBe(false);
+  expect(received.join()).not.toContain(address.searchParams.get('token'));
+
+  other.close().closeAllConnections();
+  await page.getByText('Not live').waitFor();
+  await startDashboard(owner, '--port', address.port);
+  await page.getByText('Not live').waitFor({ state: 'hidden' });
+  await specs.click();
+  await page.getByRole('heading', { name: 'All specs' }).waitFor();
 });
