@@ -146,7 +146,8 @@ test('a train is running only while its process lives, and leaves the overview o
 });
 
 test('a train is queued only while a command or a daemon will take it up', async () => {
-  const owner = await makeShop();
+  // One at a time, since a daemon's train holds its members in the order in which they passed.
+  const owner = await makeShop({ concurrency: 1 });
   for (const id of ['a', 'b']) await owner.approve(job(id));
   await owner.runUntilIdle();
   const server = await startModelServer(() => ({ status: 429, headers: { 'retry-after': '3600' } }));
